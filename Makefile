@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Checks load the settings, which would otherwise create the real home.
+SCRATCH := env -u DATABASE_URL TRADEMEMORY_HOME=.scratch/home
+
+.PHONY: run test lint format constraints
+
+run: $(VENV)/.run
+	$(BIN)/tradememory serve --demo $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(SCRATCH) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(SCRATCH) $(BIN)/tradememory check --fail-level WARNING
+	$(SCRATCH) $(BIN)/tradememory makemigrations --check --dry-run
+
+format: $(VENV)/.lint
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# Pins the newest versions that the oldest supported Python can run, so use that one.
+constraints:
+	$(PYTHON) -m venv --clear .scratch/pins
+	.scratch/pins/bin/python -m pip install --quiet ".[test,lint,postgres]"
+	.scratch/pins/bin/python -m pip list --format freeze --exclude trading-memory --exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	@touch $@
+
+$(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".[test,postgres]"
+	@touch $@
+
+$(VENV)/.lint: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".[lint,postgres]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""Append-only logs of canonical entries. Nothing here knows about trading."""

@@ -1,0 +1,96 @@
+"""Appending to a log and reading it back."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, transaction
+
+from audit import clock
+from audit.models import Log, StoredEntry
+from audit.proofs.entry import Entry
+
+CHUNK = 500
+
+# SQLite's waiting writers poll and can starve one another. Threads queue here instead.
+_sqlite_writers = threading.Lock()
+
+
+class Appender:
+    """One transaction on one locked log. All its entries share a time of recording."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.start = log.size
+        self.next_index = log.size
+        # A clock that steps back must not reorder the log.
+        self.now = max(filter(None, [clock.now(), log.last_recorded_at]))
+        self._pending: dict[int, Entry] = {}
+
+    def append(
+        self, *, kind: str, version: int, actor: dict[str, str], occurred_at: datetime, body: dict[str, Any]
+    ) -> Entry:
+        entry = Entry(self.log.name, self.next_index, self.start, kind, version, actor, occurred_at, self.now, body)
+        self._pending[entry.index] = entry
+        self.next_index += 1
+        if len(self._pending) >= CHUNK:
+            self.flush()
+        return entry
+
+    def entry(self, index: int) -> Entry:
+        return self._pending.get(index) or read(self.log.pk, [index])[0]
+
+    def flush(self) -> None:
+        if not self._pending:
+            return
+        StoredEntry.objects.bulk_create(
+            StoredEntry(
+                log=self.log,
+                index=entry.index,
+                kind=entry.kind,
+                recorded_at=entry.recorded_at,
+                data=entry.data,
+                leaf_hash=entry.receipt.leaf_hash,
+            )
+            for entry in self._pending.values()
+        )
+        self._pending.clear()
+        Log.objects.filter(pk=self.log.pk).update(size=self.next_index, last_recorded_at=self.now)
+
+
+@contextmanager
+def appending(log_id: int) -> Iterator[Appender]:
+    """Lock a log. What is appended commits together, or not at all."""
+    # Inside a transaction this thread already holds SQLite's lock, and queueing would deadlock.
+    queued = connection.vendor == "sqlite" and not connection.in_atomic_block
+    queue: AbstractContextManager[Any] = _sqlite_writers if queued else nullcontext()
+    with queue, transaction.atomic():
+        appender = Appender(Log.objects.select_for_update().get(pk=log_id))
+        yield appender
+        appender.flush()
+
+
+def read(log_id: int, indexes: Iterable[int]) -> list[Entry]:
+    stored = StoredEntry.objects.filter(log_id=log_id, index__in=list(indexes)).order_by("index")
+    return [Entry.from_bytes(bytes(data)) for data in stored.values_list("data", flat=True)]
+
+
+def scan(log_id: int, start: int, stop: int) -> Iterator[StoredEntry]:
+    """Stored entries in order, a chunk at a time, so that the caller may write in between."""
+    stored = StoredEntry.objects.filter(log_id=log_id, index__lt=stop).order_by("index")
+    while chunk := list(stored.filter(index__gte=start)[:CHUNK]):
+        yield from chunk
+        start = chunk[-1].index + 1
+
+
+def size(log_id: int) -> int:
+    return Log.objects.values_list("size", flat=True).get(pk=log_id)
+
+
+def index_at(log_id: int, moment: datetime) -> int:
+    """The last index recorded by `moment`, or -1. It always ends a transaction."""
+    recorded = StoredEntry.objects.filter(log_id=log_id, recorded_at__lte=moment)
+    last = recorded.order_by("-recorded_at", "-index").values_list("index", flat=True).first()
+    return -1 if last is None else last

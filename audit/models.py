@@ -1,0 +1,43 @@
+from django.db import models
+
+
+class Log(models.Model):
+    """The head of one log. Writers lock this row, so two logs never wait for each other."""
+
+    name = models.CharField(max_length=64, unique=True)
+    size = models.BigIntegerField(default=0)
+    last_recorded_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class StoredEntry(models.Model):
+    """`data` is the record. The other columns repeat parts of it for look-ups, and verify checks them."""
+
+    log = models.ForeignKey(Log, on_delete=models.PROTECT, related_name="entries", db_index=False)
+    index = models.BigIntegerField()
+    kind = models.CharField(max_length=64)
+    recorded_at = models.DateTimeField()
+    data = models.BinaryField()
+    leaf_hash = models.CharField(max_length=64)
+
+    class Meta:
+        db_table = "audit_entry"
+        constraints = [models.UniqueConstraint(fields=["log", "index"], name="one_entry_an_index")]
+        indexes = [models.Index(fields=["log", "recorded_at", "index"], name="entry_by_time")]
+
+    def __str__(self) -> str:
+        return f"entry {self.index} ({self.kind})"
+
+
+class Verification(models.Model):
+    """How the last check of a log ended. It is a report, not a fact."""
+
+    log = models.OneToOneField(Log, on_delete=models.CASCADE)
+    checked_at = models.DateTimeField()
+    size = models.BigIntegerField()
+    fault = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.fault or f"{self.size} entries verified"

@@ -1,0 +1,1 @@
+"""What an outsider needs to check a log. Nothing here imports Django."""

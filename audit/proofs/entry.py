@@ -1,0 +1,76 @@
+"""A ledger entry, its canonical bytes (RFC 8785) and their leaf hash (RFC 6962)."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self
+
+import rfc8785
+
+
+def canonical(value: Any) -> bytes:
+    return rfc8785.dumps(value)
+
+
+def leaf_hash(data: bytes) -> str:
+    return hashlib.sha256(b"\x00" + data).hexdigest()
+
+
+def stamp(moment: datetime) -> str:
+    """The ledger's one spelling of a time."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    index: int
+    leaf_hash: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    account: str
+    index: int
+    transaction: int  # the index of the first entry that was committed with this one
+    kind: str
+    version: int
+    actor: dict[str, str]
+    occurred_at: datetime
+    recorded_at: datetime
+    body: dict[str, Any]
+
+    @cached_property
+    def data(self) -> bytes:
+        return canonical(
+            {
+                "account": self.account,
+                "index": self.index,
+                "transaction": self.transaction,
+                "kind": self.kind,
+                "version": self.version,
+                "actor": self.actor,
+                "occurred_at": stamp(self.occurred_at),
+                "recorded_at": stamp(self.recorded_at),
+                "body": self.body,
+            }
+        )
+
+    @cached_property
+    def receipt(self) -> Receipt:
+        return Receipt(self.index, leaf_hash(self.data))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Raises ValueError for anything that is not an entry."""
+        try:
+            fields = json.loads(data)
+            for name in ("occurred_at", "recorded_at"):
+                fields[name] = datetime.fromisoformat(fields[name])
+            entry = cls(**fields)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"not a ledger entry: {error}") from error
+        # A receipt speaks of the stored bytes, never of bytes made again from their meaning.
+        entry.__dict__["data"] = data
+        return entry

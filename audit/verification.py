@@ -1,0 +1,55 @@
+"""Checking that a log's entries are whole, in order and as they were hashed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.db.models import F
+
+from audit import ledger
+from audit.models import Log, StoredEntry
+from audit.proofs.entry import Entry, leaf_hash
+
+
+class Fault(Exception):
+    """The first difference that a check found. Its text names the record."""
+
+
+def checked_entries(log: Log) -> Iterator[Entry]:
+    """Yield the first `log.size` entries, and raise Fault at the first that is wrong."""
+    previous: Entry | None = None
+    expected = 0
+    for stored in ledger.scan(log.pk, 0, log.size):
+        if stored.index != expected:
+            raise Fault(f"entry {expected} is missing")
+        previous = _checked(stored, log, previous)
+        yield previous
+        expected += 1
+    if expected != log.size:
+        raise Fault(f"entry {expected} is missing: {expected} of {log.size} entries are present")
+    # One statement, so that a write made since the log was pinned is not taken for a fault.
+    stray = log.entries.exclude(index__gte=0, index__lt=F("log__size")).order_by("index").first()
+    if stray:
+        raise Fault(f"entry {stray.index} lies outside the log")
+
+
+def _checked(stored: StoredEntry, log: Log, previous: Entry | None) -> Entry:
+    # SQLite hands back text where someone has edited the column as text.
+    data = stored.data.encode() if isinstance(stored.data, str) else bytes(stored.data)
+    if leaf_hash(data) != stored.leaf_hash:
+        raise Fault(f"{stored}: its bytes do not match its leaf hash")
+    try:
+        entry = Entry.from_bytes(data)
+        is_canonical = replace(entry).data == data
+    except ValueError as error:
+        raise Fault(f"{stored}: its bytes cannot be read ({error})") from error
+    if not is_canonical:
+        raise Fault(f"{stored}: its bytes are not canonical")
+    columns = {"account": log.name, "index": stored.index, "kind": stored.kind, "recorded_at": stored.recorded_at}
+    for name, value in columns.items():
+        if getattr(entry, name) != value:
+            raise Fault(f"{stored}: {name} is {value}, but its bytes say {getattr(entry, name)}")
+    if previous and entry.recorded_at < previous.recorded_at:
+        raise Fault(f"{stored}: it was recorded before the entry that it follows")
+    if entry.transaction not in (entry.index, previous.transaction if previous else 0):
+        raise Fault(f"{stored}: it names transaction {entry.transaction}, which had ended")
+    return entry
