@@ -1,0 +1,1 @@
+"""The trading domain. docs/architecture.md says which package may import which."""

@@ -1,0 +1,72 @@
+from audit.proofs.entry import Entry
+from memory.facts.base import Amount, Fact, projects
+from memory.facts.rows import Rows
+from memory.models import AccountSettings, Member, Token
+
+
+class AccountConfigured(Fact):
+    """The whole of an account's settings. It is the first entry of every log."""
+
+    KIND = "account.configured"
+
+    currency: str
+    starting_balance: Amount | None = None
+    timezone: str
+    default_market: str | None = None
+    multipliers: dict[str, Amount]
+    sample: bool
+    archived: bool
+
+
+class MemberChanged(Fact):
+    KIND = "member.changed"
+
+    username: str
+    active: bool
+
+
+class TokenIssued(Fact):
+    KIND = "token.issued"
+
+    token_id: str
+    agent: str
+    kind: str
+
+
+class TokenRevoked(Fact):
+    KIND = "token.revoked"
+
+    token_id: str
+
+
+@projects(AccountConfigured)
+def _configure(rows: Rows, fact: AccountConfigured, entry: Entry) -> None:
+    rows.put(
+        AccountSettings(
+            key=AccountSettings.KEY,
+            currency=fact.currency,
+            starting_balance=fact.starting_balance,
+            timezone=fact.timezone,
+            default_market=fact.default_market or "",
+            multipliers=entry.body["multipliers"],
+            sample=fact.sample,
+            archived=fact.archived,
+        )
+    )
+
+
+@projects(MemberChanged)
+def _change_member(rows: Rows, fact: MemberChanged, entry: Entry) -> None:
+    rows.put(Member(key=fact.username, active=fact.active))
+
+
+@projects(TokenIssued)
+def _issue(rows: Rows, fact: TokenIssued, entry: Entry) -> None:
+    rows.add(Token(key=fact.token_id, agent=fact.agent, kind=fact.kind, created_at=entry.recorded_at))
+
+
+@projects(TokenRevoked)
+def _revoke(rows: Rows, fact: TokenRevoked, entry: Entry) -> None:
+    token = rows.require(Token, fact.token_id)
+    token.revoked_at = entry.recorded_at
+    rows.put(token)

@@ -1,0 +1,71 @@
+"""Agents' tokens. The ledger says what each may do, and a table beside it holds the digest."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Annotated
+
+from memory.accounts.facts import TokenIssued, TokenRevoked
+from memory.accounts.secrets import digest, new_secret
+from memory.errors import NotFound, quoted
+from memory.facts.actor import Actor, Right
+from memory.facts.writing import writing
+from memory.inputs import fields
+from memory.inputs.schema import Input
+from memory.models import Account, Token, TokenSecret
+from memory.words import TokenKind
+
+PREFIX = "tm"
+
+
+class NewToken(Input):
+    agent: fields.Label
+    kind: Annotated[TokenKind, fields.any_case()] = TokenKind.BOT
+
+
+@dataclass(frozen=True)
+class Caller:
+    account: Account
+    actor: Actor
+
+
+def create_token(*, account: Account, actor: Actor, new: NewToken) -> str:
+    """Returns the token, which is not stored and cannot be shown again."""
+    token_id = secrets.token_hex(6)
+    token = f"{PREFIX}_{token_id}_{new_secret()}"
+    with writing(account, actor, Right.MANAGE) as writer:
+        # An agent keeps its first spelling, so that its limits count all its trades.
+        known = (row.agent for row in writer.rows.find(Token) if row.agent.casefold() == new.agent.casefold())
+        writer.record(TokenIssued(token_id=token_id, agent=next(known, new.agent), kind=new.kind))
+        TokenSecret.objects.create(digest=digest(token), account=account, token_id=token_id)
+    return token
+
+
+def revoke_tokens(*, account: Account, actor: Actor, which: str) -> list[str]:
+    """Revoke by id, by the token itself, or all of an agent's. Returns the ids."""
+    token_id = id_in(which)
+    with writing(account, actor, Right.MANAGE) as writer:
+        tokens = writer.rows.find(Token)
+        named = [token for token in tokens if token.key == token_id] or [
+            token for token in tokens if token.agent.casefold() == which.casefold()
+        ]
+        if not named:
+            raise NotFound(f"The account {account} has no token or agent {quoted(token_id)}.")
+        for token in named:
+            if token.revoked_at is None:
+                writer.record(TokenRevoked(token_id=token.key))
+        TokenSecret.objects.filter(token_id__in=[token.key for token in named]).delete()
+    return [token.key for token in named]
+
+
+def caller_with(token: str, via: str) -> Caller | None:
+    secret = TokenSecret.objects.select_related("account").filter(digest=digest(token)).first()
+    if secret is None:
+        return None
+    live = Token.objects.current().filter(account=secret.account, revoked_at__isnull=True)
+    grant = live.filter(key=secret.token_id).first()
+    return Caller(secret.account, Actor(grant.agent, grant.kind, via, grant.key)) if grant else None
+
+
+def id_in(text: str) -> str:
+    parts = text.split("_", 2)
+    return parts[1] if len(parts) == 3 and parts[0] == PREFIX else text

@@ -1,0 +1,15 @@
+"""Memory settings: the admin, where people edit notes, limits and who may do what."""
+
+from memory.admin.accounts import AccountAdmin, TokenAdmin
+from memory.admin.base import MemorySettings
+from memory.admin.limits import LimitSetAdmin
+from memory.admin.notes import NoteAdmin
+from memory.admin.people import PersonAdmin
+from memory.models import AccountSettings, LimitSet, Note, Person, Token
+
+site = MemorySettings()
+site.register(LimitSet, LimitSetAdmin)
+site.register(Note, NoteAdmin)
+site.register(AccountSettings, AccountAdmin)
+site.register(Person, PersonAdmin)
+site.register(Token, TokenAdmin)

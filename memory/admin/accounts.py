@@ -1,0 +1,139 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from memory.accounts import accounts, tokens
+from memory.admin.base import FactAdmin, FactForm, P, actor_of, person_of
+from memory.admin.fields import RowsField
+from memory.amounts import plain
+from memory.models import Account, AccountSettings, Person, Token
+from memory.words import Role
+
+
+class OwnersAdmin(FactAdmin[P]):
+    def may_see(self, person: Person) -> bool:
+        return person.is_owner
+
+    may_edit = may_see
+
+    def accounts(self, request: HttpRequest) -> QuerySet[Account]:
+        """Archived ones too, or nobody could bring one back."""
+        return Account.objects.all()
+
+
+class AccountForm(FactForm[AccountSettings]):
+    name = forms.CharField(help_text="Letters, digits, dots, dashes or underscores. It cannot be changed later.")
+    currency = forms.CharField(initial="USD", help_text="Of the outcomes that agents report, and of its limits.")
+    starting_balance = forms.CharField(
+        required=False,
+        help_text="Equity before the first recorded trade or deposit. Percent drawdown and risk need it.",
+    )
+    timezone = forms.CharField(
+        label="Time zone", initial="UTC", help_text="Where its days begin: Europe/London, +08:00 or broker."
+    )
+    contracts = RowsField(
+        "Symbol", {"units": "Units in one lot"}, label="Multipliers", help_text="For the risk of a trade."
+    )
+    members = forms.ModelMultipleChoiceField(
+        Person.objects.filter(role=Role.TRADER),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The traders who see it. Owners and risk managers see every account.",
+    )
+
+    class Meta:
+        help_texts = {
+            "default_market": "For decisions that name none.",
+            "archived": "Hides it from every page and refuses its tokens. Its ledger stays.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.fields["name"].disabled = True
+            balance = self.instance.starting_balance
+            self.initial = {
+                **self.initial,
+                "name": self.instance.account.name,
+                "starting_balance": "" if balance is None else plain(balance),
+                "contracts": {symbol: {"units": units} for symbol, units in self.instance.multipliers.items()},
+                "members": accounts.members(self.instance.account),
+            }
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        given = {name: data[name] for name in accounts.NewAccount.model_fields if data.get(name)}
+        multipliers = {symbol: cells.get("units", "") for symbol, cells in data.get("contracts", {}).items()}
+        self.settings = self.checked(accounts.NewAccount, given | {"multipliers": multipliers})
+        if self.settings and not self.instance.pk and Account.objects.filter(name=self.settings.name).exists():
+            self.add_error("name", "An account with this name already exists.")
+
+    def _post_clean(self) -> None:
+        """The row is never saved, so unchecked text is not copied onto it."""
+
+
+class AccountAdmin(OwnersAdmin[AccountSettings]):
+    form = AccountForm
+    fields = ["name", "currency", "starting_balance", "timezone", "default_market", "contracts", "members", "archived"]
+    fixed_once_added = ()
+    list_display = ["__str__", "currency", "timezone", "sample", "archived"]
+    list_filter = ["archived"]
+
+    def record(self, request: HttpRequest, row: AccountSettings, form: Any) -> tuple[Account, str]:
+        actor = actor_of(request)
+        if row.pk:
+            account = row.account
+            accounts.configure_account(account=account, actor=actor, changes=form.settings.model_dump(exclude={"name"}))
+        else:
+            account = accounts.create_account(actor=actor, new=form.settings)
+        for person in form.fields["members"].queryset:
+            accounts.set_membership(
+                account=account, actor=actor, person=person, active=person in form.cleaned_data["members"]
+            )
+        return account, AccountSettings.KEY
+
+
+class TokenForm(FactForm[Token]):
+    class Meta:
+        widgets = {"agent": forms.TextInput()}
+        help_texts = {
+            "agent": "The name that its decisions are recorded under.",
+            "kind": "A bot runs unattended, and all that it records is marked as automated. An assistant is an agent "
+            "that a person talks to. A feed relays a broker. A reader only reads.",
+        }
+
+    def clean(self) -> None:
+        self.new = self.checked(tokens.NewToken, {name: self.cleaned_data.get(name) for name in ("agent", "kind")})
+
+
+class TokenAdmin(OwnersAdmin[Token]):
+    form = TokenForm
+    fields = ["account", "agent", "kind"]
+    list_display = ["__str__", "account", "kind", "created_at", "revoked_at"]
+    actions = ["revoke"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
+        return False
+
+    def has_revoke_permission(self, request: HttpRequest) -> bool:
+        return person_of(request).is_owner
+
+    @admin.action(description="Revoke the selected tokens", permissions=["revoke"])
+    def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:
+        for token in queryset:
+            tokens.revoke_tokens(account=token.account, actor=actor_of(request), which=token.key)
+        self.message_user(request, "The selected tokens no longer work.")
+
+    def record(self, request: HttpRequest, row: Token, form: Any) -> tuple[Account, str]:
+        token = tokens.create_token(account=row.account, actor=actor_of(request), new=form.new)
+        row.__dict__["secret"] = token
+        return row.account, tokens.id_in(token)
+
+    def response_add(self, request: HttpRequest, obj: Token, post_url_continue: str | None = None) -> HttpResponse:
+        # On a page of its own: a message would leave the token in a cookie.
+        context = self.admin_site.each_context(request) | {"title": "Your new token", "token": obj}
+        return TemplateResponse(request, "admin/token_created.html", context)

@@ -1,0 +1,72 @@
+"""Plain form fields for what is stored as lists and maps, so that nobody edits JSON."""
+
+import csv
+import io
+from typing import Any
+
+from django import forms
+
+BLANK_ROWS = 2
+MOST_ROWS = 300
+
+
+class NamesField(forms.CharField):
+    """Names with commas between them. One that holds a comma goes in double quotes."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=False, max_length=50_000, widget=forms.TextInput({"class": "vTextField"}), **kwargs)
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return ", ".join('"{}"'.format(name.replace('"', '""')) if {",", '"'} & set(name) else name for name in value)
+
+    def clean(self, value: Any) -> list[str]:
+        rows = csv.reader(io.StringIO(super().clean(value), newline=""), skipinitialspace=True)
+        return [name.strip() for row in rows for name in row if name.strip()]
+
+
+class RowsWidget(forms.Widget):
+    template_name = "admin/widgets/rows.html"
+
+    def __init__(self, headings: list[str]) -> None:
+        super().__init__()
+        self.headings = headings
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        rows = [*(value or []), *[[""] * len(self.headings)] * BLANK_ROWS]
+        return {"name": name, "headings": self.headings, "rows": [zip(self.headings, row, strict=True) for row in rows]}
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[list[str]]:
+        columns = range(len(self.headings))
+        rows = [[data.get(f"{name}-{row}-{column}", "").strip() for column in columns] for row in range(MOST_ROWS)]
+        return [row for row in rows if any(row)]
+
+    def id_for_label(self, id_: str) -> str:
+        return ""
+
+
+class RowsField(forms.Field):
+    """A small table. Its value maps the name in each row's first cell to the other cells."""
+
+    def __init__(self, subject: str, columns: dict[str, str], **kwargs: Any) -> None:
+        self.subject, self.columns = subject, columns
+        super().__init__(required=False, widget=RowsWidget([subject, *columns.values()]), **kwargs)
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return [
+            [name, *(str(cells.get(column, "")) for column in self.columns)] for name, cells in sorted(value.items())
+        ]
+
+    def to_python(self, value: Any) -> dict[str, dict[str, str]]:
+        table: dict[str, dict[str, str]] = {}
+        for name, *cells in value:
+            if not name or name in table:
+                raise forms.ValidationError(f"Each row needs a {self.subject.lower()} of its own.")
+            table[name] = {column: cell for column, cell in zip(self.columns, cells, strict=True) if cell}
+        return table
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return bool(self.prepare_value(initial or {}) != data)

@@ -1,0 +1,71 @@
+"""Who a request comes from. A token fixes the account, so no route takes one as a parameter."""
+
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.http.request import split_domain_port
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+
+from memory.accounts.accounts import account_named
+from memory.accounts.tokens import Caller, caller_with
+from memory.errors import Forbidden
+from memory.facts.actor import Actor
+from memory.words import TokenKind
+
+TRUSTED_LOCAL = "trust-local"
+
+# A browser or a proxy adds one of these, and either could be acting for a stranger.
+_RELAYED = ("origin", "sec-fetch-site", "forwarded", "x-forwarded-", "x-real-ip", "via")
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, Caller] | None:
+        if header := request.headers.get("Authorization"):
+            scheme, _, token = header.strip().partition(" ")
+            caller = caller_with(token.strip(), "api") if scheme.lower() == "bearer" else None
+            if caller is None:
+                raise AuthenticationFailed("The bearer token is unknown or revoked.")
+        elif settings.TRUST_LOCAL:
+            caller = _local_caller(request, *settings.TRUST_LOCAL)
+        else:
+            return None
+        if caller.account.settings.archived:
+            raise Forbidden("This token's account is archived.", code="archived")
+        return AnonymousUser(), caller
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+def _local_caller(request: Request, account: str, agent: str) -> Caller:
+    host, _ = split_domain_port(request.get_host())
+    is_direct = not any(name.lower().startswith(_RELAYED) for name in request.headers)
+    if not (is_direct and _is_loopback(host) and _is_loopback(request.META.get("REMOTE_ADDR", ""))):
+        raise AuthenticationFailed("A request from a browser, a proxy or another machine needs a token.")
+    return Caller(account_named(account), Actor(agent, TokenKind.BOT, TRUSTED_LOCAL))
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host.strip("[]")).is_loopback
+    return host == "localhost"
+
+
+class HasToken(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return isinstance(request.auth, Caller)
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, Any]:
+        return {"type": "http", "scheme": "bearer"}

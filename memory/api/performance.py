@@ -1,0 +1,69 @@
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.api.endpoint import Endpoint, documented, reply
+from memory.journal.selection import Filters, Selection
+from memory.performance import totals
+from memory.performance.report import Report
+from memory.words import Result, Status
+
+_FIGURES = ("win_rate", "profit_factor", "expectancy", "average_r", "max_drawdown", "max_drawdown_pct", "return_pct")
+
+
+class Subtotal(BaseModel):
+    trades: int
+    net: dict[str, float]
+
+
+class Summary(BaseModel):
+    success: bool = True
+    closed_trades: int
+    open_trades: int
+    wins: int
+    losses: int
+    breakeven: int
+    realized_net: dict[str, float] = Field(description="By currency. It includes what open trades have realised.")
+    currency: str = Field(description="The one currency of the figures below, except win_rate.")
+    win_rate: float | None = Field(description="0 to 1.")
+    profit_factor: float | None
+    expectancy: float | None
+    average_r: float | None
+    max_drawdown: float | None = Field(description="In money.")
+    max_drawdown_pct: float | None = Field(description="0 to 100, of the time-weighted index.")
+    return_pct: float | None = Field(description="Time-weighted.")
+    reasons: dict[str, str] = Field(description="Why a figure is null.")
+    left_out: dict[str, Subtotal] = Field(description="By domain, the trades that the domain filter hides.")
+    voided: Subtotal
+    attested: Subtotal
+    warnings: list[str]
+
+
+def left_out(selection: Selection) -> dict[str, Subtotal]:
+    return {domain: Subtotal(**vars(hidden)) for domain, hidden in totals.left_out(selection).items()}
+
+
+class PerformanceSummary(Endpoint):
+    @documented("performance_summary", query=Filters, replies=Summary)
+    def get(self, request: Request) -> Response:
+        """Totals and ratios over every matching trade. The Performance page shows the same."""
+        filters = self.query(Filters)
+        report = Report(Selection.pinned_now(self.caller.account, filters))
+        figures = {name: getattr(report, name) for name in _FIGURES}
+        return reply(
+            Summary(
+                closed_trades=report.counts[Status.CLOSED],
+                open_trades=report.counts[Status.OPEN],
+                wins=report.counts[Result.WIN],
+                losses=report.counts[Result.LOSS],
+                breakeven=report.counts[Result.BREAKEVEN],
+                realized_net=report.realized.net,
+                currency=report.currency,
+                **{name: figure.value for name, figure in figures.items()},
+                reasons={name: figure.reason for name, figure in figures.items() if figure.value is None},
+                left_out=left_out(report.selection),
+                voided=vars(report.voided),
+                attested=vars(report.attested),
+                warnings=filters.unknown_fields("ignored"),
+            )
+        )

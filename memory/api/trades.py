@@ -1,0 +1,181 @@
+"""The routes that list trades."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.api.endpoint import Endpoint, documented, reply
+from memory.api.paging import Paged, page_of
+from memory.api.performance import Subtotal, left_out
+from memory.journal.selection import AnyDomain, Filters, Selection
+from memory.models import Trade
+from memory.words import Direction, Domain, Market, Mode, Origin, Result, Status
+
+# Clients of tradememory-protocol get +00:00 here, and before Python 3.11 could not parse a Z.
+OffsetTime = Annotated[
+    datetime, PlainSerializer(datetime.isoformat), WithJsonSchema({"type": "string", "format": "date-time"})
+]
+
+
+class _Listed(BaseModel):
+    trade_id: str
+    symbol: str
+    direction: Direction
+    status: Status
+    strategy: str
+    agent: str
+    currency: str
+    market: Market
+    mode: Mode
+    origin: Origin
+    origin_reason: str
+    domain: Domain
+    sealed: bool
+    breached: bool
+    exit_price: float | None
+
+    @classmethod
+    def of(cls, trade: Trade, **given: Any) -> Self:
+        return cls(**{name: getattr(trade, name) for name in cls.model_fields if name not in given}, **given)
+
+
+class TradeRecord(_Listed):
+    id: str
+    timestamp: OffsetTime
+    lot_size: float | None
+    confidence: float | None
+    reasoning: str
+    market_context: dict[str, Any]
+    references: list[str]
+    stop: float | None
+    target: float | None
+    exit_timestamp: OffsetTime | None
+    pnl: float | None
+    pnl_r: float | None
+    hold_duration: int | None = Field(description="Minutes.")
+    exit_reasoning: str | None
+    slippage: float | None
+    execution_quality: float | None
+    lessons: str | None
+    tags: list[str]
+    grade: str | None
+
+
+class MarketOutcome(BaseModel):
+    state: Literal["pending", "scored", "not_scored"]
+    label: str
+    return_pct: float | None = None
+    reason: str
+
+
+class ActivityItem(_Listed):
+    quantity: float | None
+    entry_price: float
+    opened_at: datetime
+    closed_at: datetime | None
+    net_pnl: float | None
+    r: float | None
+    result: Result | None
+    frameworks: list[str]
+    explorer_url: str | None
+    outcome: MarketOutcome
+
+
+class _List(BaseModel):
+    success: bool = True
+    count: int = Field(description="In this reply.")
+    left_out: dict[str, Subtotal] = Field(description="By domain, the trades that the domain filter hides.")
+    warnings: list[str]
+
+
+class TradeList(_List):
+    trades: list[TradeRecord]
+
+
+class History(TradeList):
+    total: int
+    next: str | None
+
+
+class Activity(_List):
+    items: list[ActivityItem]
+    total: int
+    next: str | None
+
+
+class ActiveFilters(Filters):
+    domain: AnyDomain = Field("all", description="Every domain by default, as limits count them.")
+
+
+def _record(trade: Trade) -> TradeRecord:
+    seen = {"price": float(trade.entry_price or 0), "session": trade.session or None}
+    absent: dict[str, Any] = {"atr": None, "indicators": {}, "news_sentiment": None}
+    held = trade.held.total_seconds() / 60 if trade.held is not None else None
+    minutes = held if trade.hold_duration is None else trade.hold_duration
+    return TradeRecord.of(
+        trade,
+        id=trade.key,
+        timestamp=trade.decided_at or trade.opened_at,
+        lot_size=trade.quantity,
+        market_context=seen | absent | json.loads(trade.market_context or "{}"),
+        exit_timestamp=trade.closed_at,
+        pnl=trade.net_pnl if trade.closed_at else None,
+        pnl_r=trade.r,
+        hold_duration=None if minutes is None else int(minutes),
+        exit_reasoning=trade.exit_reasoning or None,
+        lessons=trade.lessons or None,
+        tags=[],
+        grade=None,
+    )
+
+
+def _item(trade: Trade) -> ActivityItem:
+    if trade.domain != Domain.LEARNING:
+        outcome = MarketOutcome(state="not_scored", label="Not scored", reason=f"It is in the {trade.domain} domain.")
+    elif trade.status not in (Status.OPEN, Status.CLOSED):
+        outcome = MarketOutcome(state="not_scored", label="Not scored", reason="No execution stands for it.")
+    else:
+        outcome = MarketOutcome(
+            state="pending", label="Not scored yet", reason=f"No prices are stored for {trade.symbol}."
+        )
+    return ActivityItem.of(trade, result=trade.result or None, frameworks=[], explorer_url=None, outcome=outcome)
+
+
+def _about(selection: Selection, listed: list[Trade]) -> dict[str, Any]:
+    return {
+        "count": len(listed),
+        "left_out": left_out(selection),
+        "warnings": selection.filters.unknown_fields("ignored"),
+    }
+
+
+class QueryHistory(Endpoint):
+    @documented("query_history", body=Paged, replies=History)
+    def post(self, request: Request) -> Response:
+        """Trades with their reasoning, newest entry first."""
+        page = page_of(self.caller.account, Paged.parse(self.json()), newest="opened_at")
+        trades, total = [_record(trade) for trade in page.trades], page.selection.trades().count()
+        return reply(History(trades=trades, total=total, next=page.next, **_about(page.selection, page.trades)))
+
+
+class GetActive(Endpoint):
+    @documented("get_active", query=ActiveFilters, replies=TradeList)
+    def get(self, request: Request) -> Response:
+        """Every open trade, however old."""
+        filters = self.query(ActiveFilters)
+        selection = Selection(self.caller.account, filters, status=Status.OPEN)
+        trades = list(selection.trades().order_by("-opened_at", "-key"))
+        return reply(TradeList(trades=[_record(trade) for trade in trades], **_about(selection, trades)))
+
+
+class ListActivity(Endpoint):
+    @documented("list_activity", query=Paged, replies=Activity)
+    def get(self, request: Request) -> Response:
+        """The rows of the Activity page, latest first."""
+        page = page_of(self.caller.account, self.query(Paged), newest="at")
+        items, total = [_item(trade) for trade in page.trades], page.selection.trades().count()
+        return reply(Activity(items=items, total=total, next=page.next, **_about(page.selection, page.trades)))

@@ -1,0 +1,18 @@
+from django.urls import path
+from django.views.generic import TemplateView
+
+from memory.api import about, performance, risk, trades, writes
+
+urlpatterns = [
+    path("health", about.Health.as_view()),
+    path("trade/record_decision", writes.RecordDecision.as_view()),
+    path("trade/record_outcome", writes.RecordOutcome.as_view()),
+    path("trade/record_batch", writes.RecordBatch.as_view()),
+    path("trade/query_history", trades.QueryHistory.as_view()),
+    path("trade/get_active", trades.GetActive.as_view()),
+    path("activity/list", trades.ListActivity.as_view()),
+    path("performance/summary", performance.PerformanceSummary.as_view()),
+    path("risk/get_constraints", risk.GetConstraints.as_view()),
+    path("api/schema/", about.Schema.as_view(), name="api-schema"),
+    path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
+]

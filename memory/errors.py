@@ -1,0 +1,47 @@
+"""What can be wrong with a request. Each door shows these in its own way."""
+
+
+class Problem(Exception):
+    status = 400
+    code = "invalid"
+
+    def __init__(self, message: str, *, field: str | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+        self.code = code or self.code
+
+    def within(self, parent: str) -> "Problem":
+        """The same problem, as one part of a larger request."""
+        field = f"{parent}.{self.field}" if self.field else parent
+        return type(self)(f"{parent}: {self.message}", field=field, code=self.code)
+
+
+class Invalid(Problem):
+    pass
+
+
+class Forbidden(Problem):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Problem):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(Problem):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(Problem):
+    status = 413
+    code = "too_large"
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: short, and with nothing that a terminal would act on."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")

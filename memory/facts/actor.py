@@ -1,0 +1,67 @@
+"""Who is writing, and what each kind of writer may do."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Self
+
+from audit.proofs.entry import Entry
+from memory.errors import Forbidden
+from memory.models import Account, Member, Person
+from memory.words import Role, TokenKind
+
+
+class Right(Enum):
+    DECIDE = "record decisions and outcomes"
+    IMPORT = "import statements"
+    EDIT = "edit notes and limits"
+    VOID = "void records"
+    MANAGE = "manage accounts and tokens"
+
+
+_RIGHTS: dict[str, set[Right]] = {
+    Role.OWNER: set(Right),
+    Role.TRADER: set(Right) - {Right.MANAGE},
+    Role.RISK_MANAGER: set(),
+    TokenKind.BOT: {Right.DECIDE},
+    TokenKind.ASSISTANT: {Right.DECIDE},
+    TokenKind.FEED: set(),
+    TokenKind.READER: set(),
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    kind: str  # a person's role, or an agent's token kind
+    via: str  # the door: api, admin, command, ...
+    token_id: str = ""
+
+    @classmethod
+    def person(cls, person: Person, via: str) -> Self:
+        return cls(person.username, person.role, via)
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls(entry.actor["name"], entry.actor["kind"], entry.actor["via"], entry.actor.get("token", ""))
+
+    @property
+    def is_person(self) -> bool:
+        return self.kind in Role.values
+
+    @property
+    def agent(self) -> str:
+        return "" if self.is_person else self.name
+
+    def signature(self) -> dict[str, str]:
+        """The actor as the ledger names it."""
+        fields = {"name": self.name, "kind": str(self.kind), "via": self.via, "token": self.token_id}
+        return {name: value for name, value in fields.items() if value}
+
+    def require(self, right: Right, account: Account | None = None) -> None:
+        if right not in _RIGHTS[self.kind]:
+            who = Role(self.kind).label.lower() if self.is_person else f"{self.kind} token"
+            raise Forbidden(f"A{'n' if who[0] in 'ao' else ''} {who} may not {right.value}.")
+        if account and self.kind == Role.TRADER:
+            members = Member.objects.current().filter(account=account, active=True)
+            if not members.filter(key=self.name).exists():
+                raise Forbidden(f"{self.name} does not belong to this account.")

@@ -1,0 +1,62 @@
+"""Facts, the bodies of ledger entries, and the projectors that turn them into rows."""
+
+from collections.abc import Callable
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer
+
+from audit.proofs.entry import Entry, stamp
+from memory.amounts import exactly, plain
+from memory.facts.rows import Rows
+
+# Raise this with any change to what a projector writes. The next start then rebuilds every account.
+PROJECTION_VERSION = 1
+
+Amount = Annotated[Decimal, PlainSerializer(plain, return_type=str, when_used="json")]
+Moment = Annotated[datetime, PlainSerializer(stamp, return_type=str, when_used="json")]
+
+
+class Part(BaseModel):
+    """A fact or a piece of one. It has no rules of its own, so that an old fact always loads."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    def body(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Fact(Part):
+    KIND: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+
+
+F = TypeVar("F", bound=Fact)
+Projector = Callable[[Rows, F, Entry], None]
+
+_registry: dict[tuple[str, int], tuple[type[Fact], Projector[Any]]] = {}
+
+
+def projects(*fact_types: type[F]) -> Callable[[Projector[F]], Projector[F]]:
+    """Register a projector. It may read its fact, the ledger and `rows`, and never a clock or a setting."""
+
+    def register(projector: Projector[F]) -> Projector[F]:
+        for fact_type in fact_types:
+            _registry[fact_type.KIND, fact_type.VERSION] = (fact_type, projector)
+        return projector
+
+    return register
+
+
+def fact_of(entry: Entry) -> Fact:
+    if (entry.kind, entry.version) not in _registry:
+        raise ValueError(f"{entry.kind} version {entry.version} is not a fact that this release knows")
+    return _registry[entry.kind, entry.version][0].model_validate(entry.body)
+
+
+def project(rows: Rows, entry: Entry) -> None:
+    # A live write reads the fact back from its body too, so a replay cannot see anything different.
+    fact = fact_of(entry)
+    with exactly():
+        _registry[entry.kind, entry.version][1](rows, fact, entry)

@@ -1,0 +1,53 @@
+"""The transaction in which every service writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+
+from audit.ledger import Appender, appending
+from audit.proofs.entry import Entry
+from memory.amounts import exactly
+from memory.errors import Forbidden
+from memory.facts.actor import Actor, Right
+from memory.facts.base import Fact, project
+from memory.facts.rows import Rows
+from memory.models import Account, AccountSettings
+
+
+class Writer:
+    def __init__(self, account: Account, actor: Actor, log: Appender) -> None:
+        self.account = account
+        self.actor = actor
+        self.log = log
+        self.now = log.now
+        self.rows = Rows(account, log.start)
+
+    @cached_property
+    def settings(self) -> AccountSettings:
+        """Read under the lock, unlike `account.settings`."""
+        return self.rows.require(AccountSettings, AccountSettings.KEY)
+
+    def record(self, fact: Fact, occurred_at: datetime | None = None) -> Entry:
+        entry = self.log.append(
+            kind=fact.KIND,
+            version=fact.VERSION,
+            actor=self.actor.signature(),
+            occurred_at=occurred_at or self.now,
+            body=fact.body(),
+        )
+        project(self.rows, entry)
+        self.rows.flush_if_full()
+        return entry
+
+
+@contextmanager
+def writing(account: Account, actor: Actor, right: Right) -> Iterator[Writer]:
+    """Lock the account's log. On leaving, its facts and their rows are on disk, or none of them is."""
+    with appending(account.log_id) as log, exactly():
+        actor.require(right, account)
+        writer = Writer(account, actor, log)
+        if right != Right.MANAGE and writer.settings.archived:
+            raise Forbidden(f"The account {account.name} is archived.", code="archived")
+        yield writer
+        writer.rows.flush()

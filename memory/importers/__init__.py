@@ -1,0 +1,1 @@
+"""Broker files: one module a format, on a shared reading layer."""

@@ -1,0 +1,163 @@
+"""What MetaTrader 4 and 5 reports share: their headings, and how a row becomes a trade or a transfer."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from pydantic import TypeAdapter, ValidationError
+
+from memory.amounts import total
+from memory.errors import Invalid, quoted
+from memory.importers.reading import numbers
+from memory.importers.reading.rows import Row
+from memory.importers.reading.tables import Section, Table, labelled
+from memory.importers.reading.times import looks_like_date
+from memory.importers.statement import Listed, Statement
+from memory.inputs import fields
+from memory.journal.facts import Ticket, Transfer
+from memory.journal.origin import magic_evidence
+from memory.words import CashKind, Direction, Market
+
+HEADINGS: dict[str, Sequence[str]] = {
+    "ticket": ["ticket", "position", "positionid", "deal"],
+    "open_time": ["opentime", "timeopen", "entrytime", "time"],
+    "close_time": ["closetime", "timeclose", "exittime", "time", "time1", "time2"],
+    "type": ["type", "side"],
+    "volume": ["volume", "size", "lots"],
+    "symbol": ["symbol", "item"],
+    "open_price": ["openprice", "priceopen", "entryprice", "price"],
+    "close_price": ["closeprice", "priceclose", "exitprice", "price", "price1", "price2"],
+    "market_price": ["marketprice"],
+    "stop": ["sl", "stoploss"],
+    "target": ["tp", "takeprofit"],
+    "commission": ["commission", "commissions"],
+    "fee": ["taxes", "fee", "fees"],
+    "swap": ["swap", "swaps"],
+    "profit": ["profit"],
+    "comment": ["comment", "comments"],
+    "magic": ["magic", "magicnumber", "expertid"],
+    "direction": ["direction"],
+    "order": ["order"],
+    "balance": ["balance"],
+}
+POSITION = {"ticket", "open_time", "type", "volume", "open_price", "profit"}
+CLOSED_POSITION = POSITION | {"close_time", "close_price"}
+SIDES = {"buy": Direction.LONG, "sell": Direction.SHORT}
+
+_PENDING = re.compile(r"(buy|sell) ?(limit|stop|stop limit)")
+_BOOKINGS = re.compile(r"credit|bonus|charge|correction|interest|tax|.*(commission|dividend|cancel).*")
+_SYMBOL: TypeAdapter[str] = TypeAdapter(fields.Symbol)
+
+
+def in_order(section: Section, *layouts: str) -> dict[str, int]:
+    """Columns by their usual order. A terminal translates its headings, and never the words buy and sell."""
+    for layout in layouts:
+        if len(layout.split()) == len(section.headings):
+            columns = dict(zip(layout.split(), section.headings, strict=True))
+            times = [at for name, at in columns.items() if name.endswith("time")]
+            for row in section.rows:
+                if row[columns["type"]] in (*SIDES, "balance") and all(looks_like_date(row[at]) for at in times):
+                    return columns
+    return {}
+
+
+def is_record(table: Table, row: Row) -> bool:
+    """As against a title, a total or a remark. A damaged record still counts, so that it is reported."""
+    if table.word(row, "type") in (*SIDES, "balance"):
+        return True
+    has_ticket = re.fullmatch(r"[0-9]+(\.0)?", table.word(row, "ticket")) and len(row.filled) >= 7
+    return bool(has_ticket) or (looks_like_date(table.cell(row, "open_time")) and len(row.filled) > 1)
+
+
+def add_other(statement: Statement, table: Table, row: Row, comment: str) -> None:
+    """A row that is no position: money in or out, or something that is reported and left."""
+    kind = table.word(row, "type")
+    if kind == "balance":
+        if not (amount := table.number(row, "profit")):
+            statement.skipped.append((row.number, "a balance row of 0"))
+            return
+        transfer = Transfer(
+            movement_id=f"{statement.format[:3].upper()}-{table.id(row, 'ticket')}",
+            kind=CashKind.DEPOSIT if amount > 0 else CashKind.WITHDRAWAL,
+            amount=amount,
+            currency=statement.currency,
+            at=table.time(row, "open_time"),
+            comment=comment,
+        )
+        statement.cash.append((row.number, transfer))
+    elif _PENDING.fullmatch(kind):
+        statement.skipped.append((row.number, "a pending order that was never filled"))
+    elif _BOOKINGS.fullmatch(kind):
+        statement.skipped.append((row.number, f"a {quoted(kind)} row, which is no trade, deposit or withdrawal"))
+    else:
+        raise table.fault(row, "type", f"must be buy, sell or balance, not {quoted(kind)}")
+
+
+def position(statement: Statement, table: Table, row: Row, *, closed: bool, comment: str, magic: object) -> Listed:
+    opened_at = table.time(row, "open_time")
+    ticket = Ticket(
+        trade_id=f"{statement.format[:3].upper()}-{table.id(row, 'ticket')}",
+        symbol=_symbol(table, row),
+        direction=SIDES[table.word(row, "type")],
+        market=Market.CFD,
+        currency=statement.currency,
+        quantity=_volume(table, row),
+        entry_price=table.positive(row, "open_price"),
+        opened_at=opened_at,
+        final_stop=table.optional_number(row, "stop") or None,
+        final_target=table.optional_number(row, "target") or None,
+        comment=comment,
+    )
+    if closed:
+        closed_at = table.time(row, "close_time", not_before=opened_at)
+        if closed_at < opened_at:
+            raise table.fault(row, "close_time", "is before the open time")
+        if (exit_price := table.number(row, "close_price")) < 0:
+            raise table.fault(row, "close_price", "must be 0 or more")
+        fees, funding = paid(table, row, "commission", "fee"), paid(table, row, "swap")
+        net = table.number(row, "profit") - total([fees, funding])
+        exit_ = {"closed_at": closed_at, "exit_price": exit_price, "fees": fees, "funding": funding, "net_pnl": net}
+        ticket = ticket.model_copy(update=exit_)
+    return Listed(row.number, ticket, magic_evidence(magic))
+
+
+def paid(table: Table, row: Row, *names: str) -> Decimal | None:
+    """MetaTrader prints a cost as negative. We keep what was paid."""
+    amounts = [amount for name in names if (amount := table.optional_number(row, name)) is not None]
+    return -total(amounts) if amounts else None
+
+
+def check_shape(table: Table, row: Row) -> None:
+    if any(cell != "" for cell in row.cells[max(table.section.headings) + 2 :]):
+        raise Invalid(f"row {row.number} has more cells than the header; is a delimiter inside a value unquoted?")
+
+
+def warn_of_unread_columns(statement: Statement, table: Table) -> None:
+    unread = [table.section.header[at] for at in table.section.headings if at not in table.columns.values()]
+    if unread:
+        statement.warnings.append(f"these columns were not read: {', '.join(map(quoted, unread))}")
+
+
+def stated_total(rows: list[Row], *labels: str) -> Decimal | None:
+    for label in labels:
+        try:
+            return numbers.read_number(labelled(rows, label) or "", set())
+        except ValueError:
+            continue
+    return None
+
+
+def _symbol(table: Table, row: Row) -> str:
+    try:
+        return _SYMBOL.validate_python(table.text(row, "symbol") or table.options.symbol)
+    except ValidationError:
+        missing = "symbol" not in table.columns
+        raise table.fault(row, "symbol", "is no column here; give --symbol" if missing else "is no symbol") from None
+
+
+def _volume(table: Table, row: Row) -> Decimal:
+    # A position that is partly closed shows "closed / opened".
+    done, slash, _ = table.text(row, "volume").partition("/")
+    if slash:
+        row = Row(row.number, [done.strip() if at == table.columns["volume"] else c for at, c in enumerate(row.cells)])
+    return table.positive(row, "volume")

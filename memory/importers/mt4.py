@@ -1,0 +1,61 @@
+"""MetaTrader 4 statements: Account History, Save as Report or Save as Detailed Report."""
+
+import re
+from itertools import zip_longest
+
+from memory.importers import metatrader
+from memory.importers.reading.rows import Row
+from memory.importers.reading.tables import Options, Section, Table, labelled, sections
+from memory.importers.statement import Statement
+
+FORMAT = "mt4-statement"
+DESCRIPTION = "MetaTrader 4 statements"
+
+_START = "ticket open_time type volume symbol open_price stop target"
+_END = "close_price commission fee swap profit"
+
+
+def read(rows: list[Row], options: Options) -> Statement | None:
+    found = [(section, columns) for section in sections(rows) if (columns := _columns(section))]
+    if not any("close_time" in columns for _, columns in found):
+        return None
+    named = str(labelled(rows[:20], "Currency:") or "").upper()
+    statement = Statement(FORMAT, named if re.fullmatch("[A-Z]{3,5}", named) else options.currency)
+    statement.stated_net = metatrader.stated_total(rows, "Closed P/L:", "Closed Trade P/L:")
+    for section, columns in found:
+        table = Table(section, columns, options, statement.warnings)
+        metatrader.warn_of_unread_columns(statement, table)
+        for row, following in zip_longest(section.rows, section.rows[1:]):
+            if metatrader.is_record(table, row):
+                _add(statement, table, row, following)
+    return statement
+
+
+def _columns(section: Section) -> dict[str, int]:
+    columns = section.columns(metatrader.HEADINGS)
+    if columns.keys() >= metatrader.POSITION:
+        return columns if {"item", "taxes", "size"} & set(section.headings.values()) else {}
+    return metatrader.in_order(section, f"{_START} close_time {_END}", f"{_START} {_END}")
+
+
+def _add(statement: Statement, table: Table, row: Row, following: Row | None) -> None:
+    if table.word(row, "type") not in metatrader.SIDES:
+        # A balance row's comment spans the columns from Size on.
+        metatrader.add_other(statement, table, row, table.text(row, "comment") or table.text(row, "volume"))
+    elif table.word(row, "commission") in ("cancelled", "canceled", "deleted", "expired"):
+        statement.skipped.append((row.number, "a pending order that was never filled"))
+    else:
+        metatrader.check_shape(table, row)
+        magic, comment = _magic_and_comment(table, row, following)
+        closed = "close_time" in table.columns
+        statement.trades.append(metatrader.position(statement, table, row, closed=closed, comment=comment, magic=magic))
+
+
+def _magic_and_comment(table: Table, row: Row, following: Row | None) -> tuple[str, str]:
+    if "magic" in table.columns or "comment" in table.columns:
+        return table.text(row, "magic"), table.text(row, "comment")
+    # A second row holds both, under Price and Commission. The totals row has a Profit as well.
+    if following and not any(table.cell(following, name) != "" for name in ("ticket", "type", "swap", "profit")):
+        return table.text(following, "close_price"), table.text(following, "commission")
+    tooltip = re.fullmatch(r"(?:#([0-9]+)\s*)?(.*)", row.tooltip[:1000], re.DOTALL)
+    return (tooltip[1] or "", tooltip[2]) if tooltip else ("", "")

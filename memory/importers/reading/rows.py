@@ -1,0 +1,153 @@
+"""From a file to rows of cells, whether it is HTML, a workbook or delimited text."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import islice
+
+import lxml.etree
+import lxml.html
+from python_calamine import CalamineError, CalamineWorkbook
+
+from memory.errors import Invalid, TooLarge
+from memory.importers.reading.text import decode
+
+MAX_UNPACKED_BYTES = 1024 * 2**20
+MAX_SHEET_CELLS = 50_000_000
+MAX_SPAN = 50
+
+# A workbook's numbers and times have no spelling to get wrong, so they keep their type.
+Cell = str | float | datetime
+
+_DELIMITERS = ",;\t|"
+_CELL_NAME = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)""")
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    cells: list[Cell]
+    hidden: str = ""  # what an HTML row holds in a hidden cell
+    tooltip: str = ""
+
+    def __getitem__(self, position: int | None) -> Cell:
+        return self.cells[position] if position is not None and position < len(self.cells) else ""
+
+    @property
+    def filled(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell != ""]
+
+
+def read_rows(data: bytes) -> list[Row]:
+    """Rows that are not empty. The content says what kind of file it is, never its name."""
+    if data.startswith(b"PK\x03\x04"):
+        rows = _workbook_rows(data)
+    else:
+        text = decode(data).lstrip("\ufeff")
+        if "\x00" in text.rstrip("\x00"):
+            line = text.count("\n", 0, text.index("\x00")) + 1
+            raise Invalid(f"line {line} has a NUL character, so the file is damaged or in no known format")
+        is_html = re.search(r"<(html|table)[\s>]", text[:20_000], re.IGNORECASE) and text.lstrip().startswith("<")
+        rows = _html_rows(text) if is_html else _delimited_rows(text.rstrip("\x00\x1a"))
+    return [row for row in rows if row.filled]
+
+
+def _tidy(text: str) -> str:
+    text = text.replace("\u200b", "").replace("\ufeff", "").strip()
+    # How spreadsheets are told to keep a value as text.
+    if protected := re.fullmatch(r'="(.*)"|\'([-+]?\d[^\']*)', text):
+        return protected[1] or protected[2] or ""
+    return text
+
+
+def _html_rows(text: str) -> Iterator[Row]:
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    try:
+        document = lxml.html.document_fromstring(text.encode(errors="replace"), parser=parser)
+    except lxml.etree.LxmlError as error:
+        raise Invalid(f"its HTML cannot be read: {error}") from None
+    for number, tr in enumerate(document.iter("tr"), 1):
+        cells: list[Cell] = []
+        hidden = tooltip = ""
+        for td in tr.iterchildren("td", "th"):
+            content = _tidy(" ".join("".join(td.itertext()).split()))
+            if "hidden" in td.get("class", "").split():
+                hidden = hidden or content
+                continue
+            tooltip = tooltip or td.get("title", "")
+            span = re.fullmatch(r"\s*([0-9]{1,9})\s*", td.get("colspan", ""))
+            cells += [content] + [""] * (min(int(span[1]), MAX_SPAN) - 1 if span else 0)
+        yield Row(number, cells, hidden, tooltip)
+
+
+def _delimited_rows(text: str) -> Iterator[Row]:
+    named = re.match(r'"?sep=(.)"?\s*[\r\n]', text)
+    delimiter = named[1] if named else max(_DELIMITERS, key=lambda one: _columns(text[:50_000], one))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(line, [_tidy(cell) for cell in cells])
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise Invalid(f"row {line} is not valid CSV ({error}), or the file is in no known format") from None
+
+
+def _columns(sample: str, delimiter: str) -> int:
+    """The most words that a delimiter finds in one row. Words, because numbers may hold commas."""
+    try:
+        rows = list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), 60))
+    except csv.Error:
+        return 0
+    return max((sum(cell.strip(' "')[:1].isalpha() for cell in row) for row in rows), default=0)
+
+
+def _workbook_rows(data: bytes) -> Iterator[Row]:
+    try:
+        workbook = CalamineWorkbook.from_filelike(_in_utf8(data))
+        sheets = [workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise Invalid(f"it is a damaged workbook, or an archive in no known format ({error})") from None
+    for sheet in sheets:
+        for number, values in enumerate(sheet, 1):
+            yield Row(number, [_workbook_cell(value) for value in values])
+
+
+def _workbook_cell(value: object) -> Cell:
+    if isinstance(value, date):
+        return value if isinstance(value, datetime) else datetime.combine(value, datetime.min.time())
+    return float(value) if type(value) in (int, float) and isinstance(value, int | float) else _tidy(str(value))
+
+
+def _in_utf8(data: bytes) -> io.BytesIO:
+    """MetaTrader writes a workbook's parts in UTF-16, which calamine cannot open."""
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(rewritten, "w") as target:
+        parts = {part.filename: part for part in source.infolist()}
+        if sum(part.file_size for part in parts.values()) > MAX_UNPACKED_BYTES:
+            raise TooLarge(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20:,} MiB")
+        for name, part in parts.items():
+            content = source.read(part)
+            if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+                text = re.sub(r"^(<\?xml[^>]*?)\s+encoding=.UTF-16.", r"\1", content.decode("utf-16"), flags=re.I)
+                content = text.encode()
+            _check_extent(content)
+            target.writestr(name, content)
+    rewritten.seek(0)
+    return rewritten
+
+
+def _check_extent(sheet: bytes) -> None:
+    """calamine allocates the whole rectangle, so one far-off cell could take all the memory there is."""
+    letters, last_row = set(), 0
+    for cell in _CELL_NAME.finditer(sheet):
+        letters.add(cell[1][:4])
+        last_row = max(last_row, int(cell[2][:9]))
+    widths = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in letters)
+    if max(widths, default=0) * last_row > MAX_SHEET_CELLS:
+        raise TooLarge(f"a sheet spans more than {MAX_SHEET_CELLS:,} cells")

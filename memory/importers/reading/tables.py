@@ -1,0 +1,170 @@
+"""Finding the tables among a file's rows, and reading their cells with errors that name the row."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from decimal import Decimal
+from functools import cached_property
+from typing import TypeVar
+
+from memory.errors import Invalid
+from memory.importers.reading import numbers, times
+from memory.importers.reading.rows import Cell, Row
+from memory.inputs import fields
+from memory.inputs.strict_json import text_fault
+
+T = TypeVar("T")
+
+_FEWEST_HEADINGS = 6
+_BLANKS = ("", "-", "--", "—", "–", "n/a", "na", "null", "none")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user says about a file, where the file does not."""
+
+    currency: str
+    timezone: tzinfo | None = None
+    date_order: times.DateOrder | None = None
+    symbol: str | None = None
+
+
+@dataclass
+class Section:
+    """A header and the rows under it, up to the next header."""
+
+    header: Row
+    rows: list[Row] = field(default_factory=list)
+
+    @cached_property
+    def headings(self) -> dict[int, str]:
+        """By position, without case, spaces, punctuation or a unit in brackets."""
+        spelt = {at: unicodedata.normalize("NFKC", str(cell)) for at, cell in enumerate(self.header.cells) if cell}
+        return {at: re.sub(r"[(\[].*[)\]]|[\W_]", "", text).casefold() for at, text in spelt.items()}
+
+    def columns(self, names: dict[str, Sequence[str]]) -> dict[str, int]:
+        """Where each field is. A heading that two fields share, such as Time, goes to them in order."""
+        found: dict[str, int] = {}
+        for at, heading in self.headings.items():
+            if name := next((name for name in names if heading in names[name] and name not in found), None):
+                found[name] = at
+        return found
+
+
+def sections(rows: list[Row]) -> Iterator[Section]:
+    """Title rows come before the first header, and belong to no section."""
+    section = None
+    for row in rows:
+        cells = row.filled
+        if len(cells) >= _FEWEST_HEADINGS and all(isinstance(c, str) and not re.search(r"\d\d", c) for c in cells):
+            if section and section.header.cells == row.cells:
+                continue  # the header again, at the top of a printed page
+            if section:
+                yield section
+            section = Section(row)
+        elif section:
+            section.rows.append(row)
+    if section:
+        yield section
+
+
+def labelled(rows: list[Row], label: str) -> Cell | None:
+    """The value after a label such as "Total Net Profit:", in its own cell or the next."""
+    for row in rows:
+        cells = row.filled
+        for at, cell in enumerate(cells):
+            if isinstance(cell, str) and cell.casefold().startswith(label.casefold()):
+                return cell[len(label) :].strip() or next(iter(cells[at + 1 :]), None)
+    return None
+
+
+@dataclass
+class Table:
+    section: Section
+    columns: dict[str, int]
+    options: Options
+    warnings: list[str]
+
+    def __post_init__(self) -> None:
+        self._marks: dict[str, set[str]] = {}
+
+    def cell(self, row: Row, name: str) -> Cell:
+        return row[self.columns.get(name)]
+
+    def word(self, row: Row, name: str) -> str:
+        return " ".join(str(self.cell(row, name)).lower().split())
+
+    def text(self, row: Row, name: str) -> str:
+        cell = self.cell(row, name)
+        text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+        if fault := text_fault(text):
+            raise self.fault(row, name, fault)
+        return text
+
+    def id(self, row: Row, name: str) -> str:
+        return self.read(row, name, numbers.read_id)
+
+    def number(self, row: Row, name: str) -> Decimal:
+        return self.read(row, name, lambda cell: self._number(cell, name))
+
+    def positive(self, row: Row, name: str) -> Decimal:
+        return self.read(row, name, lambda cell: fields.positive(self._number(cell, name)))
+
+    def optional_number(self, row: Row, name: str) -> Decimal | None:
+        return None if self.word(row, name) in _BLANKS else self.number(row, name)
+
+    def time(self, row: Row, name: str, not_before: datetime | None = None) -> datetime:
+        def moment(cell: Cell) -> datetime:
+            written = times.read_time(cell, self._date_orders)
+            if written.tzinfo is None and fields.FIRST_YEAR <= written.year <= fields.LAST_YEAR:
+                written, remark = times.placed(written, self._zone, not_before)
+                if remark:
+                    self.warnings.append(f"row {row.number}: {remark}")
+            return fields.past_moment(written)
+
+        return self.read(row, name, moment)
+
+    def read(self, row: Row, name: str, parse: Callable[[Cell], T]) -> T:
+        cell = self.cell(row, name)
+        if cell == "":
+            raise self.fault(row, name, "is empty")
+        try:
+            return parse(cell)
+        except ValueError as error:
+            raise self.fault(row, name, str(error)) from None
+
+    def fault(self, row: Row, name: str, complaint: str) -> Invalid:
+        heading = "".join(filter(str.isprintable, str(self.section.header[self.columns.get(name)] or name)))
+        return Invalid(f"row {row.number}: {heading[:60]} {complaint}", field=name)
+
+    def _number(self, cell: Cell, name: str) -> Decimal:
+        if not numbers.is_ambiguous(cell):
+            return numbers.read_number(cell, set())
+        if name not in self._marks:
+            # The cell's own column speaks first: a spreadsheet may have respelt only some columns.
+            amounts = [other for other in self.columns if not other.endswith(("time", "comment", "ticket", "symbol"))]
+            self._marks[name] = numbers.decimal_marks(self._cells([name])) or numbers.decimal_marks(
+                self._cells(amounts)
+            )
+        return numbers.read_number(cell, self._marks[name])
+
+    def _cells(self, names: list[str]) -> Iterator[Cell]:
+        return (self.cell(row, name) for row in self.section.rows for name in names)
+
+    @cached_property
+    def _date_orders(self) -> set[times.DateOrder]:
+        if self.options.date_order:
+            return {self.options.date_order}
+        return times.date_orders(self._cells([name for name in self.columns if name.endswith("time")]))
+
+    @property
+    def _zone(self) -> tzinfo:
+        if self.options.timezone is None:
+            raise Invalid(
+                "its times have no zone. Give --timezone: `broker` for New York time plus seven hours, which most "
+                "MetaTrader servers keep, or a name such as Europe/London, or an offset such as +02:00",
+                field="timezone",
+            )
+        return self.options.timezone

@@ -1,0 +1,99 @@
+"""Times as platforms and spreadsheets spell them, and their place in a time zone."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Literal
+
+from memory.errors import quoted
+from memory.importers.reading.rows import Cell
+from memory.inputs.zones import zone
+
+DateOrder = Literal["dmy", "mdy"]
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_PART = r"([0-9]{1,4}|[a-z]{3,9})"
+_DATE = rf"{_PART}([-./ ])\s?{_PART}[-./, ]\s?([0-9]{{1,4}})"
+_MOMENT = re.compile(
+    rf"{_DATE}\.?(?:t|,?\s+)(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})"
+    r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?\s*(?P<half>[ap]\.?m\.?)?"
+    r"\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+][0-9]{1,2}(?::?[0-9]{2})?)?"
+)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_SPREADSHEET_DAY = re.compile(r"[2-7][0-9]{4}[.,][0-9]+")
+
+
+def _spelt(cell: Cell) -> str:
+    return unicodedata.normalize("NFKC", str(cell)[:100]).lower()
+
+
+def looks_like_date(cell: Cell) -> bool:
+    found = re.match(_DATE, _spelt(cell)) if isinstance(cell, str) else None
+    return isinstance(cell, datetime) or bool(found and (found[1].isdigit() or found[3].isdigit()))
+
+
+def date_orders(cells: Iterable[Cell]) -> set[DateOrder]:
+    """The orders of day and month that these cells prove, as 13/02/2026 does."""
+    orders: set[DateOrder] = set()
+    for cell in cells:
+        found = _MOMENT.fullmatch(_spelt(cell))
+        if found and found[1].isdigit() and found[3].isdigit() and len(found[1]) <= 2:
+            if int(found[1]) > 12:
+                orders.add("dmy")
+            if int(found[3]) > 12:
+                orders.add("mdy")
+    return orders
+
+
+def read_time(cell: Cell, orders: set[DateOrder]) -> datetime:
+    """The time as written, with a zone only if it names one."""
+    if isinstance(cell, datetime):
+        return cell
+    text = _spelt(cell)
+    if _SPREADSHEET_DAY.fullmatch(text):
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+    found = _MOMENT.fullmatch(text)
+    junk = ValueError(f"must be a date and time such as 2026.02.23 09:03:42, not {quoted(cell)}")
+    if not found:
+        raise junk
+    year, month, day = _date_parts(found, orders)
+    hour = int(found["hour"])
+    if found["half"] and hour > 12:
+        raise junk
+    try:
+        return datetime(
+            int(year) + (0 if len(year) > 2 else 2000 if int(year) < 70 else 1900),
+            int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1,
+            int(day),
+            hour % 12 + 12 * found["half"].startswith("p") if found["half"] else hour,
+            int(found["minute"]),
+            int(found["second"] or 0),
+            int((found["fraction"] or "").ljust(6, "0")[:6]),
+            tzinfo=zone("utc" if found["zone"] in ("z", "gmt") else found["zone"]) if found["zone"] else None,
+        )
+    except ValueError:
+        raise junk from None
+
+
+def _date_parts(found: re.Match[str], orders: set[DateOrder]) -> tuple[str, str, str]:
+    first, separator, second, third = found.group(1, 2, 3, 4)
+    if len(first) == 4 and first.isdigit():
+        return first, second, third
+    if first.isalpha() or second.isalpha():
+        return (third, first, second) if first.isalpha() else (third, second, first)
+    # Nobody writes the month first with dots.
+    orders = orders or ({"dmy"} if separator == "." or int(first) == int(second) else set())
+    if len(orders) != 1:
+        raise ValueError(f"is {quoted(found[0])}, which may be day or month first; give --date-order dmy or mdy")
+    return (third, second, first) if "dmy" in orders else (third, first, second)
+
+
+def placed(local: datetime, where: tzinfo, not_before: datetime | None = None) -> tuple[datetime, str]:
+    """The moment in UTC, and a remark if a change of the clocks makes it a choice."""
+    first, second = (local.replace(tzinfo=where, fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first == second:
+        return first, ""
+    chosen = second if not_before and first < not_before <= second else first
+    happens = "occurs twice" if first < second else "does not exist"
+    return chosen, f"{local} {happens} in {where}; it was taken as {chosen:%H:%M:%S} UTC"

@@ -1,0 +1,1 @@
+"""What every door uses to turn outside input into checked values."""

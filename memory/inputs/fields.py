@@ -1,0 +1,162 @@
+"""The field types of input schemas. A validator's message continues a sentence that starts with the field."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
+
+from audit import clock
+from memory import words
+from memory.amounts import MAX_DIGITS, MAX_PLACES, plain
+from memory.errors import quoted
+from memory.inputs.strict_json import MAX_TEXT, text_fault
+from memory.inputs.zones import zone
+
+CLOCK_SKEW = timedelta(minutes=1)
+FIRST_YEAR, LAST_YEAR = 1970, 2200
+
+_DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def number(value: Any) -> Decimal:
+    text = str(value).strip()
+    try:
+        if isinstance(value, bool) or len(text) > 200 or not _DECIMAL.fullmatch(text):
+            raise InvalidOperation
+        amount = Decimal(text)
+    except InvalidOperation:
+        raise ValueError(f"must be a finite number, not {quoted(value)}") from None
+    whole, _, fraction = plain(amount).lstrip("-").partition(".")
+    if len(whole) > MAX_DIGITS or len(fraction) > MAX_PLACES:
+        raise ValueError(f"must have at most {MAX_DIGITS} digits before the point and {MAX_PLACES} after it")
+    return Decimal(plain(amount))
+
+
+def _number_that(holds: Callable[[Decimal], bool], demand: str) -> Callable[[Any], Decimal]:
+    def check(value: Any) -> Decimal:
+        amount = number(value)
+        if not holds(amount):
+            raise ValueError(f"must be {demand}, not {plain(amount)}")
+        return amount
+
+    return check
+
+
+def _number_schema(**bounds: float) -> WithJsonSchema:
+    return WithJsonSchema({"anyOf": [{"type": "number", **bounds}, {"type": "string", "format": "decimal"}]})
+
+
+positive = _number_that(lambda n: n > 0, "greater than 0")
+_not_negative = _number_that(lambda n: n >= 0, "0 or more")
+_fraction = _number_that(lambda n: 0 <= n <= 1, "between 0 and 1")
+_percent = _number_that(lambda n: 0 < n <= 100, "above 0 and at most 100")
+_count = _number_that(lambda n: 0 <= n < 10**9 and n == int(n), "a whole number from 0 to 999,999,999")
+_AS_TEXT = PlainSerializer(plain, return_type=str, when_used="json")
+
+Number = Annotated[Decimal, PlainValidator(number), _AS_TEXT, _number_schema()]
+Positive = Annotated[Decimal, PlainValidator(positive), _AS_TEXT, _number_schema(exclusiveMinimum=0)]
+NotNegative = Annotated[Decimal, PlainValidator(_not_negative), _AS_TEXT, _number_schema(minimum=0)]
+Fraction = Annotated[Decimal, PlainValidator(_fraction), _AS_TEXT, _number_schema(minimum=0, maximum=1)]
+Percent = Annotated[Decimal, PlainValidator(_percent), _AS_TEXT, _number_schema(exclusiveMinimum=0, maximum=100)]
+Count = Annotated[int, Field(ge=0), BeforeValidator(lambda value: int(_count(value)))]
+
+
+def _date_or_time(value: Any) -> date | datetime:
+    try:
+        text = value.isoformat() if isinstance(value, date) else value.strip().upper()
+        parsed = datetime.fromisoformat(text)
+    except (AttributeError, ValueError):
+        raise ValueError(f"must be ISO 8601, such as 2026-02-23T09:03:42Z, not {quoted(value)}") from None
+    if not FIRST_YEAR <= parsed.year <= LAST_YEAR:
+        raise ValueError(f"must be between the years {FIRST_YEAR} and {LAST_YEAR}")
+    if len(text) <= len("2026-02-23"):
+        return parsed.date()
+    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def past_moment(value: Any) -> datetime:
+    parsed = _date_or_time(value)
+    if not isinstance(parsed, datetime):
+        raise ValueError("needs a time of day as well as a date")
+    if parsed > clock.now() + CLOCK_SKEW:
+        raise ValueError(f"is in the future ({parsed:%Y-%m-%d %H:%M:%S} UTC)")
+    return parsed
+
+
+def _bound(value: Any) -> date | datetime:
+    if isinstance(value, str):
+        # An unescaped + in a query string arrives as a space.
+        value = re.sub(r"(T[\d:.]+) (\d\d:?\d\d)$", r"\1+\2", value[:100])
+    return _date_or_time(value)
+
+
+PastMoment = Annotated[datetime, PlainValidator(past_moment), WithJsonSchema({"type": "string", "format": "date-time"})]
+DateOrTime = Annotated[date | datetime, PlainValidator(_bound), WithJsonSchema({"type": "string"})]
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, str) and (fault := text_fault(value)):
+        raise ValueError(fault)
+    return value
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+def _one_line(text: str) -> str:
+    text = _filled(text).strip()
+    if _CONTROL.search(text):
+        raise ValueError("must not contain line breaks or control characters")
+    return text
+
+
+def _matching(pattern: str, demand: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"must be {demand}, not {quoted(text)}")
+        return text
+
+    return AfterValidator(check)
+
+
+Text = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(_storable)]
+FilledText = Annotated[Text, AfterValidator(_filled)]
+Label = Annotated[str, Field(max_length=200), BeforeValidator(_storable), AfterValidator(_one_line)]
+Symbol = Annotated[Label, AfterValidator(str.upper)]
+# A browser would read an id of dots as a step up the trade's URL.
+TradeId = Annotated[
+    Label,
+    _matching(r"(?!\.\.?$).*", "more than dots"),
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+]
+Currency = Annotated[Symbol, _matching(r"[A-Z0-9]{2,12}", "a code such as USD or USDT")]
+AccountName = Annotated[
+    Label,
+    AfterValidator(str.lower),
+    _matching(r"[a-z0-9][a-z0-9._-]{0,63}", "up to 64 letters, digits, dots, dashes or underscores"),
+]
+ZoneName = Annotated[Label, AfterValidator(lambda name: str(zone(name)))]
+
+
+def any_case(**synonyms: str) -> BeforeValidator:
+    def fold(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        word = value.strip().lower()
+        return synonyms.get(word, word)
+
+    return BeforeValidator(fold)
+
+
+Direction = Annotated[words.Direction, any_case(buy="long", sell="short")]
+Market = Annotated[words.Market, any_case(perpetual="perp", futures="future")]
+Mode = Annotated[words.Mode, any_case()]
+Source = Annotated[words.Source, any_case()]
+DecisionType = Annotated[words.DecisionType, any_case(**{word.lower(): word for word in words.DecisionType.values})]

@@ -1,0 +1,100 @@
+"""The base of every input schema, and its failures as one clear message."""
+
+import hashlib
+import json
+from datetime import date
+from decimal import Decimal
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from memory.amounts import plain
+from memory.errors import Invalid, quoted
+from memory.inputs.strict_json import field_name
+
+_WORDING = {
+    "missing": "is required",
+    "extra_forbidden": "is not a known field",
+    "model_type": "must be a JSON object",
+    "dict_type": "must be a JSON object",
+    "list_type": "must be a list",
+    "string_type": "must be text",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "string_too_long": "is longer than {max_length:,} characters",
+    "too_long": "has more than {max_length:,} items",
+    "too_short": "must not be empty",
+    "value_error": "{error}",
+}
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise _first_problem(error.errors()) from None
+
+
+class Request(Input):
+    """What a program sends. Null means left out, and fields that we do not know are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = cls.model_fields
+        return {name: value for name, value in data.items() if value is not None or name not in known}
+
+    def unknown_fields(self, fate: str) -> list[str]:
+        """A warning that names the unknown fields, since one is usually a misspelling."""
+        names = ", ".join(quoted(name) for name in self.model_extra or ())
+        return [f"Unknown fields were {fate}: {names}."] if names else []
+
+    def digest(self) -> str:
+        """Equal for two requests that mean the same, whatever their key order or spelling of numbers."""
+        meaning = _comparable(self)
+        meaning.pop("op", None)  # a record of a batch means the same as that request alone
+        text = json.dumps(meaning, sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        # Defaults are left out, so that a field added later does not turn a retry into a conflict.
+        fields = type(value).model_fields
+        value = {name: item for name, item in value if name not in fields or item != fields[name].default}
+    if isinstance(value, dict):
+        return {key: _comparable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return ["list", *map(_comparable, value)]
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        amount = Decimal(str(value))
+        return ["number", plain(amount) if abs(amount.adjusted()) < 400 else str(amount)]
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _first_problem(errors: list[ErrorDetails]) -> Invalid:
+    sentences = [f"{_field(error) or 'The input'} {_wording(error)}." for error in errors[:5]]
+    code = "required" if errors[0]["type"] == "missing" else None
+    return Invalid(" ".join(sentences), field=_field(errors[0]) or None, code=code)
+
+
+def _field(error: ErrorDetails) -> str:
+    return field_name(tuple(part for part in error["loc"] if part != "[key]"))
+
+
+def _wording(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    if error["type"] in ("enum", "literal_error"):
+        return f"must be {context['expected']}, not {quoted(error['input'])}"
+    if error["type"] in _WORDING:
+        return _WORDING[error["type"]].format(**context)
+    return error["msg"].replace("Input should", "must")

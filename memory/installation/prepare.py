@@ -1,0 +1,76 @@
+"""What every command does first, so that nobody has to set up or upgrade by hand."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from audit import clock
+from memory.accounts import people
+from memory.accounts.accounts import DEFAULT_ACCOUNT, NewAccount, create_account
+from memory.errors import Conflict
+from memory.facts.actor import Actor
+from memory.facts.base import PROJECTION_VERSION
+from memory.installation import backup
+from memory.models import Account, Person
+from memory.replay.rebuild import rebuild
+from memory.words import Role
+
+Say = Callable[[str], None]
+
+
+def prepare(say: Say) -> None:
+    with FileLock(settings.HOME / "prepare.lock"):
+        if connection.vendor == "sqlite":
+            _open_sqlite()
+        _migrate(say)
+        create_defaults()
+        for account in Account.objects.exclude(projection_version=PROJECTION_VERSION):
+            if account.projection_version > PROJECTION_VERSION:
+                raise _newer_release()
+            say(f"Rebuilding {account} from its ledger for this release.")
+            rebuild(account)
+
+
+def create_defaults() -> None:
+    if Account.objects.exists():
+        return
+    with transaction.atomic():
+        if not Person.objects.filter(role=Role.OWNER).exists():
+            people.create_person(username="owner", role=Role.OWNER)
+        create_account(actor=Actor.person(people.owner(), "setup"), new=NewAccount(name=DEFAULT_ACCOUNT))
+
+
+def _open_sqlite() -> None:
+    path = Path(connection.settings_dict["NAME"])
+    if not path.exists():
+        path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode
+    # The mode stays with the file. It is set here, under the lock, because switching to it does not wait.
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA journal_mode=WAL")
+
+
+def _migrate(say: Say) -> None:
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    known = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
+    known |= loader.disk_migrations.keys()
+    if any(key[0] in ("audit", "memory") and key not in known for key in loader.applied_migrations):
+        raise _newer_release()
+    if not executor.migration_plan(loader.graph.leaf_nodes()):
+        return
+    if Account._meta.db_table in connection.introspection.table_names():
+        folder = settings.HOME / "backups"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        target = folder / f"before-upgrade-{clock.now():%Y%m%d-%H%M%S-%f}{backup.suffix()}"
+        backup.backup(target)
+        say(f"Upgrading the database. A backup is in {target}.")
+    call_command("migrate", interactive=False, verbosity=0)
+
+
+def _newer_release() -> Conflict:
+    return Conflict("This database was written by a newer release of Trading Memory. Upgrade to open it.")

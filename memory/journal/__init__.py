@@ -1,0 +1,1 @@
+"""Decisions, outcomes, statements, voids and the origin gate."""

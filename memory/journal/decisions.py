@@ -1,0 +1,90 @@
+"""From a decision to the fact that records or refuses it."""
+
+from memory import sessions
+from memory.facts.writing import Writer
+from memory.journal.exposure import Exposure
+from memory.journal.facts import DecisionRecorded, DecisionRefused
+from memory.journal.instruments import market_of, risk_at_stop, stop_fault
+from memory.journal.origin import caller_evidence, magic_evidence
+from memory.journal.requests import Decision, as_json
+from memory.risk.judge import Candidate, Verdict
+from memory.words import DecisionType
+
+
+def decision_fact(
+    writer: Writer, exposure: Exposure, decision: Decision, *, trade_id: str, digest: str, key: str | None
+) -> DecisionRecorded:
+    context = decision.market_context
+    market, market_warnings = market_of(decision.symbol, decision.market, writer.settings.default_market)
+    fact = DecisionRecorded(
+        trade_id=trade_id,
+        request_digest=digest,
+        idempotency_key=key,
+        numbered=decision.trade_id is None,
+        timed=decision.timestamp is not None,
+        executed=decision.executed,
+        decision_type=decision.decision_type,
+        symbol=decision.symbol,
+        direction=decision.direction,
+        market=market,
+        mode=decision.mode,
+        currency=writer.settings.currency,
+        lot_size=decision.lot_size,
+        price=context.price,
+        stop=decision.stop or None,
+        target=decision.target or None,
+        multiplier=decision.multiplier,
+        strategy=decision.strategy,
+        confidence=decision.confidence,
+        reasoning=decision.reasoning,
+        session=sessions.fold(context.session or ""),
+        references=decision.references,
+        frameworks=decision.frameworks,
+        recall_ids=decision.recall_ids,
+        model_version=decision.model_version,
+        market_context=context.whole(),
+        unknown_fields=as_json(decision.model_extra) if decision.model_extra else None,
+        evidence=caller_evidence(writer.actor, decision.sources)
+        + magic_evidence((context.model_extra or {}).get("magic_number")),
+    )
+    verdict = Verdict()
+    if fact.decision_type == DecisionType.ENTRY:
+        verdict = exposure.judge_entry(
+            candidate_of(fact, exposure, executed=fact.executed),
+            agent=writer.actor.agent,
+            symbol=fact.symbol,
+            mode=fact.mode,
+            at=decision.timestamp or writer.now,
+        )
+    warnings = [*decision.unknown_fields("kept"), *market_warnings, *_cautions(fact), *verdict.warnings]
+    if fact.executed:
+        warnings += [f"Recorded as a breach. {violation.message}" for violation in verdict.violations]
+    judged = DecisionRefused if verdict.violations and not fact.executed else DecisionRecorded
+    return judged(**dict(fact) | {"breaches": verdict.violations, "warnings": warnings})
+
+
+def candidate_of(fact: DecisionRecorded, exposure: Exposure, *, executed: bool) -> Candidate:
+    risk = risk_at_stop(
+        symbol=fact.symbol,
+        market=fact.market,
+        direction=fact.direction,
+        price=fact.price,
+        stop=fact.stop,
+        size=fact.lot_size,
+        multiplier=fact.multiplier,
+        account=exposure.settings,
+    )
+    return Candidate(fact.lot_size, fact.session, fact.strategy, fact.confidence, risk, executed)
+
+
+def _cautions(fact: DecisionRecorded) -> list[str]:
+    cautions = []
+    if fact.decision_type != DecisionType.ENTRY:
+        cautions.append(f"A decision of type {fact.decision_type} opens no position.")
+    elif fact.lot_size is None:
+        cautions.append("Without lot_size the trade is only decided: it counts nowhere until its outcome arrives.")
+    if fact.stop and (fault := stop_fault(fact.direction, fact.price, fact.stop)):
+        cautions.append(f"The stop gives no R: {fault}.")
+    if fact.frameworks or fact.recall_ids:
+        cautions.append("frameworks and recall_ids were kept, but name no saved methodology or recall.")
+    return cautions

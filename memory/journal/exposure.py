@@ -1,0 +1,133 @@
+"""The state of an account that its limits ask about, counted over all three domains."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Self
+
+from audit import clock
+from memory.amounts import ZERO, total
+from memory.facts.rows import Rows
+from memory.inputs.zones import day_around
+from memory.models import Account, AccountSettings, CashMovement, LimitSet, Trade, VoidedTrade
+from memory.risk.facts import Violation
+from memory.risk.judge import Candidate, Snapshot, Verdict, judge_entry, judge_loss
+from memory.risk.limits import Limits, applies
+from memory.words import Status
+
+_TRADED = (Status.OPEN, Status.CLOSED)
+
+
+class Exposure:
+    """One transaction's view, its own earlier writes included.
+
+    A voided loss still counts toward its day, or a void would reopen trading. An import turns that off
+    with `count_voided`, since it is usually the voided import again, with its times mended.
+    """
+
+    def __init__(self, rows: Rows, settings: AccountSettings, now: datetime, *, count_voided: bool = True) -> None:
+        self.rows, self.settings, self.now = rows, settings, now
+        self.count_voided = count_voided
+        self._limit_sets = [(row, Limits.parse(row.limits)) for row in rows.find(LimitSet) if row.limits]
+        self._voided: dict[Any, list[VoidedTrade]] = {}
+
+    @classmethod
+    def now_of(cls, account: Account) -> Self:
+        """For a reader, outside any transaction."""
+        return cls(Rows(account, start=-1), account.settings, clock.now())
+
+    def limits_for(self, *, agent: str, symbol: str) -> list[tuple[LimitSet, Limits]]:
+        return [(row, limits) for row, limits in self._limit_sets if applies(row, agent=agent, symbol=symbol)]
+
+    def judge_entry(self, candidate: Candidate, *, agent: str, symbol: str, mode: str, at: datetime) -> Verdict:
+        verdict = Verdict()
+        for key, limits, scope in self._scopes(agent, symbol, mode):
+            one = judge_entry(candidate, key, limits, self._snapshot(candidate, limits, scope, at))
+            verdict.violations += one.violations
+            verdict.warnings += [warning for warning in one.warnings if warning not in verdict.warnings]
+        return verdict
+
+    def judge_loss(self, trade: Trade, *, at: datetime, unrecorded: Decimal = ZERO) -> list[Violation]:
+        """`unrecorded` is the part of the trade's loss that the day's total does not hold yet."""
+        if trade.currency != self.settings.currency:
+            return []
+        return [
+            violation
+            for key, limits, scope in self._scopes(trade.agent, trade.symbol, trade.mode)
+            if limits.max_daily_loss
+            for violation in judge_loss(key, limits, self._day_net(scope, at) + unrecorded, trade.currency)
+        ]
+
+    def is_stopped(self, *, agent: str, symbol: str, mode: str) -> bool:
+        """Whether today's loss has reached a limit."""
+        return any(
+            limits.max_daily_loss and -self._day_net(scope, self.now) >= limits.max_daily_loss
+            for _, limits, scope in self._scopes(agent, symbol, mode)
+        )
+
+    def _scopes(self, agent: str, symbol: str, mode: str) -> Iterator[tuple[str, Limits, dict[str, str]]]:
+        for row, limits in self.limits_for(agent=agent, symbol=symbol):
+            narrowed = {"agent": row.agent and agent, "symbol": row.symbol}
+            yield row.key, limits, {"mode": mode} | {name: value for name, value in narrowed.items() if value}
+
+    def _snapshot(self, candidate: Candidate, limits: Limits, scope: dict[str, str], at: datetime) -> Snapshot:
+        # An intention is judged as of now, or an old timestamp would get it past a limit.
+        moment = at if candidate.executed else self.now
+        figures: dict[str, Any] = {}
+        if limits.max_open_trades is not None:
+            figures["open_trades"] = self._open_trades(scope, moment)
+        if limits.max_daily_loss:
+            figures["day_net"] = min(self._day_net(scope, when) for when in {at, moment})
+        if limits.risk_per_trade_percent and candidate.risk.amount is not None:
+            figures["equity"] = self._equity(scope["mode"], moment)
+        of_session = limits.session_constraints.get(candidate.session)
+        if of_session and of_session.max_trades_per_session is not None:
+            start, end = day_around(at, self.settings.zone)
+            entered = {"opened_at__gte": start, "opened_at__lt": end, "session": candidate.session}
+            if candidate.executed:
+                entered |= self._until("opened_at", at)
+            figures["session_trades"] = self.rows.count(Trade, status__in=_TRADED, **entered, **scope)
+        return Snapshot(self.settings.currency, **figures)
+
+    def _until(self, field: str, moment: datetime) -> dict[str, Any]:
+        # "Now" has no upper bound: a caller's clock may run a little ahead of ours.
+        return {f"{field}__lte": moment} if moment < self.now else {}
+
+    def _open_trades(self, scope: dict[str, str], moment: datetime) -> int:
+        entered = self._until("opened_at", moment)
+        still_open = self.rows.count(Trade, status=Status.OPEN, **entered, **scope)
+        if not entered:
+            return still_open
+        return still_open + self.rows.count(Trade, status=Status.CLOSED, at__gt=moment, **entered, **scope)
+
+    def _day_net(self, scope: dict[str, str], moment: datetime) -> Decimal:
+        start, end = day_around(moment, self.settings.zone)
+        day = {"at__gte": start, "at__lt": end, "currency": self.settings.currency} | scope
+        net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **day, **self._until("at", moment))
+        return net + self._voided_losses(day, moment) if self.count_voided else net
+
+    def _voided_losses(self, day: dict[str, Any], moment: datetime) -> Decimal:
+        """What voids took off a day's loss. A trade recorded anew counts once, at its worst."""
+        question = tuple(day.items())
+        if question not in self._voided:
+            self._voided[question] = self.rows.find(VoidedTrade, **day)
+        worst: dict[str, Decimal] = {}
+        for voided in self._voided[question]:
+            had_closed = moment >= self.now or voided.at <= moment
+            if had_closed and voided.net_pnl and voided.net_pnl < worst.get(voided.trade_id, 0):
+                worst[voided.trade_id] = voided.net_pnl
+        self.rows.preload(Trade, worst)
+        shortfalls = []
+        for trade_id, loss in worst.items():
+            trade = self.rows.require(Trade, trade_id)
+            counted = trade.status in _TRADED and day["at__gte"] <= trade.at < day["at__lt"]
+            shortfalls.append(min(ZERO, loss - ((trade.net_pnl or ZERO) if counted else ZERO)))
+        return total(shortfalls)
+
+    def _equity(self, mode: str, moment: datetime) -> Decimal | None:
+        held = {"mode": mode, "currency": self.settings.currency} | self._until("at", moment)
+        if self.settings.starting_balance is None and not self.rows.count(CashMovement, voided=False, **held):
+            return None
+        cash = self.rows.total(CashMovement, "amount", voided=False, **held)
+        net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **held)
+        return total([self.settings.starting_balance, cash, net])

@@ -1,0 +1,82 @@
+"""What a symbol says about its market and its contract."""
+
+import re
+from decimal import Decimal
+
+from memory.amounts import plain
+from memory.models import AccountSettings
+from memory.risk.judge import Risk
+from memory.words import Direction, Market
+
+_DOLLARS = ("USDT", "USDC", "FDUSD", "BUSD", "USD")
+_FIAT = "USD|EUR|GBP|JPY|CHF|AUD|NZD|CAD|SGD|HKD|NOK|SEK|DKK|PLN|CZK|HUF|MXN|ZAR|TRY|CNH"
+_COINS = "BTC|XBT|ETH|SOL|BNB|XRP|ADA|DOGE|LTC|AVAX|LINK|DOT"
+
+_PERP = re.compile(r".(PERP(ETUAL)?([-_.].*)?|\.P|[-_]SWAP|:(USD[TC]?|BUSD|BTC|ETH))$")
+_CRYPTO_PAIR = re.compile(rf".(USDT|USDC|BUSD|FDUSD)$|^({_COINS})[-/_]?({_FIAT}|{_COINS})$")
+_METAL_OR_FX = re.compile(rf"(?P<base>XAU|XAG|{_FIAT})/?(?P<quote>{_FIAT})(?![A-Z]{{2}}|[TC])")
+_QUOTE = re.compile(rf"(?:..|[-/_])(?P<quote>{'|'.join(_DOLLARS)}|{_FIAT}|BTC|ETH)(?:$|[-_.:])")
+
+_STANDARD_LOTS = {"XAU": Decimal(100), "XAG": Decimal(5000)}
+_FX_LOT = Decimal(100_000)
+_SIZED_IN_UNITS = (Market.SPOT, Market.STOCK, Market.PERP)
+
+
+def market_of(symbol: str, given: str | None, default: str) -> tuple[str, list[str]]:
+    """A trade's market, and any warning about it. A perp's symbol outranks what the caller says."""
+    if _PERP.search(symbol):
+        overruled = given not in (None, Market.PERP)
+        return Market.PERP, [f"market is perp, not {given}: the symbol shows a perpetual."] if overruled else []
+    if market := given or default:
+        return market, []
+    if _CRYPTO_PAIR.search(symbol):
+        return Market.OTHER, [f"{symbol} looks like a crypto pair. Send market as spot or perp; it is now other."]
+    return Market.OTHER, []
+
+
+def stop_fault(direction: str, price: Decimal, stop: Decimal | None) -> str | None:
+    """Why a stop measures no risk, if it does not."""
+    if stop is None:
+        return "no initial stop was recorded"
+    if not (stop < price if direction == Direction.LONG else stop > price):
+        return f"the stop is not {'below' if direction == Direction.LONG else 'above'} the entry of a {direction}"
+    return None
+
+
+def risk_at_stop(
+    *,
+    symbol: str,
+    market: str,
+    direction: str,
+    price: Decimal,
+    stop: Decimal | None,
+    size: Decimal | None,
+    multiplier: Decimal | None,
+    account: AccountSettings,
+) -> Risk:
+    fault = stop_fault(direction, price, stop)
+    if fault or stop is None or size is None:
+        return Risk(None, fault or "there is no lot_size")
+    amount = abs(price - stop) * size
+
+    pair = _METAL_OR_FX.match(symbol)
+    quoted = pair or _QUOTE.search(symbol)
+    if quoted and not _same_money(quoted["quote"], account.currency):
+        if not (pair and _same_money(pair["base"], account.currency) and stop):
+            return Risk(None, f"{symbol} is priced in {quoted['quote']} and the account is in {account.currency}")
+        amount /= stop
+
+    # The account's own multiplier comes first, so that a caller cannot shrink its risk by naming another.
+    if known := account.multipliers.get(symbol) or multiplier:
+        return Risk(amount * Decimal(known))
+    if market in _SIZED_IN_UNITS or _CRYPTO_PAIR.search(symbol):
+        return Risk(amount)
+    if pair:
+        lot = _STANDARD_LOTS.get(pair["base"], _FX_LOT)
+        return Risk(amount * lot, f"no multiplier is set for {symbol}, so the standard lot of {plain(lot)} was used")
+    return Risk(amount, f"the contract multiplier of {symbol} is unknown; send multiplier", is_least=True)
+
+
+def _same_money(one: str, other: str) -> bool:
+    # Close enough to size a risk by. Totals never mix them.
+    return one == other or (one in _DOLLARS and other in _DOLLARS)

@@ -1,0 +1,150 @@
+"""Which trades a list, a total or a page is about."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from django.db.models import Q, QuerySet
+from pydantic import Field, model_validator
+
+from audit import ledger
+from memory import sessions, words
+from memory.errors import Invalid
+from memory.inputs import fields
+from memory.inputs.schema import Request
+from memory.inputs.zones import day_start
+from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedTrade
+
+ALL = "all"
+AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
+
+
+class Filters(Request):
+    domain: AnyDomain = "learning"
+    mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
+    origin: Annotated[words.Origin, fields.any_case()] | None = None
+    strategy: fields.Label | None = None
+    symbol: fields.Symbol | None = None
+    session: fields.Label | None = None
+    direction: fields.Direction | None = None
+    currency: fields.Currency | None = None
+    start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
+    end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
+    as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if not (isinstance(value, str) and not value.strip())}
+
+
+class ListFilters(Filters):
+    status: Annotated[words.Status, fields.any_case()] | None = Field(
+        None, description="Refused and void trades are listed only when asked for."
+    )
+    result: Annotated[words.Result, fields.any_case()] | None = None
+    breached: bool | None = None
+    attested: bool | None = None
+    voided: bool = Field(False, description="Only the trades that were voided, or had an outcome voided.")
+    q: fields.Label | None = Field(None, description="Words in the id, symbol, strategy, agent or any text.")
+
+
+_SEARCHED = ("key", "symbol", "strategy", "agent", "reasoning", "exit_reasoning", "lessons", "comment")
+
+
+@dataclass(frozen=True)
+class Selection:
+    account: Account
+    filters: Filters
+    pinned: int | None = None  # a ledger index
+    status: str | None = None
+
+    @classmethod
+    def pinned_now(cls, account: Account, filters: Filters) -> Self:
+        """For an answer made of several queries, which a write must not come between."""
+        return cls(account, filters, None if filters.as_of else ledger.size(account.log_id) - 1)
+
+    @cached_property
+    def index(self) -> int | None:
+        """The last entry that is taken into account. None is the present."""
+        if self.pinned is not None or self.filters.as_of is None:
+            return self.pinned
+        return ledger.index_at(self.account.log_id, _last_moment(self.filters.as_of, self.account.settings))
+
+    @cached_property
+    def settings(self) -> AccountSettings:
+        if self.index is None:
+            return self.account.settings
+        return AccountSettings.objects.as_of(self.index).filter(account=self.account).first() or self.account.settings
+
+    @cached_property
+    def period(self) -> dict[str, datetime]:
+        """Look-ups on a row's `at`."""
+        start, end, bounds = self.filters.start, self.filters.end, {}
+        if start:
+            bounds["at__gte"] = start if isinstance(start, datetime) else day_start(start, self.settings.zone)
+        if end:
+            bounds["at__lte"] = _last_moment(end, self.settings)
+        if start and end and bounds["at__gte"] > bounds["at__lte"]:
+            raise Invalid("end is before start.", field="end")
+        return bounds
+
+    def of_mode(self) -> QuerySet[Trade]:
+        return Trade.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode)
+
+    def of_domain(self) -> QuerySet[Trade]:
+        """Every counted trade of the mode and domain. Equity is made of these, whatever else is filtered."""
+        return self.of_mode().filter(status__in=Trade.COUNTED, **self._domain)
+
+    def trades(self) -> QuerySet[Trade]:
+        return self._matching().filter(**self._domain)
+
+    def left_out(self) -> QuerySet[Trade]:
+        """What matches in all but its domain."""
+        return self._matching().exclude(**self._domain) if self._domain else Trade.objects.none()
+
+    def voided(self) -> QuerySet[VoidedTrade]:
+        voided = VoidedTrade.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode)
+        return voided.filter(**self._domain, **self._narrowing)
+
+    def cash(self) -> QuerySet[CashMovement]:
+        """Of every period."""
+        return CashMovement.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode, voided=False)
+
+    @property
+    def _domain(self) -> dict[str, str]:
+        return {} if self.filters.domain == ALL else {"domain": self.filters.domain}
+
+    @property
+    def _narrowing(self) -> dict[str, Any]:
+        filters = self.filters
+        wanted = {
+            "origin": filters.origin,
+            "symbol": filters.symbol,
+            "direction": filters.direction,
+            "currency": filters.currency,
+            "strategy_key": filters.strategy and filters.strategy.casefold(),
+            "session": filters.session and sessions.fold(filters.session),
+        }
+        return {name: value for name, value in wanted.items() if value} | self.period
+
+    def _matching(self) -> QuerySet[Trade]:
+        trades, filters = self.of_mode().filter(**self._narrowing), self.filters
+        if isinstance(filters, ListFilters) and filters.voided:
+            return self.of_mode().filter(key__in=self.voided().values("trade_id"))
+        if not isinstance(filters, ListFilters):
+            return trades.filter(status__in=[self.status] if self.status else Trade.COUNTED)
+        wanted = {"result": filters.result, "breached": filters.breached, "attested": filters.attested}
+        trades = trades.filter(**{name: value for name, value in wanted.items() if value is not None})
+        for word in (filters.q or "").split()[:20]:
+            trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
+        return trades.filter(status__in=[filters.status] if filters.status else Trade.COUNTED)
+
+
+def _last_moment(bound: date | datetime, settings: AccountSettings) -> datetime:
+    if isinstance(bound, datetime):
+        return bound
+    return day_start(bound + timedelta(days=1), settings.zone) - timedelta(microseconds=1)

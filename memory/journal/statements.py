@@ -1,0 +1,228 @@
+"""Recording what a broker's statement lists. It has happened, so limits flag it and refuse nothing."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from django.db import transaction
+
+from memory import sessions
+from memory.facts.actor import Actor, Right
+from memory.facts.rows import CHUNK
+from memory.facts.writing import Writer, writing
+from memory.journal import facts
+from memory.journal.exposure import Exposure
+from memory.journal.origin import Evidence, Sign
+from memory.journal.outcomes import decision_of, entry_breaches
+from memory.models import Account, CashMovement, Import, Projection, Trade
+from memory.risk.judge import Candidate, Risk
+from memory.words import Status
+
+
+@dataclass(frozen=True)
+class Line:
+    file: str
+    row: int
+
+
+@dataclass(frozen=True)
+class TradeLine(Line):
+    ticket: facts.Ticket
+    mode: str
+    evidence: list[Evidence]
+
+    @property
+    def key(self) -> str:
+        return self.ticket.trade_id
+
+
+@dataclass(frozen=True)
+class CashLine(Line):
+    transfer: facts.Transfer
+    mode: str
+
+    @property
+    def key(self) -> str:
+        return self.transfer.movement_id
+
+
+L = TypeVar("L", TradeLine, CashLine)
+
+
+@dataclass
+class Tally:
+    import_id: str | None = None
+    recorded: list[TradeLine | CashLine] = field(default_factory=list)
+    duplicates: list[TradeLine | CashLine] = field(default_factory=list)
+    conflicts: list[tuple[TradeLine | CashLine, str]] = field(default_factory=list)
+    breached: set[str] = field(default_factory=set)
+    attested: int = 0
+
+
+def record_statement(
+    *,
+    account: Account,
+    actor: Actor,
+    files: list[facts.SourceFile],
+    timezone: str,
+    trades: list[TradeLine],
+    cash: list[CashLine],
+    attest_manual: bool = False,
+    dry_run: bool = False,
+    advance: Callable[[], None] = lambda: None,
+) -> Tally:
+    """One transaction. A statement that holds nothing new appends nothing."""
+    with transaction.atomic():
+        with writing(account, actor, Right.IMPORT) as writer:
+            clerk = _Clerk(writer, files, timezone, attest_manual, advance)
+            clerk.record(trades, cash)
+        transaction.set_rollback(dry_run)
+    return clerk.tally
+
+
+class _Clerk:
+    def __init__(
+        self,
+        writer: Writer,
+        files: list[facts.SourceFile],
+        timezone: str,
+        attest_manual: bool,
+        advance: Callable[[], None],
+    ) -> None:
+        self.writer, self.rows, self.advance = writer, writer.rows, advance
+        self.files, self.timezone = files, timezone
+        self.attestation = [Evidence(sign=Sign.ATTESTATION, by=writer.actor.name)] if attest_manual else []
+        self.exposure = Exposure(writer.rows, writer.settings, writer.now, count_voided=False)
+        self.earlier = {one.key: one for one in self.rows.find(Import)}
+        self.tally = Tally()
+        self.losses: list[str] = []
+
+    def record(self, trades: list[TradeLine], cash: list[CashLine]) -> None:
+        for movement in self._preloaded(CashMovement, cash):
+            self._cash(movement)
+        # In order of entry, so that each is judged with the earlier ones in place.
+        still_open = datetime.max.replace(tzinfo=UTC)
+        in_order = sorted(trades, key=lambda line: (line.ticket.opened_at, line.ticket.closed_at or still_open))
+        for line in self._preloaded(Trade, in_order):
+            self._trade(line)
+        # A day's loss is known only once all of that day's exits are in.
+        for trade_id in self.losses:
+            trade = self.rows.require(Trade, trade_id)
+            if breaches := self.exposure.judge_loss(trade, at=trade.at):
+                self.writer.record(facts.LimitBreached(trade_id=trade_id, breaches=breaches), trade.at)
+                self.tally.breached.add(trade_id)
+        if self.tally.import_id is None:
+            digests = [file.sha256 for file in self.files]
+            same = [one for one in self.earlier.values() if [file["sha256"] for file in one.files] == digests]
+            self.tally.import_id = next((one.key for one in same if not one.voided), None)
+
+    def _preloaded(self, model: type[Projection], lines: list[L]) -> Iterator[L]:
+        for start in range(0, len(lines), CHUNK):
+            chunk = lines[start : start + CHUNK]
+            self.rows.preload(model, {line.key for line in chunk})
+            for line in chunk:
+                yield line
+                self.advance()
+
+    def _import_id(self) -> str:
+        if self.tally.import_id is None:
+            self.tally.import_id = import_id = f"I-{len(self.earlier) + 1:04}"
+            self.writer.record(facts.ImportRecorded(import_id=import_id, files=self.files, timezone=self.timezone))
+        return self.tally.import_id
+
+    def _cash(self, line: CashLine) -> None:
+        transfer, known = line.transfer, self.rows.get(CashMovement, line.key)
+        if known is None or known.voided:
+            self.writer.record(
+                facts.CashMoved(**dict(transfer), import_id=self._import_id(), mode=line.mode), transfer.at
+            )
+            self.tally.recorded.append(line)
+        else:
+            listed = {"amount": transfer.amount, "currency": transfer.currency, "at": transfer.at, "mode": line.mode}
+            self._compare(line, known, listed)
+
+    def _trade(self, line: TradeLine) -> None:
+        ticket, known = line.ticket, self.rows.get(Trade, line.key)
+        if known is None or (known.status == Status.VOID and self._voided_with_its_import(known)):
+            self._add(line, None)
+            return
+        listed: dict[str, object] = {"symbol": ticket.symbol, "direction": ticket.direction, "mode": line.mode}
+        # An agent's report has its own clock and price. Only a statement is held to the broker's.
+        if known.import_id:
+            listed["opened_at"] = ticket.opened_at
+        if known.closed_at and ticket.closed_at:
+            listed["net_pnl"] = ticket.net_pnl
+            if known.outcome_index is None:
+                listed |= {"closed_at": ticket.closed_at, "quantity": ticket.quantity}
+                listed |= {"entry_price": ticket.entry_price, "exit_price": ticket.exit_price}
+        if known.status == Status.VOID:
+            if _differences(known, listed):
+                self._add(line, None)
+            else:
+                self.tally.conflicts.append((line, f"{line.key} was voided"))
+        elif not _differences(known, listed) and _is_news(ticket, known):
+            self._add(line, known)
+        elif self._compare(line, known, listed):
+            self._attest(known)
+
+    def _voided_with_its_import(self, trade: Trade) -> bool:
+        return trade.import_id in self.earlier and self.earlier[trade.import_id].voided
+
+    def _compare(self, line: TradeLine | CashLine, known: Trade | CashMovement, listed: dict[str, object]) -> bool:
+        if differences := _differences(known, listed):
+            source = f"import {known.import_id}" if known.import_id else "an agent"
+            reason = f"conflict: {line.key} was recorded by {source} with another {', '.join(differences)}"
+            self.tally.conflicts.append((line, reason))
+        else:
+            self.tally.duplicates.append(line)
+        return not differences
+
+    def _add(self, line: TradeLine, known: Trade | None) -> None:
+        ticket, session = line.ticket, sessions.session_at(line.ticket.opened_at)
+        if known is None:
+            risk = Risk(None, "a statement has no initial stop")
+            candidate = Candidate(ticket.quantity, session, "", None, risk, executed=True)
+            where = {"agent": "", "symbol": ticket.symbol, "mode": line.mode}
+            breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at, **where).violations
+        elif known.import_id:
+            breaches = []
+        else:
+            breaches = entry_breaches(self.exposure, known, decision_of(self.writer, known))
+        fact = facts.TradeImported(
+            **dict(ticket),
+            import_id=self._import_id(),
+            file=line.file,
+            row=line.row,
+            mode=line.mode,
+            session=session,
+            evidence=line.evidence + self.attestation,
+            breaches=breaches,
+        )
+        self.writer.record(fact, ticket.closed_at or ticket.opened_at)
+        self.tally.recorded.append(line)
+        if breaches:
+            self.tally.breached.add(line.key)
+        has_limits = self.exposure.limits_for(agent=known.agent if known else "", symbol=ticket.symbol)
+        if has_limits and ticket.closed_at and (ticket.net_pnl or 0) < 0:
+            self.losses.append(line.key)
+
+    def _attest(self, trade: Trade) -> None:
+        if self.attestation and not any(item["sign"] == Sign.ATTESTATION for item in trade.evidence):
+            self._import_id()
+            self.writer.record(facts.OriginAttested(trade_id=trade.key, evidence=self.attestation))
+            self.tally.attested += 1
+
+
+def _differences(known: Projection, listed: dict[str, object]) -> list[str]:
+    names = {"at": "time", "opened_at": "open time", "closed_at": "close time", "net_pnl": "net P&L"}
+    return [names.get(name, name.replace("_", " ")) for name, value in listed.items() if getattr(known, name) != value]
+
+
+def _is_news(ticket: facts.Ticket, known: Trade) -> bool:
+    """Whether a statement takes a trade further: it closes it, opens it, or realises part of it."""
+    if known.status == Status.CLOSED:
+        return False
+    if ticket.closed_at or known.status != Status.OPEN:
+        return True
+    return bool(known.import_id) and ticket.net_pnl is not None and ticket.net_pnl != known.net_pnl

@@ -1,0 +1,82 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from memory.accounts import accounts, people
+from memory.amounts import money
+from memory.errors import Invalid
+from memory.management import base
+from memory.models import Account
+
+
+class Command(base.Command):
+    help = "Create, list, change or archive accounts, and choose their members."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        create, change, archive, unarchive, add, remove, _ = self.actions(
+            parser,
+            create="Create an account.",
+            set="Change an account's settings.",
+            archive="Hide an account and refuse its tokens. Its ledger stays.",
+            unarchive="Bring an archived account back.",
+            add_member="Let a trader see an account.",
+            remove_member="Take a trader off an account.",
+            list="List the accounts.",
+        )
+        for one in (create, change, archive, unarchive, add, remove):
+            one.add_argument("name")
+        for one in (add, remove):
+            one.add_argument("user")
+        for one in (create, change):
+            one.add_argument("--currency", help="USD for a new account")
+            one.add_argument("--starting-balance", metavar="N", help="equity before the first trade or deposit")
+            one.add_argument("--timezone", help="where its days begin and end; UTC for a new account")
+            one.add_argument("--default-market", metavar="MARKET", help="for decisions that name none")
+            one.add_argument("--multiplier", metavar="SYMBOL=N", action="append", default=[], help="units in one lot")
+
+    def run(self, action: str, name: str = "", **options: Any) -> None:
+        if action == "create":
+            new = accounts.NewAccount.parse({"name": name} | _changes(options, {}))
+            name = accounts.create_account(actor=self.actor, new=new).name
+        elif action != "list":
+            account = accounts.account_named(name)
+            if action.endswith("member"):
+                person = people.person_named(options["user"])
+                accounts.set_membership(account=account, actor=self.actor, person=person, active=action == "add_member")
+            else:
+                archiving = {"archived": action == "archive"}
+                changes = _changes(options, account.settings.multipliers) if action == "set" else archiving
+                accounts.configure_account(account=account, actor=self.actor, changes=changes)
+        listed = [_described(one) for one in ([accounts.account_named(name)] if name else Account.objects.all())]
+        headings = ["Account", "Currency", "Starting balance", "Time zone", "Members", ""]
+        self.result(listed[0] if name else {"accounts": listed}, *base.table(headings, list(map(_row, listed))))
+
+
+def _changes(options: dict[str, Any], multipliers: dict[str, str]) -> dict[str, Any]:
+    """An empty value clears a setting."""
+    names = ("currency", "starting_balance", "timezone", "default_market")
+    changes = {name: options[name] or None for name in names if options[name] is not None}
+    multipliers = dict(multipliers)
+    for given in options["multiplier"]:
+        symbol, equals, units = given.rpartition("=")
+        if not equals:
+            raise Invalid("--multiplier takes SYMBOL=N, such as XAUUSD=100.")
+        multipliers[symbol.strip().upper()] = units
+    return changes | {"multipliers": {symbol: units for symbol, units in multipliers.items() if units}}
+
+
+def _described(account: Account) -> dict[str, Any]:
+    settings = {name: getattr(account.settings, name) for name in account.settings.content_fields()}
+    return {"name": account.name, **settings, "members": [person.username for person in accounts.members(account)]}
+
+
+def _row(account: dict[str, Any]) -> list[str]:
+    balance = "-" if account["starting_balance"] is None else money(account["starting_balance"])
+    marks = ", ".join(mark for mark in ("sample", "archived") if account[mark])
+    return [
+        account["name"],
+        account["currency"],
+        balance,
+        account["timezone"],
+        ", ".join(account["members"]) or "-",
+        marks,
+    ]

@@ -1,0 +1,45 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from memory.accounts import tokens
+from memory.management import base
+from memory.models import Token
+from memory.words import TokenKind
+
+
+class Command(base.AccountCommand):
+    help = "Create, list or revoke agents' tokens."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        create, revoke, _ = self.actions(
+            parser, create="Print a new token. It is shown once.", revoke="Revoke tokens.", list="List the tokens."
+        )
+        create.add_argument("agent")
+        create.add_argument("--kind", type=str.lower, choices=TokenKind.values, default="bot")
+        revoke.add_argument("which", metavar="ID", help="a token's id, the token, or an agent's name for all of its")
+
+    def run(self, action: str, **options: Any) -> None:
+        if action == "create":
+            new = tokens.NewToken.parse({"agent": options["agent"], "kind": options["kind"]})
+            token = tokens.create_token(account=self.account, actor=self.actor, new=new)
+            self.result({"token": token, "account": self.account.name, **dict(new)}, token)
+        elif action == "revoke":
+            revoked = tokens.revoke_tokens(account=self.account, actor=self.actor, which=options["which"])
+            self.result({"revoked": revoked}, f"Revoked {', '.join(revoked)}.")
+        else:
+            self._list()
+
+    def _list(self) -> None:
+        listed = Token.objects.current().filter(account=self.account).order_by("created_at")
+        described = [{"id": one.key} | {name: getattr(one, name) for name in Token.content_fields()} for one in listed]
+        rows = [
+            [
+                one.key,
+                one.agent,
+                one.kind,
+                f"{one.created_at:%Y-%m-%d}",
+                f"{one.revoked_at:%Y-%m-%d}" if one.revoked_at else "-",
+            ]
+            for one in listed
+        ]
+        self.result({"tokens": described}, *base.table(["ID", "Agent", "Kind", "Created", "Revoked"], rows))

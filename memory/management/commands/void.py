@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from memory.journal.voids import Void, void
+from memory.management import base
+
+
+class Command(base.AccountCommand):
+    help = "Withdraw an import, a trade or an outcome by appending a fact."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("id", metavar="ID", help="an import_id, a trade_id or an outcome_id")
+        parser.add_argument("--reason", metavar="TEXT", required=True)
+        only = parser.add_mutually_exclusive_group()
+        only.add_argument(
+            "--outcome", dest="only", action="store_const", const="outcome", help="only this trade's outcome"
+        )
+        only.add_argument(
+            "--trade", dest="only", action="store_const", const="trade", help="the trade, where an import has its id"
+        )
+
+    def run(self, **options: Any) -> None:
+        request = Void.parse({name: options[name] for name in Void.model_fields})
+        voided = void(account=self.account, actor=self.actor, request=request)
+        affected = f"{voided.trades:,} trade{'' if voided.trades == 1 else 's'}, net {base.amounts(voided.net_pnl)}"
+        self.result({"id": request.id} | asdict(voided), f"Voided the {voided.what} ({request.id}): {affected}.")

@@ -1,0 +1,79 @@
+from datetime import tzinfo
+from functools import cached_property
+
+from django.db import models
+
+from audit.models import Log
+from memory.inputs.zones import zone
+from memory.models.base import Projection
+from memory.models.exact import ExactDecimalField
+from memory.words import Market, TokenKind
+
+
+class Account(models.Model):
+    """A name and its log. All else about an account is projected from that log."""
+
+    name = models.CharField(max_length=64, unique=True)
+    log = models.OneToOneField(Log, on_delete=models.PROTECT)
+    projection_version = models.IntegerField()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def settings(self) -> "AccountSettings":
+        return AccountSettings.objects.current().get(account=self)
+
+
+class AccountSettings(Projection):
+    KEY = "settings"
+
+    currency = models.TextField()
+    starting_balance = ExactDecimalField(null=True)
+    timezone = models.TextField()
+    default_market = models.TextField(choices=Market, blank=True)
+    multipliers = models.JSONField(default=dict)
+    sample = models.BooleanField("sample data", default=False)
+    archived = models.BooleanField(default=False)
+
+    class Meta(Projection.Meta):
+        verbose_name = "account"
+
+    def __str__(self) -> str:
+        return self.account.name
+
+    @property
+    def zone(self) -> tzinfo:
+        return zone(self.timezone)
+
+
+class Member(Projection):
+    """Keyed by the person's username."""
+
+    active = models.BooleanField()
+
+
+class Token(Projection):
+    """What a token may do, keyed by its public id."""
+
+    agent = models.TextField()
+    kind = models.TextField(choices=TokenKind)
+    created_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.key} ({self.agent})"
+
+
+class TokenSecret(models.Model):
+    """Outside the ledger, which may be shown to outsiders."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    account = models.ForeignKey(Account, on_delete=models.PROTECT, related_name="+")
+    token_id = models.CharField(max_length=32, unique=True)
+
+    def __str__(self) -> str:
+        return self.token_id

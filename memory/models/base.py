@@ -1,0 +1,50 @@
+from typing import ClassVar, Self, TypeVar
+
+from django.db import models
+from django.db.models import Q
+
+_Row = TypeVar("_Row", bound="Projection", covariant=True)
+
+
+class Versions(models.QuerySet[_Row]):
+    def current(self) -> Self:
+        return self.filter(valid_to__isnull=True)
+
+    def as_of(self, index: int | None) -> Self:
+        """The rows that held once the entry at `index` was committed. None means now."""
+        if index is None:
+            return self.current()
+        return self.filter(Q(valid_to__isnull=True) | Q(valid_to__gt=index), valid_from__lte=index)
+
+
+class Projection(models.Model):
+    """One version of a row that the ledger implies.
+
+    It held from the transaction that starts at `valid_from` until the one that starts at `valid_to`.
+    Only memory.facts writes these tables, and nothing may point at their ids, which a rebuild changes.
+    """
+
+    account = models.ForeignKey("memory.Account", on_delete=models.PROTECT, related_name="+", db_index=False)
+    key = models.TextField()
+    valid_from = models.BigIntegerField()
+    valid_to = models.BigIntegerField(null=True)
+
+    objects: ClassVar[Versions[Self]] = Versions.as_manager()  # type: ignore[assignment]
+
+    class Meta:
+        abstract = True
+        constraints = [
+            models.UniqueConstraint(fields=["account", "key", "valid_from"], name="%(class)s_version"),
+            models.UniqueConstraint(
+                fields=["account", "key"], condition=Q(valid_to__isnull=True), name="%(class)s_current"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @classmethod
+    def content_fields(cls) -> list[str]:
+        """The names of the fields that a subclass adds."""
+        inherited = {"id", "account", "key", "valid_from", "valid_to"}
+        return [field.name for field in cls._meta.fields if field.name not in inherited]

@@ -1,0 +1,85 @@
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.db.models.functions import Lower
+
+from memory.words import Role
+
+
+class People(BaseUserManager["Person"]):
+    def get_by_natural_key(self, username: str | None) -> "Person":
+        return self.get(username__iexact=username)
+
+    def create_user(self, username: str, password: str | None = None, role: str = Role.TRADER) -> "Person":
+        person = self.model(username=username, role=role)
+        person.set_password(password)
+        person.full_clean()
+        person.save()
+        return person
+
+    def create_superuser(self, username: str, password: str | None = None) -> "Person":
+        return self.create_user(username, password, Role.OWNER)
+
+
+class Person(AbstractBaseUser):
+    username = models.CharField(
+        max_length=150,
+        unique=True,
+        validators=[UnicodeUsernameValidator()],
+        help_text="The ledger names people by it, so it cannot be changed later.",
+    )
+    role = models.CharField(
+        max_length=20,
+        choices=Role,
+        default=Role.TRADER,
+        help_text="An owner manages everything. A trader sees the accounts that they belong to. "
+        "A risk manager reads every account and changes nothing.",
+    )
+    is_active = models.BooleanField("may sign in", default=True)
+
+    objects: ClassVar[People] = People()
+
+    USERNAME_FIELD = "username"
+    # Everyone may open Memory settings. The role decides what they can do there.
+    is_staff = True
+
+    class Meta:
+        verbose_name_plural = "people"
+        ordering = ["username"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"),
+                name="one_person_a_name",
+                violation_error_message="Someone already has that username.",
+            )
+        ]
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role == Role.OWNER
+
+    @property
+    def may_edit(self) -> bool:
+        return self.role != Role.RISK_MANAGER
+
+
+class SignInLink(models.Model):
+    digest = models.CharField(max_length=64, unique=True)
+    person = models.ForeignKey(Person, on_delete=models.CASCADE)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"sign-in link for {self.person}"
+
+
+class SignInAttempt(models.Model):
+    """An attempt that failed or is still being checked."""
+
+    username = models.CharField(max_length=150)
+    address = models.CharField(max_length=64)
+    at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.username} from {self.address}"

@@ -1,0 +1,56 @@
+from django.db import models
+from django.utils.text import Truncator
+
+from memory.models.base import Projection
+from memory.models.exact import ExactDecimalField
+from memory.words import Mode, NoteType
+
+
+class Note(Projection):
+    statement = models.TextField()
+    fact_type = models.TextField("type", choices=NoteType)
+    tickers = models.JSONField(default=list)
+    retired = models.BooleanField(default=False)
+    changed_at = models.DateTimeField()
+    changed_by = models.TextField()
+
+    def __str__(self) -> str:
+        return Truncator(self.statement).chars(80)
+
+
+class LimitSet(Projection):
+    """The limits of an account, or of one agent or symbol in it."""
+
+    agent = models.TextField(blank=True)
+    symbol = models.TextField(blank=True)
+    limits = models.JSONField()
+    reason = models.TextField(blank=True)
+    changed_at = models.DateTimeField()
+    changed_by = models.TextField()
+
+    class Meta(Projection.Meta):
+        verbose_name = "limits"
+        verbose_name_plural = "limits"
+
+    def __str__(self) -> str:
+        parts = [f"agent {self.agent}" if self.agent else "", self.symbol]
+        return " in ".join(filter(None, parts)) or "the whole account"
+
+
+class Breach(Projection):
+    """One limit that one trade went over. If it was only an intention, it was refused."""
+
+    index = models.BigIntegerField()
+    trade_id = models.TextField()
+    mode = models.TextField(choices=Mode)
+    refused = models.BooleanField()
+    limit_set = models.TextField()
+    limit = models.TextField()
+    allowed = ExactDecimalField(null=True)
+    actual = ExactDecimalField(null=True)
+    message = models.TextField()
+    at = models.DateTimeField()
+    voided = models.BooleanField(default=False)
+
+    class Meta(Projection.Meta):
+        indexes = [models.Index(fields=["account", "trade_id"], name="breach_by_trade")]

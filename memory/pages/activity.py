@@ -1,0 +1,87 @@
+"""Activity: what did I do, and how did it turn out?"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.db.models import F, FloatField, QuerySet
+from django.db.models.functions import Cast
+from django.http import StreamingHttpResponse
+
+from memory.errors import Invalid
+from memory.journal.selection import ListFilters, Selection
+from memory.models import Trade
+from memory.pages.filtering import FilteredPage
+from memory.pages.spreadsheet import trades_as_csv
+from memory.performance import totals
+
+PAGE_SIZE = 50
+
+_SORTS: dict[str, F | Cast] = {
+    "time": F("at"),
+    "symbol": F("symbol"),
+    "strategy": F("strategy_key"),
+    "size": Cast("quantity", FloatField()),
+    "net": Cast("net_pnl", FloatField()),
+    "r": Cast("r", FloatField()),
+}
+
+
+class ActivityFilters(ListFilters):
+    sort: Literal[
+        "time", "-time", "symbol", "-symbol", "strategy", "-strategy", "size", "-size", "net", "-net", "r", "-r"
+    ] = "-time"
+
+
+@dataclass(frozen=True)
+class Sorting:
+    state: str  # for aria-sort
+    next: str
+
+
+class ActivityPage(FilteredPage):
+    name = "activity"
+    schema = ActivityFilters
+    dropdowns = ("symbol", "strategy", "direction", "origin", "status", "mode")
+
+    def content(self) -> dict[str, Any]:
+        selection = self.selection()
+        page = Paginator(_in_order(selection).prefetch_related("account"), PAGE_SIZE).get_page(
+            self.request.GET.get("page")
+        )
+        sorting = {column: _sorting(column, _sort(selection)) for column in _SORTS}
+        return self.scope(selection) | {"page": page, "sorting": sorting, "shown": totals.subtotal(selection.trades())}
+
+
+class ActivityCsv(ActivityPage):
+    def respond(self) -> StreamingHttpResponse:
+        try:
+            trades = _in_order(self.selection())
+        except Invalid as problem:
+            raise BadRequest(problem.message) from None
+        return StreamingHttpResponse(
+            trades_as_csv(trades, self.account.settings.zone),
+            content_type="text/csv; charset=utf-8",
+            headers={"Content-Disposition": f'attachment; filename="{self.account.name}-activity.csv"'},
+        )
+
+
+def _sort(selection: Selection) -> str:
+    return getattr(selection.filters, "sort", "-time")
+
+
+def _in_order(selection: Selection) -> QuerySet[Trade]:
+    sort = _sort(selection)
+    column = _SORTS[sort.lstrip("-")]
+    # Time is never missing, and saying where nulls go would keep the database from using its index.
+    missing_last = None if sort.endswith("time") else True
+    if sort.startswith("-"):
+        return selection.trades().order_by(column.desc(nulls_last=missing_last), "-key")
+    return selection.trades().order_by(column.asc(nulls_last=missing_last), "key")
+
+
+def _sorting(column: str, sort: str) -> Sorting:
+    if sort.lstrip("-") != column:
+        return Sorting("none", column if column in ("symbol", "strategy") else f"-{column}")
+    return Sorting("descending", column) if sort.startswith("-") else Sorting("ascending", f"-{column}")

@@ -1,0 +1,71 @@
+"""What every page does: choose an account that the person may see, and answer GET only."""
+
+from functools import cached_property
+from typing import Any, ClassVar, cast
+
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.cache import patch_vary_headers
+from django.views import View
+
+from audit.models import Verification
+from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
+from memory.errors import Invalid
+from memory.models import Account, Person, Trade
+
+
+class Page(View):
+    """The template is pages/<name>.html. It includes pages/<name>_results.html, which htmx fetches alone."""
+
+    http_method_names = ["get", "head"]
+    name: ClassVar[str]
+    swaps: ClassVar[bool] = False
+
+    def content(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def controls(self) -> dict[str, Any]:
+        """What the page needs around its results."""
+        return {}
+
+    @cached_property
+    def accounts(self) -> list[Account]:
+        return list(visible_accounts(cast("Person", self.request.user)).select_related("log"))
+
+    @cached_property
+    def account(self) -> Account:
+        if named := self.kwargs.get("account") or self.request.GET.get("account"):
+            # An account that is not theirs and one that does not exist look the same.
+            chosen = next((account for account in self.accounts if account.name == named.lower()), None)
+        else:
+            chosen = min(self.accounts, key=_preference, default=None)
+        if chosen is None:
+            raise Http404
+        return chosen
+
+    def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if not self.accounts and not kwargs and "account" not in request.GET:
+            return render(request, "pages/no_account.html")
+        with timezone.override(self.account.settings.zone):
+            response = self.respond()
+        patch_vary_headers(response, ["HX-Request"])
+        return response
+
+    def respond(self) -> HttpResponseBase:
+        context, status = {"account": self.account, "tab": self.name, "query": self.request.GET}, 200
+        try:
+            context |= self.content()
+        except Invalid as problem:
+            context, status = context | {"problem": problem.message}, 400
+        if self.swaps and self.request.headers.get("HX-Target") == "results":
+            return render(self.request, f"pages/{self.name}_results.html", context, status=status)
+        verification = Verification.objects.filter(log=self.account.log).first()
+        context |= {"accounts": self.accounts, "verification": verification} | self.controls()
+        return render(self.request, f"pages/{self.name}.html", context, status=status)
+
+
+def _preference(account: Account) -> tuple[bool, bool, bool]:
+    """Open on something to look at, and on one's own trades before the sample."""
+    is_empty = not Trade.objects.filter(account=account).exists()
+    return is_empty, account.settings.sample, account.name != DEFAULT_ACCOUNT

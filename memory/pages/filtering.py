@@ -1,0 +1,79 @@
+"""The filter bar that Activity and Performance share. Its state is the URL."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from django.db.models import Min
+
+from memory import sessions
+from memory.journal.selection import Filters, Selection
+from memory.models import Trade
+from memory.pages.base import Page
+from memory.performance import totals
+from memory.words import Direction, Mode, Origin, Status
+
+MOST_OPTIONS = 500
+
+
+@dataclass(frozen=True)
+class Dropdown:
+    name: str
+    label: str
+    options: list[tuple[str, str]]
+    chosen: str
+
+
+class FilteredPage(Page):
+    swaps = True
+    schema: ClassVar[type[Filters]]
+    dropdowns: ClassVar[tuple[str, ...]]
+
+    def selection(self) -> Selection:
+        return Selection(self.account, self.schema.parse(self.request.GET.dict()))
+
+    def controls(self) -> dict[str, Any]:
+        return {"dropdowns": [self._dropdown(name) for name in self.dropdowns]}
+
+    def scope(self, selection: Selection) -> dict[str, Any]:
+        """What the page leaves out, and the filters in force that the bar has no control for."""
+        in_bar = {*self.dropdowns, "start", "end", "q", "sort", "page"}
+        asked = {name: value for name, value in self.request.GET.items() if name in self.schema.model_fields and value}
+        trades = Trade.objects.as_of(selection.index).filter(account=self.account, status__in=Trade.COUNTED)
+        return {
+            "filters": selection.filters,
+            "chips": {name: value for name, value in asked.items() if name not in in_bar},
+            "is_filtered": bool(asked.keys() - {"sort", "page"}),
+            "left_out": totals.left_out(selection),
+            "voided": totals.subtotal(selection.voided()),
+            "other_modes": [
+                mode for mode in Mode if mode != selection.filters.mode and trades.filter(mode=mode).exists()
+            ],
+            "is_empty": not trades.exists(),
+        }
+
+    def _dropdown(self, name: str) -> Dropdown:
+        label, options = self._options(name)
+        asked = self.request.GET.get(name, "")
+        chosen = next((value for value, _ in options if value.casefold() == asked.casefold()), None)
+        if chosen is None and asked:
+            options.append((asked, asked))
+        return Dropdown(name, label, options, chosen or asked)
+
+    def _options(self, name: str) -> tuple[str, list[tuple[str, str]]]:
+        trades = Trade.objects.current().filter(account=self.account).exclude(status=Status.VOID)
+        if name in ("symbol", "strategy", "session"):
+            key = "strategy_key" if name == "strategy" else name
+            spellings = trades.exclude(**{key: ""}).values(key).annotate(spelt=Min(name)).order_by(key)
+            values = spellings.values_list("spelt", flat=True)[:MOST_OPTIONS]
+            return name.title(), [
+                ("", "All"),
+                *((one, sessions.label(one) if name == "session" else one) for one in values),
+            ]
+        label, choices = {
+            "direction": ("Side", Direction.choices),
+            "origin": ("Origin", Origin.choices),
+            "status": ("Status", Status.choices),
+            "mode": ("Mode", Mode.choices),
+        }[name]
+        options = [(str(value), str(text)) for value, text in choices]
+        return label, [("", "Live"), *options[1:]] if name == "mode" else [("", "All"), *options]

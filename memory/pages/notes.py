@@ -1,0 +1,91 @@
+"""Your notes: did I keep my rules, and what did breaking them cost?"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, QuerySet
+
+from memory.errors import Invalid
+from memory.models import Breach, LimitSet, Note, Trade
+from memory.pages.base import Page
+from memory.performance.totals import Subtotal, subtotal
+from memory.risk import wording
+from memory.words import Mode
+
+PAGE_SIZE = 15
+
+
+@dataclass(frozen=True)
+class RuleRecord:
+    limit: str
+    name: str
+    value: str | None  # None for a limit that has since been removed
+    refusals: int
+    breaches: Subtotal
+
+
+class NotesPage(Page):
+    name = "notes"
+
+    def content(self) -> dict[str, Any]:
+        query = self.request.GET
+        mode = query.get("mode", "").lower() or Mode.LIVE
+        if mode not in Mode.values:
+            raise Invalid(f"mode must be one of {', '.join(Mode.values)}.")
+        every_mode = Breach.objects.current().filter(account=self.account, voided=False)
+        breaches = every_mode.filter(mode=mode)
+        versions = LimitSet.objects.filter(account=self.account).order_by("key", "valid_from")
+        histories = [list(group) for _, group in groupby(versions, attrgetter("key"))]
+        histories.sort(key=lambda history: (history[-1].agent, history[-1].symbol))
+        return {
+            "mode": mode,
+            "other_modes": sorted(set(every_mode.exclude(mode=mode).values_list("mode", flat=True).distinct())),
+            "limit_sets": [self._limit_set(history, breaches) for history in histories],
+            "notes": self._notes(),
+        } | self._log(breaches)
+
+    def _limit_set(self, history: list[LimitSet], breaches: QuerySet[Breach]) -> dict[str, Any]:
+        current = history[-1]
+        breaches = breaches.filter(limit_set=current.key)
+        counts: dict[str, dict[bool, int]] = defaultdict(dict)
+        for limit, refused, number in breaches.order_by("limit").values_list("limit", "refused").annotate(n=Count("*")):
+            counts[limit][refused] = number
+        rules, records = wording.rules(current.limits), []
+        for limit in [*rules, *(limit for limit in counts if limit not in rules)]:
+            breached = breaches.filter(limit=limit, refused=False).values("trade_id")
+            cost = subtotal(self._trades().filter(key__in=breached)) if counts[limit].get(False) else Subtotal()
+            value = rules[limit].value if limit in rules else None
+            records.append(RuleRecord(limit, wording.rule_name(limit), value, counts[limit].get(True, 0), cost))
+        before: list[dict[str, Any]] = [{}, *(version.limits for version in history)]
+        edits = [(version, wording.changes(old, version.limits)) for old, version in zip(before, history, strict=False)]
+        return {"current": current, "rules": records, "edits": edits[::-1]}
+
+    def _log(self, breaches: QuerySet[Breach]) -> dict[str, Any]:
+        query = self.request.GET
+        narrowed = {name: query[name] for name in ("limit_set", "limit") if query.get(name)}
+        if kind := query.get("kind"):
+            breaches = breaches.filter(refused=kind == "refusals")
+        page = Paginator(breaches.filter(**narrowed).order_by("-at", "-index", "key"), PAGE_SIZE).get_page(
+            query.get("page")
+        )
+        named = Trade.objects.current().filter(account=self.account, key__in=[one.trade_id for one in page])
+        trades = {trade.key: trade for trade in named.select_related("account")}
+        return {
+            "page": page,
+            "log": [(one, trades[one.trade_id]) for one in page],
+            "is_filtered": bool(narrowed or kind),
+        }
+
+    def _notes(self) -> list[list[Note]]:
+        """Each note's versions, newest first. Retired notes come last."""
+        versions = Note.objects.filter(account=self.account).order_by("key", "-valid_from")
+        return sorted(
+            (list(group) for _, group in groupby(versions, attrgetter("key"))), key=lambda note: note[0].retired
+        )
+
+    def _trades(self) -> QuerySet[Trade]:
+        return Trade.objects.current().filter(account=self.account, status__in=Trade.COUNTED)

@@ -1,0 +1,14 @@
+from django.urls import path
+from django.views.generic import RedirectView
+
+from memory.pages import activity, assets, notes, performance, trade
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="activity", query_string=True, http_method_names=["get", "head"])),
+    path("activity/", activity.ActivityPage.as_view(), name="activity"),
+    path("activity/export.csv", activity.ActivityCsv.as_view(), name="activity-csv"),
+    path("notes/", notes.NotesPage.as_view(), name="notes"),
+    path("performance/", performance.PerformancePage.as_view(), name="performance"),
+    path("trades/<str:account>/<path:trade_id>/", trade.TradePage.as_view(), name="trade"),
+    path(f"static/plotly-{assets.PLOTLY_VERSION}.min.js", assets.plotly_js, name="plotly-js"),
+]

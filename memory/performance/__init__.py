@@ -1,0 +1,1 @@
+"""What the recorded trades add up to."""

@@ -1,0 +1,65 @@
+"""The definitions of the metrics, as pure functions. docs/metrics.md gives them in words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_DUST = 1e-9
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number, or why there is none."""
+
+    value: float | None
+    reason: str = ""
+
+
+def win_rate(wins: int, closed: int) -> Figure:
+    return Figure(wins / closed) if closed else Figure(None, "no closed trades")
+
+
+def profit_factor(net: Floats) -> Figure:
+    lost = -net[net < 0].sum()
+    if not lost:
+        return Figure(None, "no losses" if len(net) else "no closed trades")
+    return Figure(float(net[net > 0].sum() / lost))
+
+
+def mean(values: Floats, when_none: str) -> Figure:
+    known = values[~np.isnan(values)]
+    return Figure(float(known.mean())) if len(known) else Figure(None, when_none)
+
+
+def equity_before(opening: float, changes: Floats) -> Floats:
+    return opening + np.cumsum(changes) - changes
+
+
+def time_weighted_index(net: Floats, equity: Floats) -> Floats | None:
+    """What 1 grows to, given each result and the equity before it. None if any had no equity to earn on."""
+    if (equity <= _DUST).any():
+        return None
+    return np.cumprod(np.maximum(1 + net / equity, 0), dtype=np.float64)
+
+
+def drawdown_pct(index: Floats) -> Floats:
+    """How far under its peak the index is, from 0 to 100. The opening 1 counts as a peak."""
+    return (1 - index / np.maximum.accumulate(np.maximum(index, 1))) * 100
+
+
+def drawdown_money(net: Floats) -> Floats:
+    running = np.cumsum(net)
+    return np.maximum.accumulate(np.maximum(running, 0)) - running
+
+
+def thinned(values: Floats, most: int) -> NDArray[np.intp]:
+    """The positions to draw: at most `most`, with both ends and each stretch's high and low."""
+    positions = np.arange(len(values))
+    if len(values) <= most:
+        return positions
+    stretches = np.array_split(positions, (most - 2) // 2)
+    extremes = [part[pick(values[part])] for part in stretches for pick in (np.argmin, np.argmax)]
+    return np.unique([0, len(values) - 1, *extremes])

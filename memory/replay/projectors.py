@@ -1,0 +1,12 @@
+"""Importing this module registers every projector."""
+
+from django.apps import apps
+
+import memory.accounts.facts
+import memory.journal.projectors
+import memory.risk.facts  # noqa: F401
+from memory.models import Projection
+
+
+def projection_models() -> list[type[Projection]]:
+    return [model for model in apps.get_app_config("memory").get_models() if issubclass(model, Projection)]

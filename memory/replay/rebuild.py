@@ -1,0 +1,19 @@
+from audit.ledger import appending
+from memory.facts.base import PROJECTION_VERSION
+from memory.models import Account
+from memory.replay.projectors import projection_models
+from memory.replay.transactions import Advance, replay
+
+
+def rebuild(account: Account, advance: Advance = lambda: None) -> int:
+    """Make an account's rows again from its ledger, in one transaction. Returns the number of entries.
+
+    A damaged ledger raises Fault and leaves the rows as they were, since they may be all that shows the damage.
+    """
+    with appending(account.log_id) as locked:
+        for model in projection_models():
+            model.objects.filter(account=account).delete()
+        for rows in replay(account, locked.log, advance, write=True):
+            rows.flush()
+        Account.objects.filter(pk=account.pk).update(projection_version=PROJECTION_VERSION)
+        return locked.log.size

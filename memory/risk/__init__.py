@@ -1,0 +1,1 @@
+"""Notes and limits, and the judgement of a trade against the limits."""

@@ -1,0 +1,30 @@
+"""Trading sessions: their names, and which one a moment falls in."""
+
+import re
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+STANDARD = {"asian": "Asian", "london": "London", "newyork": "New York"}
+
+_SPELLINGS = {
+    **dict.fromkeys(["asia", "asian", "tokyo"], "asian"),
+    **dict.fromkeys(["london", "londonopen", "londonclose"], "london"),
+    **dict.fromkeys(["newyork", "ny", "nyam", "nypm", "newyorkam", "newyorkpm"], "newyork"),
+}
+
+# Where London and New York overlap, the later opening has the hour.
+_CLOCKS = {"newyork": ZoneInfo("America/New_York"), "london": ZoneInfo("Europe/London")}
+
+
+def fold(name: str) -> str:
+    """The name that a session counts under. A custom session keeps its own, in lower case."""
+    return _SPELLINGS.get(re.sub(r"[\s_-]", "", name.lower()), " ".join(name.lower().split()))
+
+
+def label(session: str) -> str:
+    return STANDARD.get(session, session)
+
+
+def session_at(moment: datetime) -> str:
+    """New York or London from 08:00 to 17:00 on its own clock, and otherwise Asia."""
+    return next((name for name, zone in _CLOCKS.items() if 8 <= moment.astimezone(zone).hour < 17), "asian")

@@ -1,0 +1,78 @@
+"""How pages write numbers, times and missing values."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from memory import amounts, sessions
+
+register = template.Library()
+
+Number = Decimal | float
+
+register.filter("session_label", sessions.label)
+
+
+@register.simple_tag
+def missing(reason: str) -> SafeString:
+    """A dash that gives its reason on hover and focus."""
+    reason = reason[:1].upper() + reason[1:]
+    return format_html(
+        '<span class="missing" tabindex="0" role="note" aria-label="{0}" data-tip="{0}">—</span>', reason
+    )
+
+
+def _toned(value: Number, text: str) -> SafeString:
+    return format_html('<span class="{}">{}</span>', "gain" if value > 0 else "loss" if value < 0 else "flat", text)
+
+
+@register.filter
+def money(value: Number) -> str:
+    return amounts.money(value)
+
+
+@register.filter
+def pnl(value: Number) -> SafeString:
+    return _toned(value, amounts.money(value, signed=True))
+
+
+@register.filter
+def cost(paid: Number) -> str:
+    """Signed as it bears on the result."""
+    return amounts.money(-paid, signed=True)
+
+
+@register.filter
+def by_currency(totals: dict[str, Decimal]) -> SafeString:
+    return format_html_join(", ", "{}\N{NO-BREAK SPACE}{}", ((pnl(net), currency) for currency, net in totals.items()))
+
+
+@register.filter
+def signed(value: Number, unit: str) -> SafeString:
+    shown = round(float(value), 2)
+    return _toned(shown, f"{shown:+,.2f}{unit}" if shown else f"0.00{unit}")
+
+
+@register.filter
+def percent(fraction: Number) -> str:
+    return f"{fraction * 100:.1f}%"
+
+
+@register.filter
+def exact(value: Decimal) -> str:
+    """A price or a size, with every digit that was recorded."""
+    return format(Decimal(amounts.plain(value)), ",f")
+
+
+@register.filter
+def span(length: timedelta) -> str:
+    """The two largest units."""
+    minutes, seconds = divmod(int(length.total_seconds()), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d {hours}h"
+    return f"{hours}h {minutes}m" if hours else f"{minutes}m" if minutes else f"{seconds}s"

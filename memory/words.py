@@ -1,0 +1,97 @@
+"""The product's vocabulary. The values are public: they are in the API and in the ledger."""
+
+from django.db.models import TextChoices
+
+
+class Direction(TextChoices):
+    LONG = "long"
+    SHORT = "short"
+
+
+class Market(TextChoices):
+    SPOT = "spot"
+    PERP = "perp", "Perpetual"
+    CFD = "cfd", "CFD"
+    FUTURE = "future"
+    STOCK = "stock"
+    OPTION = "option"
+    OTHER = "other"
+
+
+class Mode(TextChoices):
+    LIVE = "live"
+    PAPER = "paper"
+    BACKTEST = "backtest"
+    SHADOW = "shadow"
+
+
+class Origin(TextChoices):
+    MANUAL = "manual"
+    AUTOMATED = "automated"
+    UNKNOWN = "unknown"
+
+
+class Domain(TextChoices):
+    LEARNING = "learning"
+    AUTOMATED = "automated"
+    QUARANTINE = "quarantine"
+
+
+class Status(TextChoices):
+    DECIDED = "decided"
+    OPEN = "open"
+    CLOSED = "closed"
+    REFUSED = "refused"
+    VOID = "void"
+
+
+class Result(TextChoices):
+    WIN = "win"
+    LOSS = "loss"
+    BREAKEVEN = "breakeven"
+
+
+class DecisionType(TextChoices):
+    ENTRY = "ENTRY"
+    EXIT = "EXIT"
+    HOLD = "HOLD"
+    SKIP = "SKIP"
+    FILTERED = "FILTERED"
+
+
+class Source(TextChoices):
+    """Where a caller says that a trade came from."""
+
+    AUTOPILOT = "autopilot"
+    XSTRATEGY = "xstrategy", "XStrategy"
+    STRATEGY_STUDIO = "strategy_studio"
+    WORKFLOW = "workflow"
+    AGENT = "agent"
+    MANUAL_WEB = "manual_web", "the web"
+    MANUAL_MOBILE = "manual_mobile", "a mobile app"
+    MANUAL_DESKTOP = "manual_desktop", "a desktop terminal"
+
+
+class CashKind(TextChoices):
+    DEPOSIT = "deposit"
+    WITHDRAWAL = "withdrawal"
+
+
+class NoteType(TextChoices):
+    FACT = "fact"
+    PREFERENCE = "preference"
+    CONSTRAINT = "constraint"
+    STANDING_INSTRUCTION = "standing_instruction", "Standing instruction"
+
+
+class Role(TextChoices):
+    OWNER = "owner"
+    TRADER = "trader"
+    RISK_MANAGER = "risk_manager", "Risk manager"
+
+
+class TokenKind(TextChoices):
+    BOT = "bot"
+    ASSISTANT = "assistant"
+    FEED = "feed"
+    READER = "reader"

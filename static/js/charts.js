@@ -1,0 +1,68 @@
+// Draws each [data-chart] from the numbers in #chart-data, in the stylesheet's colours.
+const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false };
+
+const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+// Tokens are six-digit hex colours, so two more digits make one translucent.
+const faint = (name) => `${token(name)}22`;
+
+function line(data, colour) {
+  return {
+    x: data.x,
+    y: data.y,
+    text: data.text,
+    mode: data.x.length < 12 ? "lines+markers" : "lines",
+    line: { color: token(colour), width: 1.75, shape: "hv" },
+    fill: "tozeroy",
+    fillcolor: faint(colour),
+    hovertemplate: "%{x|%Y-%m-%d %H:%M}<br><b>%{text}</b><extra></extra>",
+  };
+}
+
+function bars(data) {
+  return {
+    type: "bar",
+    x: data.x,
+    y: data.y,
+    customdata: data.text,
+    width: data.step * 0.86,
+    marker: { color: data.x.map((r) => token(r > 0 ? "gain" : r < 0 ? "loss" : "edge")), opacity: 0.8, cornerradius: 3 },
+    hovertemplate: "%{customdata}<br><b>Trades: %{y}</b><extra></extra>",
+  };
+}
+
+function layout(data) {
+  const axis = { gridcolor: token("line"), zerolinecolor: token("edge"), ticklabelstandoff: 6, automargin: true, fixedrange: true };
+  const isHistogram = data.kind === "r";
+  return {
+    margin: { l: isHistogram ? 28 : 52, r: 8, t: 8, b: 24 },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    font: { family: token("sans"), size: 11, color: token("quiet") },
+    hovermode: isHistogram ? "closest" : "x",
+    hoverdistance: -1,
+    hoverlabel: { bgcolor: token("card"), bordercolor: token("edge"), font: { color: token("ink") } },
+    showlegend: false,
+    xaxis: { ...axis, showgrid: false, zeroline: false, ...(isHistogram ? { ticksuffix: "R" } : { type: "date" }) },
+    yaxis: { ...axis, ticksuffix: data.suffix, ...(isHistogram && Math.max(...data.y) < 6 && { dtick: 1 }) },
+  };
+}
+
+async function draw() {
+  const source = document.getElementById("chart-data");
+  if (!source) return;
+  const charts = JSON.parse(source.textContent);
+  for (const element of document.querySelectorAll("[data-chart]")) {
+    const data = charts[element.dataset.chart];
+    const trace = data.kind === "r" ? bars(data) : line(data, data.kind === "equity" ? "accent" : "loss");
+    await Plotly.newPlot(element, [trace], layout(data), CONFIG);
+    element.on("plotly_click", ({ points }) => {
+      const link = data.links?.[points[0].pointIndex];
+      if (link) location.assign(link);
+    });
+  }
+}
+
+draw();
+document.addEventListener("htmx:afterSettle", draw);
+document.addEventListener("htmx:beforeCleanupElement", ({ target }) => target.dataset?.chart && Plotly.purge(target));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

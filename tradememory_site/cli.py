@@ -1,0 +1,47 @@
+"""The `tradememory` console script, which is also manage.py."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from tradememory_site import __version__
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tradememory_site.settings"
+    arguments = sys.argv[1:]
+    if arguments in (["--version"], ["version"]):
+        print(__version__)
+        return
+    try:
+        django.setup()
+        if arguments in ([], ["help"], ["-h"], ["--help"]):
+            print(_overview())
+        else:
+            execute_from_command_line(["tradememory", *_with_offsets_attached(arguments)])
+    except ImproperlyConfigured as error:
+        hint = ' Install the extra: pip install ".[postgres]"' if "psycopg" in str(error) else ""
+        sys.exit(f"Error: {error}{hint}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _overview() -> str:
+    ours = {name: app for name, app in get_commands().items() if app in ("memory", "tradememory_site")}
+    lines = [f"  {name:<15}{load_command_class(ours[name], name).help}" for name in sorted(ours)]
+    footer = "`tradememory COMMAND --help` lists a command's options. Django's own commands work too."
+    return "\n".join(["Usage: tradememory COMMAND [options]", "", *lines, "", footer])
+
+
+def _with_offsets_attached(arguments: list[str]) -> list[str]:
+    """argparse would take the value in `--timezone -05:00` for an option."""
+    attached: list[str] = []
+    for argument in arguments:
+        if attached[-1:] == ["--timezone"] and argument[:1] == "-" and argument[1:2].isdigit():
+            attached[-1] += f"={argument}"
+        else:
+            attached.append(argument)
+    return attached

@@ -1,0 +1,53 @@
+from argparse import ArgumentParser
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+
+from memory.accounts import people
+from memory.accounts.tokens import NewToken
+from memory.demo.seed import ensure_demo
+from memory.errors import Invalid
+from memory.management.base import AccountCommand
+from tradememory_site import server
+from tradememory_site.signin import link_for
+
+
+class Command(AccountCommand):
+    help = "Run the server."
+    has_json = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000, help="0 picks a free one")
+        parser.add_argument("--demo", action="store_true", help="add a separate account of sample data")
+        parser.add_argument(
+            "--trust-local",
+            metavar="AGENT",
+            help="take API calls from this machine without a token, as that bot in --account. Never behind a proxy",
+        )
+
+    def run(self, host: str, port: int, demo: bool, trust_local: str | None, **options: Any) -> None:
+        if not 0 <= port <= 65535:
+            raise Invalid("--port must be between 0 and 65535.")
+        address, port = server.free_address(host, port)
+        bound = ip_address(address)
+        name = "127.0.0.1" if bound.is_unspecified else f"[{host}]" if ":" in host else host
+        overrides: dict[str, Any] = {"ALLOWED_HOSTS": [*settings.ALLOWED_HOSTS, name]}
+        if trust_local is not None:
+            if not bound.is_loopback or settings.BEHIND_PROXY:
+                raise Invalid("--trust-local needs a loopback --host, and TRADEMEMORY_BEHIND_PROXY unset.")
+            overrides["TRUST_LOCAL"] = (self.account.name, NewToken.parse({"agent": trust_local}).agent)
+        if not bound.is_loopback:
+            self.warn("This serves plain HTTP to other machines. docs/settings.md says how to put TLS in front.")
+        if demo:
+            ensure_demo(self.actor, self.warn)
+
+        url, owner = f"http://{name}:{port}", people.owner()
+        lines = [f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."]
+        if owner.has_usable_password():
+            lines.append(f"Sign in at {url}/")
+        else:
+            minutes = people.LINK_LIFETIME.seconds // 60
+            lines += [f"Sign in with this link. It works once, for {minutes} minutes:", f"  {link_for(owner, url)}"]
+        server.run(address, port, overrides=overrides, on_ready=lambda: print(*lines, sep="\n", flush=True))

@@ -1,0 +1,48 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django_htmx.http import HttpResponseClientRedirect
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+# Plotly sets inline styles, and draws its image export through data: and blob: addresses.
+POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def security_headers(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Cache-Control", "private, no-store")
+        return response
+
+    return middleware
+
+
+def refuse_nul(get_response: Handler) -> Handler:
+    """PostgreSQL cannot even be asked about a NUL, so none gets as far as a query."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "\x00" in request.path:
+            raise BadRequest("The address contains a NUL character.")
+        for name, values in request.GET.lists():
+            if any("\x00" in text for text in (name, *values)):
+                raise BadRequest(f"The parameter {name[:60]!r} contains a NUL character.")
+        return get_response(request)
+
+    return middleware
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    """Every view needs a signed-in person unless it says otherwise. The API asks for a token instead."""
+
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        redirect = super().handle_no_permission(request, view_func)
+        # htmx would swap the sign-in page into the table that it was refreshing.
+        return HttpResponseClientRedirect(redirect.url, status=401) if request.headers.get("HX-Request") else redirect
