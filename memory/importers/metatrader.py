@@ -65,6 +65,8 @@ def is_record(table: Table, row: Row) -> bool:
     """As against a title, a total or a remark. A damaged record still counts, so that it is reported."""
     if table.word(row, "type") in (*SIDES, "balance"):
         return True
+    if str(row.filled[0]).lower().startswith(("total", "sum")):
+        return False
     has_ticket = re.fullmatch(r"[0-9]+(\.0)?", table.word(row, "ticket")) and len(row.filled) >= 7
     return bool(has_ticket) or (looks_like_date(table.cell(row, "open_time")) and len(row.filled) > 1)
 
@@ -158,6 +160,6 @@ def _symbol(table: Table, row: Row) -> str:
 def _volume(table: Table, row: Row) -> Decimal:
     # A position that is partly closed shows "closed / opened".
     done, slash, _ = table.text(row, "volume").partition("/")
-    if slash:
+    if slash and done[:1].isdigit():
         row = Row(row.number, [done.strip() if at == table.columns["volume"] else c for at, c in enumerate(row.cells)])
     return table.positive(row, "volume")

@@ -16,7 +16,7 @@ _END = "close_price commission fee swap profit"
 
 
 def read(rows: list[Row], options: Options) -> Statement | None:
-    found = [(section, columns) for section in sections(rows) if (columns := _columns(section))]
+    found = [(section, columns) for section in sections(rows, metatrader.HEADINGS) if (columns := _columns(section))]
     if not any("close_time" in columns for _, columns in found):
         return None
     named = str(labelled(rows[:20], "Currency:") or "").upper()

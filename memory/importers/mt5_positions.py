@@ -25,7 +25,10 @@ _ACCOUNT = re.compile(r"[0-9]+\s*\((?P<currency>[A-Z]{3,5}),(?P<rest>.*)\)")
 
 def read(rows: list[Row], options: Options) -> Statement | None:
     statement = Statement(FORMAT, options.currency)
-    tables = [Table(section, _columns(section), options, statement.warnings) for section in sections(rows)]
+    tables = [
+        Table(section, _columns(section), options, statement.warnings)
+        for section in sections(rows, metatrader.HEADINGS)
+    ]
     deals = [table for table in tables if "direction" in table.columns]
     positions = [table for table in tables if table.columns and "direction" not in table.columns]
     if not any("close_time" in table.columns for table in positions):

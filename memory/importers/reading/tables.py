@@ -53,19 +53,26 @@ class Section:
         return found
 
 
-def sections(rows: list[Row]) -> Iterator[Section]:
-    """Title rows come before the first header, and belong to no section."""
-    section = None
+def sections(rows: list[Row], names: dict[str, Sequence[str]]) -> Iterator[Section]:
+    """A header is a row of words that are `names`, or in any language, that stands first or under a title.
+
+    Other rows of words, such as units or a remark, stay in their section so that they do not cut it short.
+    """
+    section, under_title = None, True
     for row in rows:
-        cells = row.filled
-        if len(cells) >= _FEWEST_HEADINGS and all(isinstance(c, str) and not re.search(r"\d\d", c) for c in cells):
-            if section and section.header.cells == row.cells:
-                continue  # the header again, at the top of a printed page
+        cells, begun = row.filled, Section(row)
+        words = sum(isinstance(cell, str) and not re.search(r"\d\d", cell) for cell in cells)
+        if section and section.header.cells == row.cells:
+            continue  # the header again, at the top of a printed page
+        if words >= max(_FEWEST_HEADINGS, len(cells) - 2) and (
+            len(begun.columns(names)) >= _FEWEST_HEADINGS or (words == len(cells) and (under_title or not section))
+        ):
             if section:
                 yield section
-            section = Section(row)
+            section = begun
         elif section:
             section.rows.append(row)
+        under_title = len(cells) == 1
     if section:
         yield section
 
@@ -94,7 +101,7 @@ class Table:
         return row[self.columns.get(name)]
 
     def word(self, row: Row, name: str) -> str:
-        return " ".join(str(self.cell(row, name)).lower().split())
+        return " ".join(unicodedata.normalize("NFKC", str(self.cell(row, name))).lower().split())
 
     def text(self, row: Row, name: str) -> str:
         cell = self.cell(row, name)

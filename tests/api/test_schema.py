@@ -1,0 +1,41 @@
+import jsonschema
+import pytest
+from django.core.management import call_command
+
+from memory.api.urls import urlpatterns
+from tests.support import decision, outcome
+
+
+@pytest.fixture
+def schema(bot):
+    return bot.get("/api/schema/")
+
+
+def test_the_schema_is_valid_openapi(tmp_path):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+    assert (tmp_path / "schema.yaml").read_text().startswith("openapi: 3.1")
+
+
+def test_the_schema_has_every_route(schema):
+    routes = {f"/{route.pattern}" for route in urlpatterns}
+    assert set(schema["paths"]) == routes - {"/api/schema/", "/api/docs/"}
+
+
+def test_requests_and_replies_are_as_the_schema_says(desk, bot, schema):
+    desk.limit(max_lot_size=1, session_constraints={"london": {"max_trades_per_session": 9}})
+    batch = [{"op": "record_decision"} | decision(lot_size=size) for size in (1, 2)]
+    for path, body, status in [
+        ("/trade/record_decision", decision(trade_id="a"), 200),
+        ("/trade/record_decision", decision(lot_size=2), 422),
+        ("/trade/record_outcome", outcome("a"), 200),
+        ("/trade/record_outcome", outcome("b"), 404),
+        ("/trade/record_batch", {"records": batch}, 200),
+        ("/trade/query_history", {"limit": 5}, 200),
+        ("/risk/get_constraints", {"agent_id": "scout"}, 200),
+        *((path, None, 200) for path in ("/trade/get_active", "/activity/list", "/performance/summary", "/health")),
+    ]:
+        operation = schema["paths"][path]["post" if body else "get"]
+        checks = [(bot.post(path, body, expect=status) if body else bot.get(path), operation["responses"][str(status)])]
+        for value, described in checks + ([(body, operation["requestBody"])] if body else []):
+            shape = described["content"]["application/json"]["schema"]
+            jsonschema.validate(value, shape | {"components": schema["components"]})

@@ -1,0 +1,81 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+ASSETS = "table.trades tbody th a"
+
+
+def test_a_trader_signs_in_filters_opens_a_trade_and_sees_the_charts(demo, visit):
+    page = visit(demo.installation.run("signin_link", "--base-url", demo.url), storage_state=None)
+    expect(page.get_by_text("Sample data.")).to_be_visible()
+
+    page.evaluate("window.notReloaded = true")
+    page.get_by_label("Symbol", exact=True).select_option("EURUSD")
+    expect(page).to_have_url(re.compile(r"/activity/\?account=demo&symbol=EURUSD$"))
+    page.get_by_role("link", name="Net", exact=True).click()
+    expect(page).to_have_url(re.compile("sort=-net"))
+    page.get_by_label("Search").fill("midpoint")
+    expect(page).to_have_url(re.compile("q=midpoint&symbol=EURUSD&sort=-net"))
+    assert set(page.locator(ASSETS).all_inner_texts()) == {"EURUSD"}
+    assert page.evaluate("window.notReloaded")
+
+    page.locator(ASSETS).first.click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("EURUSD")
+    expect(page.locator("blockquote").first).to_contain_text("midpoint")
+
+    page.get_by_role("link", name="Performance").click()
+    for chart in ("equity", "drawdown"):
+        expect(page.locator(f"[data-chart={chart}] path.js-line")).to_have_attribute("d", re.compile(".{500}"))
+    expect(page.locator("[data-chart=r] .point path").first).to_be_visible()
+
+
+def test_back_undoes_a_filter(visit):
+    page = visit("/activity/")
+    page.get_by_label("Symbol", exact=True).select_option("US500")
+    expect(page).to_have_url(re.compile("US500"))
+    page.go_back()
+    expect(page.get_by_label("Symbol", exact=True)).to_have_value("")
+    expect(page.locator(ASSETS, has_text="XAUUSD").first).to_be_visible()
+
+
+def test_charts_follow_a_filter_and_a_point_opens_its_trade(visit):
+    page = visit("/performance/")
+    page.get_by_label("Symbol", exact=True).select_option("BTCUSD")
+    expect(page).to_have_url(re.compile("BTCUSD"))
+    expect(page.locator("[data-chart=equity] path.js-line")).to_be_visible()
+    page.locator("[data-chart=equity] .nsewdrag").click(force=True, delay=100)
+    expect(page.get_by_role("heading", level=1)).to_contain_text("BTCUSD")
+
+
+def test_filters_work_without_javascript(visit):
+    page = visit("/activity/", java_script_enabled=False)
+    page.get_by_label("Symbol", exact=True).select_option("US500")
+    page.get_by_role("button", name="Apply").click()
+    expect(page).to_have_url(re.compile("US500"))
+    assert set(page.locator(ASSETS).all_inner_texts()) == {"US500"}
+
+
+def test_every_page_fits_a_phone(visit):
+    page = visit("/activity/", viewport={"width": 390, "height": 800})
+    for path in (page.locator(ASSETS).last.get_attribute("href"), "/activity/", "/notes/", "/performance/"):
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+
+
+def test_a_limit_edited_in_memory_settings_shows_on_your_notes(visit):
+    page = visit("/notes/")
+    page.get_by_role("link", name="Edit").first.click()
+    page.get_by_label("Most open trades").fill("7")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Back to Trading Memory").click()
+    page.get_by_role("link", name="Your notes").click()
+    expect(page.get_by_role("row", name="Most open trades 7")).to_be_visible()
+
+
+def test_the_api_reference_is_served_from_here(visit):
+    page = visit("/api/docs/")
+    page.get_by_text("/trade/record_decision").click()
+    expect(page.get_by_text("Idempotency-Key").first).to_be_visible()

@@ -1,0 +1,84 @@
+from datetime import UTC, datetime
+
+import pytest
+from django.db import connection
+from django.test import Client
+
+from audit import clock
+from memory.accounts import people
+from memory.accounts.accounts import NewAccount, create_account
+from memory.facts.actor import Actor
+from memory.installation.prepare import create_defaults
+from memory.models import Account
+from memory.replay.rebuild import rebuild
+from memory.replay.verify import verify
+from tests.support import SHARED_DATA, Desk
+from tests.support.installation import Installation
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("realdata") and not SHARED_DATA.is_dir():
+        pytest.skip(f"the broker files, which may not be redistributed, are not in {SHARED_DATA}")
+
+
+@pytest.fixture
+def owner(db):
+    create_defaults()
+    return people.owner()
+
+
+@pytest.fixture
+def open_desk(owner):
+    """Makes accounts. Whatever a test does to one, its rows must equal a replay of its ledger afterwards."""
+    desks = []
+
+    def make(name="default", **settings):
+        actor = Actor.person(owner, "test")
+        existing = Account.objects.filter(name=name).first()
+        desks.append(Desk(existing or create_account(actor=actor, new=NewAccount(name=name)), actor))
+        desks[-1].configure(**settings)
+        return desks[-1]
+
+    yield make
+    for desk in desks:
+        if not desk.tampered:
+            assert verify(desk.account).fault == ""
+            rebuild(desk.account)
+            assert verify(desk.account).fault == ""
+
+
+@pytest.fixture
+def desk(open_desk):
+    return open_desk()
+
+
+@pytest.fixture
+def bot(desk):
+    return desk.agent("scout")
+
+
+@pytest.fixture
+def browse(owner):
+    client = Client(headers={"Accept": "text/html"})
+    client.force_login(owner)
+    return client
+
+
+@pytest.fixture
+def noon():
+    """The clock stands at noon UTC, so that no test straddles midnight. Ask for this fixture first."""
+    moment = datetime(2026, 3, 18, 12, tzinfo=UTC)
+    with clock.stopped_at(moment):
+        yield moment
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path / "home") as made:
+        yield made
+
+
+@pytest.fixture
+def sqlite_only():
+    if connection.vendor != "sqlite":
+        pytest.skip("only SQLite has this")

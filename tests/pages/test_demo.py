@@ -1,0 +1,27 @@
+from memory.demo.seed import ensure_demo
+from memory.models import Account, Trade
+from tests.support import text_of
+
+
+def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(desk, open_desk, browse):
+    said = []
+    ensure_demo(desk.actor, said.append)
+    demo = open_desk("demo")
+    trades = Trade.objects.current()
+    assert not trades.filter(account=desk.account).exists()
+    for field, values in {
+        "status": {"open", "closed", "refused"},
+        "domain": {"learning", "automated", "quarantine"},
+        "origin": {"manual", "automated", "unknown"},
+        "mode": {"live", "paper"},
+        "breached": {True, False},
+    }.items():
+        assert set(trades.values_list(field, flat=True)) >= values
+    for path in ("/activity/", "/notes/", "/performance/", *(trade.get_absolute_url() for trade in trades[::12])):
+        assert "Sample data." in text_of(browse.get(path))
+
+    demo.configure(archived=True)
+    ensure_demo(desk.actor, said.append)
+    assert (Account.objects.count(), "archived" in said[-1]) == (2, True)
+    assert "Sample" not in text_of(browse.get("/activity/"))
+    assert browse.get("/activity/?account=demo").status_code == 404

@@ -1,0 +1,97 @@
+"""The real program, with a home and a database of its own."""
+
+import json
+import os
+import shutil
+import socket
+import stat
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support import SAMPLES, decision, program
+from tests.support.installation import Installation
+
+DECIDE = "/trade/record_decision"
+
+
+def test_first_runs_at_once_make_one_private_home(installation):
+    with ThreadPoolExecutor() as pool:
+        tokens = list(pool.map(lambda name: installation.run("token", "create", name), "abc"))
+    assert [len(token.split()) for token in tokens] == [1, 1, 1]
+    assert installation.run("verify") == "default: verified, 4 entries"
+    if os.name == "posix":
+        private = [installation.home, installation.home / "secret_key", *installation.home.glob("db.sqlite3")]
+        assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in private)
+
+
+def test_failures_have_no_traceback(installation, tmp_path):
+    (tmp_path / "file").touch()
+    assert "TRADEMEMORY_HOME" in installation.run("verify", expect=1, TRADEMEMORY_HOME=str(tmp_path / "file"))
+    assert "DATABASE_URL" in installation.run("verify", expect=1, DATABASE_URL="mysql://x")
+    assert "--timezone" in installation.run("import_trades", SAMPLES / "mt5.csv", expect=1)
+    assert "loopback" in installation.run(
+        "serve", "--port", "0", "--trust-local", "a", expect=1, TRADEMEMORY_BEHIND_PROXY="1"
+    )
+
+
+def test_an_upgrade_takes_a_backup_first(installation):
+    if installation.cluster:
+        program("pg_dump")
+    installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "-05:00")
+    assert not (installation.home / "backups").exists()
+    installation.run("migrate", "sessions", "zero")
+    assert installation.run("verify") == "default: verified, 5 entries"
+    assert len(list((installation.home / "backups").iterdir())) == 1
+
+
+def test_the_server_under_eight_writers(installation, tmp_path):
+    token = installation.run("token", "create", "scout")
+    (tmp_path / "limits.json").write_text('{"max_open_trades": 25}')
+    installation.run("set_limits", tmp_path / "limits.json")
+    with installation.serving() as server, ThreadPoolExecutor(8) as pool:
+        same = list(pool.map(lambda _: server.call(DECIDE, decision(trade_id="one"), token), range(16)))
+        many = list(pool.map(lambda _: server.call(DECIDE, decision(), token), range(40)))
+    assert sum(not reply["duplicate"] for _, reply in same) == 1
+    assert sorted(status for status, _ in many) == [200] * 24 + [422] * 16
+    assert sorted(reply["receipt"]["index"] for _, reply in many) == list(range(4, 44))
+    assert installation.run("verify") == "default: verified, 44 entries"
+
+
+def test_what_only_the_production_server_shows(installation):
+    with installation.serving("--trust-local", "sync") as server:
+        assert server.call("/health")[1]["status"] == "healthy"
+        assert server.call(DECIDE, iter([json.dumps(decision()).encode()]))[0] == 200
+        assert server.call(DECIDE, b" " * 3 * 2**20)[0] == 413
+        assert server.call("/activity/list", headers={"Origin": "null"})[0] == 401
+        assert server.call("/health", headers={"Host": "rebound.example"})[0] == 400
+        assert "Cannot listen" in installation.run("serve", "--port", server.port, expect=1)
+
+
+def test_a_killed_server_frees_its_port_and_has_kept_what_it_acknowledged(installation):
+    with installation.serving("--trust-local", "sync") as server:
+        server.call(DECIDE, decision(trade_id="a"))
+        server.process.kill()
+    for _ in range(200):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", server.port)):
+                break
+        time.sleep(0.05)
+    with installation.serving("--trust-local", "sync", "--port", server.port) as server:
+        assert server.call(DECIDE, decision(trade_id="a"))[1]["duplicate"]
+
+
+def test_a_backup_of_a_running_server_restores_as_the_docs_say(installation, tmp_path):
+    restore = installation.cluster and program("pg_restore")
+    file = tmp_path / "copy"
+    with installation.serving("--trust-local", "sync") as server:
+        server.call(DECIDE, decision())
+        installation.run("backup", file)
+    assert "already exists" in installation.run("backup", file, expect=1)
+    with Installation(tmp_path / "restored") as restored:
+        restored.home.mkdir()
+        if restore:
+            subprocess.run([restore, "--no-owner", "--dbname", restored.environment["DATABASE_URL"], file], check=True)
+        else:
+            shutil.copy(file, restored.home / "db.sqlite3")
+        assert restored.run("verify") == "default: verified, 2 entries"

@@ -1,0 +1,144 @@
+"""The cast of most tests: an account with its owner, and agents that call the API."""
+
+import json
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+
+import lxml.html
+import pytest
+from django.test import Client
+
+from audit import ledger
+from memory.accounts.accounts import configure_account
+from memory.accounts.tokens import NewToken, create_token
+from memory.importers.importing import ImportOptions, import_statements, parse_statement
+from memory.journal.voids import Void, void
+from memory.models import Trade
+from memory.risk.limits import Scope, set_limits
+
+ROOT = Path(__file__).parents[2]
+SHARED_DATA = ROOT.parent / "shared" / "data"
+SAMPLES = ROOT / "tests" / "importers" / "samples"
+OMIT = object()
+
+
+def program(*names):
+    """The path of a program that a test needs. Its absence is a skip, except in CI."""
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+
+
+def decision(price=2000, session="london", context=None, **changes):
+    market_context = _without_omitted({"price": price, "session": session} | (context or {}))
+    fields = {
+        "symbol": "XAUUSD",
+        "direction": "long",
+        "lot_size": 0.05,
+        "strategy": "Breakout",
+        "confidence": 0.7,
+        "reasoning": "The overnight high gave way.",
+        "market_context": market_context,
+    }
+    return _without_omitted(fields | changes)
+
+
+def outcome(trade_id, pnl=10, **changes):
+    return _without_omitted({"trade_id": trade_id, "exit_price": 2002, "pnl": pnl} | changes)
+
+
+def _without_omitted(fields):
+    return {name: value for name, value in fields.items() if value is not OMIT}
+
+
+def document(response):
+    return lxml.html.fromstring(response.content.decode())
+
+
+def text_of(response):
+    return " ".join(document(response).text_content().split())
+
+
+class Agent:
+    _ids = count(1)
+
+    def __init__(self, token):
+        self.token = token
+        self.client = Client(headers={"Authorization": f"Bearer {token}"})
+
+    def post(self, path, body=None, *, expect=200, key=None):
+        data = body if isinstance(body, str | bytes) else json.dumps(body or {})
+        response = self.client.post(path, data, "application/json", headers={"Idempotency-Key": key} if key else {})
+        assert response.status_code == expect, response.content
+        return response.json()
+
+    def get(self, path, *, expect=200, **query):
+        response = self.client.get(path, query)
+        assert response.status_code == expect, response.content
+        return response.json()
+
+    def decide(self, *, expect=200, key=None, **changes):
+        return self.post("/trade/record_decision", decision(**changes), expect=expect, key=key)
+
+    def refused(self, **changes):
+        """The limits that refuse a decision."""
+        return [one["limit"] for one in self.decide(expect=422, **changes)["violations"]]
+
+    def close(self, trade_id, pnl=10, *, expect=200, key=None, **changes):
+        return self.post("/trade/record_outcome", outcome(trade_id, pnl, **changes), expect=expect, key=key)
+
+    def trade(self, pnl, *, closed=OMIT, pnl_r=OMIT, **changes):
+        """A decision and its outcome. Returns the trade's id."""
+        if closed is not OMIT:
+            changes.setdefault("timestamp", "2026-01-02T00:00:00Z")
+        trade_id = self.decide(**{"trade_id": f"t{next(self._ids):05}"} | changes)["trade_id"]
+        self.close(trade_id, pnl, exit_timestamp=closed, pnl_r=pnl_r)
+        return trade_id
+
+    def activity(self, **query):
+        return self.get("/activity/list", **query)["items"]
+
+    def listed(self, **query):
+        return [item["trade_id"] for item in self.activity(**query)]
+
+    def summary(self, **query):
+        return self.get("/performance/summary", **query)
+
+
+class Desk:
+    def __init__(self, account, actor):
+        self.account, self.actor = account, actor
+        self.by_owner = {"account": account, "actor": actor}
+        self.tampered = False
+
+    def agent(self, name, kind="bot"):
+        return Agent(create_token(new=NewToken(agent=name, kind=kind), **self.by_owner))
+
+    def configure(self, **changes):
+        configure_account(changes=changes, **self.by_owner)
+
+    def limit(self, agent=None, symbol=None, replace=False, **changes):
+        scope = Scope(agent=agent, symbol=symbol)
+        return set_limits(changes=changes, scope=scope, replace=replace, **self.by_owner).limits
+
+    def void(self, id, only=None):
+        return void(request=Void(id=id, reason="a mistake", only=only), **self.by_owner)
+
+    def load(self, *files, **options):
+        """Import paths, bytes or text."""
+        chosen = ImportOptions.parse({"timezone": "UTC"} | options)
+        contents = [f.read_bytes() if isinstance(f, Path) else f.encode() if isinstance(f, str) else f for f in files]
+        read = [parse_statement("report", data, self.account, chosen) for data in contents]
+        return import_statements(files=read, options=chosen, **self.by_owner)
+
+    def trade(self, trade_id):
+        return Trade.objects.current().get(account=self.account, key=trade_id)
+
+    @property
+    def size(self):
+        return ledger.size(self.account.log_id)
+
+    def entries(self):
+        return ledger.read(self.account.log_id, range(self.size))
