@@ -75,6 +75,7 @@ def add_other(statement: Statement, table: Table, row: Row, comment: str) -> Non
     """A row that is no position: money in or out, or something that is reported and left."""
     kind = table.word(row, "type")
     if kind == "balance":
+        table.check_shape(row)
         if not (amount := table.number(row, "profit")):
             statement.skipped.append((row.number, "a balance row of 0"))
             return
@@ -129,13 +130,11 @@ def paid(table: Table, row: Row, *names: str) -> Decimal | None:
     return -total(amounts) if amounts else None
 
 
-def check_shape(table: Table, row: Row) -> None:
-    if any(cell != "" for cell in row.cells[max(table.section.headings) + 2 :]):
-        raise Invalid(f"row {row.number} has more cells than the header; is a delimiter inside a value unquoted?")
-
-
-def warn_of_unread_columns(statement: Statement, table: Table) -> None:
+def check_unread_columns(statement: Statement, table: Table) -> None:
     unread = [table.section.header[at] for at in table.section.headings if at not in table.columns.values()]
+    for heading in unread:
+        if re.match("comm[is]|swap|fee|tax", str(heading).lower()):
+            raise Invalid(f"the column {quoted(heading)} looks like a cost; name it Commission, Fee or Swap")
     if unread:
         statement.warnings.append(f"these columns were not read: {', '.join(map(quoted, unread))}")
 

@@ -24,7 +24,7 @@ def read(rows: list[Row], options: Options) -> Statement | None:
     statement.stated_net = metatrader.stated_total(rows, "Closed P/L:", "Closed Trade P/L:")
     for section, columns in found:
         table = Table(section, columns, options, statement.warnings)
-        metatrader.warn_of_unread_columns(statement, table)
+        metatrader.check_unread_columns(statement, table)
         for row, following in zip_longest(section.rows, section.rows[1:]):
             if metatrader.is_record(table, row):
                 _add(statement, table, row, following)
@@ -45,7 +45,7 @@ def _add(statement: Statement, table: Table, row: Row, following: Row | None) ->
     elif table.word(row, "commission") in ("cancelled", "canceled", "deleted", "expired"):
         statement.skipped.append((row.number, "a pending order that was never filled"))
     else:
-        metatrader.check_shape(table, row)
+        table.check_shape(row)
         magic, comment = _magic_and_comment(table, row, following)
         closed = "close_time" in table.columns
         statement.trades.append(metatrader.position(statement, table, row, closed=closed, comment=comment, magic=magic))

@@ -41,7 +41,7 @@ def read(rows: list[Row], options: Options) -> Statement | None:
     entries = {order: found for table in deals for order, found in _read_deals(statement, table).items()}
     parts: dict[str, list[Listed]] = defaultdict(list)
     for table in positions:
-        metatrader.warn_of_unread_columns(statement, table)
+        metatrader.check_unread_columns(statement, table)
         for row in table.section.rows:
             if metatrader.is_record(table, row) and (listed := _read_row(statement, table, row, entries)):
                 parts[listed.ticket.trade_id].append(listed)
@@ -104,7 +104,7 @@ def _read_row(statement: Statement, table: Table, row: Row, entries: Entries) ->
     if table.word(row, "type") not in metatrader.SIDES:
         metatrader.add_other(statement, table, row, comment)
         return None
-    metatrader.check_shape(table, row)
+    table.check_shape(row)
     entry_comment, entry_fees = entries.get(table.id(row, "ticket"), ("", None))
     closed, magic = "close_time" in table.columns, table.text(row, "magic")
     listed = metatrader.position(statement, table, row, closed=closed, comment=comment or entry_comment, magic=magic)

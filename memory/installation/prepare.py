@@ -25,7 +25,7 @@ Say = Callable[[str], None]
 
 def prepare(say: Say) -> None:
     with FileLock(settings.HOME / "prepare.lock"):
-        if connection.vendor == "sqlite":
+        if connection.vendor == "sqlite" and "mode=memory" not in str(connection.settings_dict["NAME"]):
             _open_sqlite()
         _migrate(say)
         create_defaults()

@@ -33,7 +33,7 @@ def decision_fact(
         price=context.price,
         stop=decision.stop or None,
         target=decision.target or None,
-        multiplier=decision.multiplier,
+        multiplier=writer.settings.multipliers.get(decision.symbol) or decision.multiplier,
         strategy=decision.strategy,
         confidence=decision.confidence,
         reasoning=decision.reasoning,

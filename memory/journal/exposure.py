@@ -55,7 +55,9 @@ class Exposure:
             violation
             for key, limits, scope in self._scopes(trade.agent, trade.symbol, trade.mode)
             if limits.max_daily_loss
-            for violation in judge_loss(key, limits, self._day_net(scope, at) + unrecorded, trade.currency)
+            for violation in judge_loss(
+                key, limits, self._day_net(scope, at, anew=trade.key) + unrecorded, trade.currency
+            )
         ]
 
     def is_stopped(self, *, agent: str, symbol: str, mode: str) -> bool:
@@ -82,12 +84,15 @@ class Exposure:
             figures["equity"] = self._equity(scope["mode"], moment)
         of_session = limits.session_constraints.get(candidate.session)
         if of_session and of_session.max_trades_per_session is not None:
-            start, end = day_around(at, self.settings.zone)
-            entered = {"opened_at__gte": start, "opened_at__lt": end, "session": candidate.session}
-            if candidate.executed:
-                entered |= self._until("opened_at", at)
-            figures["session_trades"] = self.rows.count(Trade, status__in=_TRADED, **entered, **scope)
+            figures["session_trades"] = max(self._session_trades(candidate, scope, when) for when in {at, moment})
         return Snapshot(self.settings.currency, **figures)
+
+    def _session_trades(self, candidate: Candidate, scope: dict[str, str], moment: datetime) -> int:
+        start, end = day_around(moment, self.settings.zone)
+        entered = {"opened_at__gte": start, "opened_at__lt": end, "session": candidate.session}
+        if candidate.executed:
+            entered |= self._until("opened_at", moment)
+        return self.rows.count(Trade, status__in=_TRADED, **entered, **scope)
 
     def _until(self, field: str, moment: datetime) -> dict[str, Any]:
         # "Now" has no upper bound: a caller's clock may run a little ahead of ours.
@@ -100,13 +105,14 @@ class Exposure:
             return still_open
         return still_open + self.rows.count(Trade, status=Status.CLOSED, at__gt=moment, **entered, **scope)
 
-    def _day_net(self, scope: dict[str, str], moment: datetime) -> Decimal:
+    def _day_net(self, scope: dict[str, str], moment: datetime, anew: str | None = None) -> Decimal:
+        """`anew` names a trade whose loss is being recorded, in place of any that was voided."""
         start, end = day_around(moment, self.settings.zone)
         day = {"at__gte": start, "at__lt": end, "currency": self.settings.currency} | scope
         net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **day, **self._until("at", moment))
-        return net + self._voided_losses(day, moment) if self.count_voided else net
+        return net + self._voided_losses(day, moment, anew) if self.count_voided else net
 
-    def _voided_losses(self, day: dict[str, Any], moment: datetime) -> Decimal:
+    def _voided_losses(self, day: dict[str, Any], moment: datetime, anew: str | None) -> Decimal:
         """What voids took off a day's loss. A trade recorded anew counts once, at its worst."""
         question = tuple(day.items())
         if question not in self._voided:
@@ -116,6 +122,7 @@ class Exposure:
             had_closed = moment >= self.now or voided.at <= moment
             if had_closed and voided.net_pnl and voided.net_pnl < worst.get(voided.trade_id, 0):
                 worst[voided.trade_id] = voided.net_pnl
+        worst.pop(anew or "", None)
         self.rows.preload(Trade, worst)
         shortfalls = []
         for trade_id, loss in worst.items():

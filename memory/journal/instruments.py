@@ -56,7 +56,7 @@ def risk_at_stop(
 ) -> Risk:
     fault = stop_fault(direction, price, stop)
     if fault or stop is None or size is None:
-        return Risk(None, fault or "there is no lot_size")
+        return Risk(None, fault or "there is no lot_size", needs_size=not fault)
     amount = abs(price - stop) * size
 
     pair = _METAL_OR_FX.match(symbol)
@@ -67,14 +67,20 @@ def risk_at_stop(
         amount /= stop
 
     # The account's own multiplier comes first, so that a caller cannot shrink its risk by naming another.
-    if known := account.multipliers.get(symbol) or multiplier:
-        return Risk(amount * Decimal(known))
-    if market in _SIZED_IN_UNITS or _CRYPTO_PAIR.search(symbol):
-        return Risk(amount)
-    if pair:
-        lot = _STANDARD_LOTS.get(pair["base"], _FX_LOT)
+    if fixed := account.multipliers.get(symbol):
+        return Risk(amount * Decimal(fixed))
+    lot = _STANDARD_LOTS.get(pair["base"], _FX_LOT) if pair else None
+    if units := multiplier or (Decimal(1) if is_sized_in_units(symbol, market) else None):
+        is_small = lot and units < lot
+        caveat = f"a lot of {symbol} was taken as {plain(units)}, which is less than the standard lot"
+        return Risk(amount * units, caveat if is_small else "")
+    if lot:
         return Risk(amount * lot, f"no multiplier is set for {symbol}, so the standard lot of {plain(lot)} was used")
     return Risk(amount, f"the contract multiplier of {symbol} is unknown; send multiplier", is_least=True)
+
+
+def is_sized_in_units(symbol: str, market: str) -> bool:
+    return market in _SIZED_IN_UNITS or (market == Market.OTHER and bool(_CRYPTO_PAIR.search(symbol)))
 
 
 def _same_money(one: str, other: str) -> bool:

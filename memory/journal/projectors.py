@@ -64,7 +64,12 @@ def _void_trade(rows: Rows, fact: facts.TradeVoided, entry: Entry) -> None:
             breach.voided = True
             rows.put(breach)
     if trade.status != before.status:
-        stood = {name: getattr(before, name) for name in VoidedTrade.content_fields() if name != "trade_id"}
+        stood = {
+            name: getattr(before, name) for name in VoidedTrade.content_fields() if name not in ("trade_id", "latest")
+        }
+        for earlier in map(copy, rows.find(VoidedTrade, trade_id=before.key, latest=True) if before.withdrawn else []):
+            earlier.latest = False
+            rows.put(earlier)
         rows.add(VoidedTrade(key=str(entry.index), trade_id=before.key, **stood))
 
 

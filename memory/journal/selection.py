@@ -108,7 +108,7 @@ class Selection:
 
     def voided(self) -> QuerySet[VoidedTrade]:
         voided = VoidedTrade.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode)
-        return voided.filter(**self._domain, **self._narrowing)
+        return voided.filter(latest=True, **self._domain, **self._narrowing)
 
     def cash(self) -> QuerySet[CashMovement]:
         """Of every period."""

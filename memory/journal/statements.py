@@ -150,7 +150,7 @@ class _Clerk:
         listed: dict[str, object] = {"symbol": ticket.symbol, "direction": ticket.direction, "mode": line.mode}
         # An agent's report has its own clock and price. Only a statement is held to the broker's.
         if known.import_id:
-            listed["opened_at"] = ticket.opened_at
+            listed |= {"opened_at": ticket.opened_at, "currency": ticket.currency}
         if known.closed_at and ticket.closed_at:
             listed["net_pnl"] = ticket.net_pnl
             if known.outcome_index is None:

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from audit.proofs.entry import Entry
-from memory.amounts import rounded, total
+from memory.amounts import ZERO, rounded, total
 from memory.facts.actor import Actor
 from memory.facts.base import Fact, fact_of
 from memory.journal import numbering
 from memory.journal.facts import DecisionRecorded, DecisionRefused, OutcomeRecorded, TradeFact, TradeImported
-from memory.journal.instruments import stop_fault
+from memory.journal.instruments import is_sized_in_units, stop_fault
 from memory.journal.origin import Evidence, Sign, gate
 from memory.models import Trade
 from memory.words import DecisionType, Origin, Result, Status
@@ -68,6 +68,7 @@ def _decided(fact: DecisionRecorded, entry: Entry) -> Trade:
         market_context=fact.market_context,
         references=fact.references,
         quantity=fact.lot_size,
+        multiplier=fact.multiplier,
         entry_price=fact.price,
         stop=fact.stop,
         target=fact.target,
@@ -123,15 +124,26 @@ def _entered_by(trade: Trade, moment: datetime) -> None:
 
 
 def _score(trade: Trade, net_pnl: Decimal, exit_price: Decimal, reported_r: Decimal | None) -> None:
-    trade.status, trade.r, trade.no_r_reason = Status.CLOSED, reported_r, ""
-    if reported_r is None:
-        trade.no_r_reason = stop_fault(trade.direction, trade.entry_price, trade.stop) or ""
-        if trade.stop is not None and not trade.no_r_reason:
-            r = (exit_price - trade.entry_price) / (trade.entry_price - trade.stop)
-            # Net over gross takes the costs off without knowing the contract's multiplier.
-            gross = total([net_pnl, trade.fees, trade.funding])
-            trade.r = rounded(r * net_pnl / gross if gross * r > 0 else r, 6)
+    trade.status = Status.CLOSED
+    trade.r, trade.no_r_reason = (reported_r, "") if reported_r is not None else _r(trade, net_pnl, exit_price)
     trade.result = result_of(net_pnl, trade.r)
+
+
+def _r(trade: Trade, net_pnl: Decimal, exit_price: Decimal) -> tuple[Decimal | None, str]:
+    """Net over the loss at the initial stop, or why that is not known."""
+    if (fault := stop_fault(trade.direction, trade.entry_price, trade.stop)) or trade.stop is None:
+        return None, fault or ""
+    distance = trade.entry_price - trade.stop
+    by_price, gross = (exit_price - trade.entry_price) / distance, total([net_pnl, trade.fees, trade.funding])
+    if gross * by_price > 0:
+        # The gross shows what a point was worth, whatever the contract and the currency.
+        return rounded(by_price * net_pnl / gross, 6), ""
+    if not net_pnl:
+        return ZERO, ""
+    multiplier = trade.multiplier or (1 if is_sized_in_units(trade.symbol, trade.market) else None)
+    if multiplier and trade.quantity:
+        return rounded(net_pnl / abs(distance * trade.quantity * multiplier), 6), ""
+    return None, "the P&L does not follow the price, and the contract multiplier is unknown"
 
 
 def _weigh(trade: Trade, more: list[Evidence]) -> None:

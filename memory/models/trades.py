@@ -46,6 +46,7 @@ class Trade(Projection):
     comment = models.TextField(blank=True)
 
     quantity = ExactDecimalField(null=True)
+    multiplier = ExactDecimalField(null=True)
     entry_price = ExactDecimalField()
     stop = ExactDecimalField(null=True, help_text="The initial stop.")
     target = ExactDecimalField(null=True)
@@ -113,9 +114,13 @@ class VoidedTrade(Projection):
     currency = models.TextField()
     net_pnl = ExactDecimalField(null=True)
     at = models.DateTimeField()
+    latest = models.BooleanField(default=True, help_text="Totals count a trade once, as it was last voided.")
 
     class Meta(Projection.Meta):
-        indexes = [models.Index(fields=["account", "mode", "at"], name="voided_by_time")]
+        indexes = [
+            models.Index(fields=["account", "mode", "at"], name="voided_by_time"),
+            models.Index(fields=["account", "trade_id"], name="voided_by_trade"),
+        ]
 
 
 class RequestKey(Projection):

@@ -1,4 +1,4 @@
-"""The definitions of the metrics, as pure functions. docs/metrics.md gives them in words."""
+"""The definitions of the metrics, as pure functions. docs/reviewing.md gives them in words."""
 
 from dataclasses import dataclass
 

@@ -17,6 +17,7 @@ class Risk:
     amount: Decimal | None
     caveat: str = ""
     is_least: bool = False  # the true amount may be any multiple of this one
+    needs_size: bool = False
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,9 @@ class _Judge:
         most, risk, equity = self.limits.risk_per_trade_percent, self.trade.risk, self.snapshot.equity
         if most is None:
             return
-        if risk.amount is None or equity is None:
+        if risk.needs_size:
+            yield from self.lacks("lot_size", limit)
+        elif risk.amount is None or equity is None:
             why = risk.caveat if risk.amount is None else "the account has no starting balance or deposit"
             self.warnings.append(f"{limit} was not checked: {why}.")
         elif risk.amount * 100 > most * equity:

@@ -42,7 +42,7 @@ function layout(data) {
     hoverdistance: -1,
     hoverlabel: { bgcolor: token("card"), bordercolor: token("edge"), font: { color: token("ink") } },
     showlegend: false,
-    xaxis: { ...axis, showgrid: false, zeroline: false, ...(isHistogram ? { ticksuffix: "R" } : { type: "date" }) },
+    xaxis: { ...axis, showgrid: false, zeroline: false, ...(isHistogram ? { ticksuffix: "R" } : { type: "date", nticks: innerWidth < 720 ? 4 : 10 }) },
     yaxis: { ...axis, ticksuffix: data.suffix, ...(isHistogram && Math.max(...data.y) < 6 && { dtick: 1 }) },
   };
 }

@@ -59,6 +59,8 @@ def test_a_timed_decision_closes_after_its_hold(desk, bot):
         ({"stop": 104, "direction": "short"}, {"exit_price": 102, "pnl": -20}, -0.5),
         ({"stop": 98}, {"exit_price": 104, "pnl": 30, "fees": 6, "funding": 4}, 1.5),  # 30 net over 20 at risk
         ({"stop": 98}, {"exit_price": 103, "pnl": 3, "pnl_r": 2}, 2),
+        ({"stop": 90, "multiplier": 100}, {"exit_price": 100, "pnl": -20, "fees": 20}, -0.4),
+        ({"stop": 90}, {"exit_price": 101, "pnl": -15}, None),
         ({"stop": 101}, {"exit_price": 103, "pnl": 3}, None),
         ({}, {"exit_price": 103, "pnl": 3}, None),
     ],

@@ -10,7 +10,7 @@ from tests.support import SAMPLES, SHARED_DATA, text_of
 MT4 = SAMPLES / "mt4.htm"
 CLOSING_504 = MT4.read_text().replace("<td>503</td><td>2026.01.09 16:30:00</td><td>sell</td><td>0.50</td><td>eurusd", (
     "<td>504</td><td>2026.01.12 11:00:00</td><td>buy</td><td>0.20</td><td>gbpusd"
-)).replace("2026.01.09 16:30:00", "2026.01.13 16:30:00").partition("<tr><td colspan=10>")[0]  # fmt: skip
+)).replace("2026.01.09 16:30:00", "2026.01.13 16:30:00").partition("<tr><td colspan=10>")[0] + "</table>"  # fmt: skip
 
 
 def test_a_second_import_adds_nothing(desk):
@@ -150,3 +150,8 @@ def test_ratios_match_those_that_the_mt4_statement_prints(desk, bot):
     }
     summary = bot.summary()
     assert {name: round(summary[name], 2) for name in printed} == printed
+
+
+def test_another_currency_is_a_conflict(desk):
+    desk.load(csv_of(position(1)))
+    assert "another currency" in desk.load(csv_of(position(1)), currency="EUR")["skipped"][0]["reason"]

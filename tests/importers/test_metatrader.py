@@ -131,6 +131,8 @@ RESAVED = {
     "its own zone": re.sub(r"2026\.02\.(\d\d) ([\d:]+)", r"2026-02-\1T\2Z", CSV),
     "a row of units": CSV.replace("\n", "\ntime,id,name,side,lots,USD,USD,USD,time,USD,USD,USD,USD,\n", 1),
     "summed tickets": CSV + "Total,93000006,,,1.35,4556.79,,,,4607.28,-9.45,-12.40,940.71,\n",
+    "a currency in a heading": CSV.replace("Commission", "Commission USD"),
+    "no final newline": CSV.strip(),
     "the header twice": CSV + CSV.splitlines()[0],
 }
 
@@ -175,9 +177,14 @@ def test_a_bad_row_is_named_and_nothing_is_stored(desk, changes, message):
         (b"<html><p>Hello</p></html>", "These are read"),
         (b"PK\x03\x04 cut short", "damaged workbook"),
         (CSV[:-45], "row 4"),
+        (CSV.partition("2.00,second")[0], "row 4 .* cut short"),
+        (MT4.partition("0.00</td></tr>\n<tr><td colspan=9>")[0], "cut short"),
+        (CSV.replace("1250.00", "1,250.00"), "row 2 has more cells"),
+        (CSV.replace("-321.29", "-321,29"), "row 3 has more cells"),
+        (CSV.replace("Commission", "Commission paid"), "looks like a cost"),
         (re.sub(r"(?s)<tr><th colspan=\"14\">Positions.*?Orders", "<tr><th>Orders", MT5), "no Positions table"),
     ],
-    ids=range(7),
+    ids=lambda value: str(value)[-20:],
 )
 def test_a_file_that_cannot_be_read(desk, content, message):
     with pytest.raises(Invalid, match=message):

@@ -28,6 +28,8 @@ def test_a_voided_outcome_may_be_recorded_anew(desk, bot):
     assert (desk.trade("a").status, desk.trade("a").sealed) == ("open", True)
     bot.close("a", 10)
     assert bot.summary()["realized_net"] == {"USD": 10}
+    desk.void("a")
+    assert bot.summary()["voided"] == {"trades": 1, "net": {"USD": 10}}
 
 
 def test_voiding_the_outcome_of_a_refused_decision_leaves_the_refusal(desk, bot):

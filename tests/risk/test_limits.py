@@ -63,6 +63,7 @@ def test_session_limits(noon, desk, bot):
     bot.decide(session="london")
     bot.decide(session="asia", lot_size=0.01)
     assert bot.refused(session="asian", lot_size=0.01) == ["session_constraints.asian.max_trades_per_session"]
+    assert bot.refused(session="asian", lot_size=0.01, timestamp="2026-03-01T00:00:00Z")
     with clock.stopped_at(noon + timedelta(days=1)):
         bot.decide(session="asian", lot_size=0.01)
 
@@ -118,7 +119,7 @@ def test_a_voided_loss_still_counts_toward_its_day(desk, bot, only):
 def test_a_loss_recorded_anew_counts_once(desk, bot):
     desk.limit(max_daily_loss=100)
     desk.void(bot.trade(-70, trade_id="a"), "outcome")
-    bot.close("a", -60)
+    assert bot.close("a", -60)["breaches"] == []
     bot.trade(-29)
     bot.trade(-1)
     assert bot.refused() == ["max_daily_loss"]
@@ -175,3 +176,11 @@ def test_narrowed_limits_count_only_their_agent_or_symbol(desk, bot):
     bot.decide()
     other.decide()
     assert (bot.refused(), other.refused(symbol="EURUSD")) == (["max_open_trades"], ["max_lot_size"])
+
+
+def test_the_risk_limit_needs_a_size_and_points_out_a_shrunken_lot(desk, bot):
+    desk.configure(starting_balance=10_000)
+    desk.limit(risk_per_trade_percent=1)
+    assert bot.refused(trade_id="a", stop=1990, lot_size=OMIT) == ["risk_per_trade_percent"]
+    for claim in ({"market": "spot"}, {"multiplier": 1}):
+        assert "less than the standard lot" in bot.decide(stop=1990, lot_size=1, **claim)["warnings"][-1]

@@ -34,6 +34,8 @@ class Row:
     cells: list[Cell]
     hidden: str = ""  # what an HTML row holds in a hidden cell
     tooltip: str = ""
+    delimited: bool = False  # so its number of cells may be an accident
+    unterminated: bool = False  # the file ends in it
 
     def __getitem__(self, position: int | None) -> Cell:
         return self.cells[position] if position is not None and position < len(self.cells) else ""
@@ -66,6 +68,9 @@ def _tidy(text: str) -> str:
 
 
 def _html_rows(text: str) -> Iterator[Row]:
+    lowered = text.lower()
+    if lowered.rfind("<tr") > lowered.rfind("</table"):
+        raise Invalid("it ends in the middle of a table, so it was cut short")
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     try:
         document = lxml.html.document_fromstring(text.encode(errors="replace"), parser=parser)
@@ -88,11 +93,13 @@ def _html_rows(text: str) -> Iterator[Row]:
 def _delimited_rows(text: str) -> Iterator[Row]:
     named = re.match(r'"?sep=(.)"?\s*[\r\n]', text)
     delimiter = named[1] if named else max(_DELIMITERS, key=lambda one: _columns(text[:50_000], one))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
-            yield Row(line, [_tidy(cell) for cell in cells])
+            unterminated = source.tell() == len(text) and not text.endswith(("\n", "\r"))
+            yield Row(line, [_tidy(cell) for cell in cells], delimited=True, unterminated=unterminated)
             line = reader.line_num + 1
     except csv.Error as error:
         raise Invalid(f"row {line} is not valid CSV ({error}), or the file is in no known format") from None

@@ -40,9 +40,9 @@ class Section:
 
     @cached_property
     def headings(self) -> dict[int, str]:
-        """By position, without case, spaces, punctuation or a unit in brackets."""
+        """By position, without case, spaces, punctuation or a unit or currency."""
         spelt = {at: unicodedata.normalize("NFKC", str(cell)) for at, cell in enumerate(self.header.cells) if cell}
-        return {at: re.sub(r"[(\[].*[)\]]|[\W_]", "", text).casefold() for at, text in spelt.items()}
+        return {at: re.sub(r"[(\[].*[)\]]|\s[A-Z]{3}$|[\W_]", "", text).casefold() for at, text in spelt.items()}
 
     def columns(self, names: dict[str, Sequence[str]]) -> dict[str, int]:
         """Where each field is. A heading that two fields share, such as Time, goes to them in order."""
@@ -132,6 +132,20 @@ class Table:
             return fields.past_moment(written)
 
         return self.read(row, name, moment)
+
+    def check_shape(self, row: Row) -> None:
+        """A stray delimiter or a cut would otherwise be read as other figures."""
+        beyond = row.cells[max(self.section.headings) + 1 :]
+        if any(cell != "" for cell in beyond) or (row.delimited and len(row.cells) > self._width):
+            raise Invalid(f"row {row.number} has more cells than the header; is a delimiter inside a value unquoted?")
+        if row.unterminated and len(row.cells) <= max(self.section.headings):
+            raise Invalid(f"row {row.number} has fewer cells than the header and ends the file, which was cut short")
+
+    @cached_property
+    def _width(self) -> int:
+        """The header's, unless the rows all end in a delimiter that it lacks."""
+        widths = [len(row.cells) for row in self.section.rows if len(row.filled) > 1]
+        return max(len(self.section.header.cells), min(widths) if len(widths) > 1 else 0)
 
     def read(self, row: Row, name: str, parse: Callable[[Cell], T]) -> T:
         cell = self.cell(row, name)
