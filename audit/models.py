@@ -25,7 +25,10 @@ class StoredEntry(models.Model):
     class Meta:
         db_table = "audit_entry"
         constraints = [models.UniqueConstraint(fields=["log", "index"], name="one_entry_an_index")]
-        indexes = [models.Index(fields=["log", "recorded_at", "index"], name="entry_by_time")]
+        indexes = [
+            models.Index(fields=["log", "recorded_at", "index"], name="entry_by_time"),
+            models.Index(fields=["log", "kind", "index"], name="entry_by_kind"),
+        ]
 
     def __str__(self) -> str:
         return f"entry {self.index} ({self.kind})"

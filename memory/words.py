@@ -43,6 +43,22 @@ class Status(TextChoices):
     CLOSED = "closed"
     REFUSED = "refused"
     VOID = "void"
+    PREVIEWED = "previewed"
+    MERGED = "merged"
+    TRANSFER = "transfer"
+
+
+class Side(TextChoices):
+    BUY = "buy"
+    SELL = "sell"
+
+
+class FillAction(TextChoices):
+    OPEN = "open"
+    ADD = "add"
+    REDUCE = "reduce"
+    CLOSE = "close"
+    FLIP = "flip"
 
 
 class Result(TextChoices):
@@ -75,6 +91,8 @@ class Source(TextChoices):
 class CashKind(TextChoices):
     DEPOSIT = "deposit"
     WITHDRAWAL = "withdrawal"
+    TRANSFER = "transfer"
+    FUNDING = "funding"
 
 
 class NoteType(TextChoices):

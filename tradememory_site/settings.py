@@ -1,6 +1,8 @@
 """Everything that an installation may change comes from the environment: see docs/settings.md."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,29 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY el
 
 # (account, agent) for API calls without a token. Only `serve --trust-local` sets it.
 TRUST_LOCAL: tuple[str, str] | None = None
+
+
+def _preview_minutes() -> float:
+    with suppress(ValueError):
+        if 0 < (minutes := float(os.environ.get("TRADEMEMORY_PREVIEW_MINUTES") or 30)) <= 7 * 24 * 60:
+            return minutes
+    raise ImproperlyConfigured("TRADEMEMORY_PREVIEW_MINUTES must be a number above 0, and at most a week.")
+
+
+def _explorers() -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in os.environ.get("TRADEMEMORY_EXPLORERS", "").replace(",", " ").split()]
+    if not all(re.fullmatch(r"https://[^/{]+/.*\{hash\}.*", address) for _, _, address in pairs):
+        raise ImproperlyConfigured("TRADEMEMORY_EXPLORERS must look like venue=https://example.com/tx/{hash}.")
+    return {venue.lower(): address for venue, _, address in pairs}
+
+
+PREVIEW_MINUTES = _preview_minutes()
+EXPLORERS = {
+    "hyperliquid": "https://app.hyperliquid.xyz/explorer/tx/{hash}",
+    "ethereum": "https://etherscan.io/tx/{hash}",
+    "arbitrum": "https://arbiscan.io/tx/{hash}",
+    "base": "https://basescan.org/tx/{hash}",
+} | _explorers()
 
 
 def _database() -> dict[str, Any]:

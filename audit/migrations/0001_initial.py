@@ -48,7 +48,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "audit_entry",
-                "indexes": [models.Index(fields=["log", "recorded_at", "index"], name="entry_by_time")],
+                "indexes": [
+                    models.Index(fields=["log", "recorded_at", "index"], name="entry_by_time"),
+                    models.Index(fields=["log", "kind", "index"], name="entry_by_kind"),
+                ],
                 "constraints": [models.UniqueConstraint(fields=("log", "index"), name="one_entry_an_index")],
             },
         ),

@@ -5,7 +5,8 @@ from memory.admin.base import MemorySettings
 from memory.admin.limits import LimitSetAdmin
 from memory.admin.notes import NoteAdmin
 from memory.admin.people import PersonAdmin
-from memory.models import AccountSettings, LimitSet, Note, Person, Token
+from memory.admin.trades import TradeAdmin
+from memory.models import AccountSettings, LimitSet, Note, Person, Token, Trade
 
 site = MemorySettings()
 site.register(LimitSet, LimitSetAdmin)
@@ -13,3 +14,4 @@ site.register(Note, NoteAdmin)
 site.register(AccountSettings, AccountAdmin)
 site.register(Person, PersonAdmin)
 site.register(Token, TokenAdmin)
+site.register(Trade, TradeAdmin)

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from memory.accounts import accounts, tokens
-from memory.admin.base import FactAdmin, FactForm, P, actor_of, person_of
+from memory.admin.base import FactAdmin, P, actor_of, checked, person_of
 from memory.admin.fields import RowsField
 from memory.amounts import plain
 from memory.models import Account, AccountSettings, Person, Token
@@ -25,7 +25,7 @@ class OwnersAdmin(FactAdmin[P]):
         return Account.objects.all()
 
 
-class AccountForm(FactForm[AccountSettings]):
+class AccountForm(forms.ModelForm[AccountSettings]):
     name = forms.CharField(help_text="Letters, digits, dots, dashes or underscores. It cannot be changed later.")
     currency = forms.CharField(initial="USD", help_text="Of the outcomes that agents report, and of its limits.")
     starting_balance = forms.CharField(
@@ -68,7 +68,7 @@ class AccountForm(FactForm[AccountSettings]):
         data = self.cleaned_data
         given = {name: data[name] for name in accounts.NewAccount.model_fields if data.get(name)}
         multipliers = {symbol: cells.get("units", "") for symbol, cells in data.get("contracts", {}).items()}
-        self.settings = self.checked(accounts.NewAccount, given | {"multipliers": multipliers})
+        self.settings = checked(self, accounts.NewAccount, given | {"multipliers": multipliers})
         if self.settings and not self.instance.pk and Account.objects.filter(name=self.settings.name).exists():
             self.add_error("name", "An account with this name already exists.")
 
@@ -97,7 +97,7 @@ class AccountAdmin(OwnersAdmin[AccountSettings]):
         return account, AccountSettings.KEY
 
 
-class TokenForm(FactForm[Token]):
+class TokenForm(forms.ModelForm[Token]):
     class Meta:
         widgets = {"agent": forms.TextInput()}
         help_texts = {
@@ -107,7 +107,7 @@ class TokenForm(FactForm[Token]):
         }
 
     def clean(self) -> None:
-        self.new = self.checked(tokens.NewToken, {name: self.cleaned_data.get(name) for name in ("agent", "kind")})
+        self.new = checked(self, tokens.NewToken, {name: self.cleaned_data.get(name) for name in ("agent", "kind")})
 
 
 class TokenAdmin(OwnersAdmin[Token]):

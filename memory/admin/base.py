@@ -42,17 +42,16 @@ class MemorySettings(admin.AdminSite):
         return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
 
 
-class FactForm(forms.ModelForm[P]):
-    def checked(self, schema: type[S], data: dict[str, Any]) -> S | None:
-        """Run the service's own schema, and show its complaint at the field that it names."""
-        if self.errors:
-            return None
-        try:
-            return schema.parse(data)
-        except Invalid as problem:
-            field = (problem.field or "").replace("[", ".").partition(".")[0]
-            self.add_error(field if field in self.fields else None, problem.message)
-            return None
+def checked(form: forms.BaseForm, schema: type[S], data: dict[str, Any]) -> S | None:
+    """Run the service's own schema, and show its complaint at the field that it names."""
+    if form.errors:
+        return None
+    try:
+        return schema.parse(data)
+    except Invalid as problem:
+        field = (problem.field or "").replace("[", ".").partition(".")[0]
+        form.add_error(field if field in form.fields else None, problem.message)
+        return None
 
 
 class FactAdmin(admin.ModelAdmin[P]):

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from memory.admin.base import FactAdmin, FactForm, actor_of
+from memory.admin.base import FactAdmin, actor_of, checked
 from memory.admin.fields import NamesField, RowsField
 from memory.models import Account, LimitSet
 from memory.risk.facts import scope_key
@@ -23,7 +23,7 @@ def _table(name: str, subject: str, columns: list[str], help_text: str) -> forms
     return RowsField(subject, {column: NAMES[column] for column in columns}, label=NAMES[name], help_text=help_text)
 
 
-class LimitSetForm(FactForm[LimitSet]):
+class LimitSetForm(forms.ModelForm[LimitSet]):
     max_lot_size = _number("max_lot_size", "For one trade.")
     risk_per_trade_percent = _number(
         "risk_per_trade_percent",
@@ -66,9 +66,9 @@ class LimitSetForm(FactForm[LimitSet]):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        self.limits = self.checked(Limits, {name: data[name] for name in Limits.model_fields if data.get(name)})
-        self.scope = self.checked(
-            Scope, {name: data.get(name, getattr(self.instance, name)) or None for name in Scope.model_fields}
+        self.limits = checked(self, Limits, {name: data[name] for name in Limits.model_fields if data.get(name)})
+        self.scope = checked(
+            self, Scope, {name: data.get(name, getattr(self.instance, name)) or None for name in Scope.model_fields}
         )
         if self.scope and not self.instance.pk:
             key = scope_key(self.scope.agent or "", self.scope.symbol or "")

@@ -3,13 +3,13 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
-from memory.admin.base import FactAdmin, FactForm, actor_of
+from memory.admin.base import FactAdmin, actor_of, checked
 from memory.admin.fields import NamesField
 from memory.models import Account, Note
 from memory.risk.notes import NoteInput, save_note
 
 
-class NoteForm(FactForm[Note]):
+class NoteForm(forms.ModelForm[Note]):
     tickers = NamesField(help_text="The symbols that it is about, with commas between them. Empty means all.")
 
     class Meta:
@@ -20,7 +20,7 @@ class NoteForm(FactForm[Note]):
         }
 
     def clean(self) -> None:
-        self.note = self.checked(NoteInput, {name: self.cleaned_data.get(name) for name in NoteInput.model_fields})
+        self.note = checked(self, NoteInput, {name: self.cleaned_data.get(name) for name in NoteInput.model_fields})
 
 
 class NoteAdmin(FactAdmin[Note]):

@@ -13,10 +13,12 @@ from rest_framework.views import APIView
 from memory.accounts.tokens import Caller
 from memory.api.errors import ErrorReply
 from memory.errors import Invalid, TooLarge
+from memory.facts.actor import Right
 from memory.inputs import strict_json
 from memory.inputs.schema import Request
 
 MAX_BODY_BYTES = 2**20
+MAX_BATCH_BYTES = 32 * 2**20
 MAX_KEY_LENGTH = 200
 
 R = TypeVar("R", bound=Request)
@@ -44,14 +46,20 @@ class Endpoint(APIView):
         """The body, whatever its Content-Type says. No body is an empty object."""
         return strict_json.loads(self._body().strip() or b"{}")
 
+    def json_to(self, right: Right) -> Any:
+        """A caller that may not write hears that, and not what is wrong with its request."""
+        self.caller.actor.require(right)
+        return self.json()
+
     def query(self, schema: type[R]) -> R:
         return schema.parse(self.request.query_params.dict())
 
-    def idempotency_key(self) -> str | None:
+    def writing(self) -> dict[str, Any]:
+        """The arguments that every recording service takes."""
         key = self.request.headers.get("Idempotency-Key", "").strip()
         if len(key) > MAX_KEY_LENGTH:
             raise Invalid(f"Idempotency-Key is longer than {MAX_KEY_LENGTH} characters.", field="Idempotency-Key")
-        return key or None
+        return {"account": self.caller.account, "actor": self.caller.actor, "idempotency_key": key or None}
 
     def _body(self) -> bytes:
         meta, most = self.request.META, self.max_body_bytes

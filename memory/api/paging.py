@@ -28,7 +28,7 @@ class Page:
     next: str | None
 
 
-def page_of(account: Account, query: Paged, *, newest: str) -> Page:
+def page_of(account: Account, query: Paged, *, newest: str, statuses: tuple[str, ...] = Trade.COUNTED) -> Page:
     """Newest first by the field that `newest` names."""
     signer = signing.Signer(sep="~", salt=f"cursor:{account.name}:{newest}")
     if query.cursor:
@@ -36,11 +36,11 @@ def page_of(account: Account, query: Paged, *, newest: str) -> Page:
             index, moment, key = signer.unsign_object(query.cursor)
         except signing.BadSignature:
             raise Invalid("cursor is not a `next` that this route gave.", field="cursor") from None
-        selection, last = Selection(account, query, pinned=index), datetime.fromisoformat(moment)
+        selection, last = Selection(account, query, index, statuses), datetime.fromisoformat(moment)
         # The redundant bound lets the database start from an index.
         after = Q(**{f"{newest}__lte": last}) & (Q(**{f"{newest}__lt": last}) | Q(key__lt=key))
     else:
-        selection, after = Selection.pinned_now(account, query), Q()
+        selection, after = Selection.pinned_now(account, query, statuses), Q()
     trades = list(selection.trades().filter(after).order_by(f"-{newest}", "-key")[: query.limit + 1])
     if len(trades) <= query.limit:
         return Page(selection, trades, None)

@@ -23,7 +23,10 @@ class Summary(BaseModel):
     wins: int
     losses: int
     breakeven: int
-    realized_net: dict[str, float] = Field(description="By currency. It includes what open trades have realised.")
+    unpriced_trades: int = Field(description="Their P&L is unknown, so money and ratios leave them out.")
+    realized_net: dict[str, float] = Field(
+        description="By currency. It includes what open trades have realised, and funding that no trade has."
+    )
     currency: str = Field(description="The one currency of the figures below, except win_rate.")
     win_rate: float | None = Field(description="0 to 1.")
     profit_factor: float | None
@@ -57,6 +60,7 @@ class PerformanceSummary(Endpoint):
                 wins=report.counts[Result.WIN],
                 losses=report.counts[Result.LOSS],
                 breakeven=report.counts[Result.BREAKEVEN],
+                unpriced_trades=report.unpriced,
                 realized_net=report.realized.net,
                 currency=report.currency,
                 **{name: figure.value for name, figure in figures.items()},

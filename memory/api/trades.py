@@ -11,7 +11,8 @@ from rest_framework.response import Response
 from memory.api.endpoint import Endpoint, documented, reply
 from memory.api.paging import Paged, page_of
 from memory.api.performance import Subtotal, left_out
-from memory.journal.selection import AnyDomain, Filters, Selection
+from memory.journal.explorers import explorer_url
+from memory.journal.selection import IN_ACTIVITY, AnyDomain, Filters, Selection
 from memory.models import Trade
 from memory.words import Direction, Domain, Market, Mode, Origin, Result, Status
 
@@ -24,7 +25,7 @@ OffsetTime = Annotated[
 class _Listed(BaseModel):
     trade_id: str
     symbol: str
-    direction: Direction
+    direction: Direction | None = Field(description="Null for a transfer.")
     status: Status
     strategy: str
     agent: str
@@ -36,10 +37,20 @@ class _Listed(BaseModel):
     domain: Domain
     sealed: bool
     breached: bool
+    confirmed: bool
     exit_price: float | None
+    fees: float | None
+    funding: float | None = Field(description="Paid.")
+    other_fees: dict[str, float] = Field(description="By currency, fees that had no rate and are not in the P&L.")
+    quality: Literal["complete", "partial"]
+    gaps: list[str] = Field(description="What a partial P&L lacks.")
+    remarks: list[str]
+    tags: list[str]
+    annotated: list[str] = Field(description="The fields that were filled in with hindsight.")
 
     @classmethod
     def of(cls, trade: Trade, **given: Any) -> Self:
+        given = {"direction": trade.direction or None, "quality": "partial" if trade.gaps else "complete"} | given
         return cls(**{name: getattr(trade, name) for name in cls.model_fields if name not in given}, **given)
 
 
@@ -61,7 +72,6 @@ class TradeRecord(_Listed):
     slippage: float | None
     execution_quality: float | None
     lessons: str | None
-    tags: list[str]
     grade: str | None
 
 
@@ -73,8 +83,11 @@ class MarketOutcome(BaseModel):
 
 
 class ActivityItem(_Listed):
-    quantity: float | None
-    entry_price: float
+    kind: Literal["trade", "transfer"]
+    quantity: float | None = Field(
+        description="What is open, or once closed all that was entered. A transfer's amount."
+    )
+    entry_price: float | None
     opened_at: datetime
     closed_at: datetime | None
     net_pnl: float | None
@@ -112,7 +125,7 @@ class ActiveFilters(Filters):
 
 
 def _record(trade: Trade) -> TradeRecord:
-    seen = {"price": float(trade.entry_price or 0), "session": trade.session or None}
+    seen = {"price": None if trade.entry_price is None else float(trade.entry_price), "session": trade.session or None}
     absent: dict[str, Any] = {"atr": None, "indicators": {}, "news_sentiment": None}
     held = trade.held.total_seconds() / 60 if trade.held is not None else None
     minutes = held if trade.hold_duration is None else trade.hold_duration
@@ -128,21 +141,35 @@ def _record(trade: Trade) -> TradeRecord:
         hold_duration=None if minutes is None else int(minutes),
         exit_reasoning=trade.exit_reasoning or None,
         lessons=trade.lessons or None,
-        tags=[],
         grade=None,
     )
 
 
 def _item(trade: Trade) -> ActivityItem:
-    if trade.domain != Domain.LEARNING:
-        outcome = MarketOutcome(state="not_scored", label="Not scored", reason=f"It is in the {trade.domain} domain.")
+    is_transfer = trade.status == Status.TRANSFER
+    return ActivityItem.of(
+        trade,
+        kind="transfer" if is_transfer else "trade",
+        status=Status.CLOSED if is_transfer else trade.status,
+        result=trade.result or None,
+        frameworks=[],
+        explorer_url=explorer_url(trade.venue, trade.tx_hash),
+        outcome=_market_outcome(trade),
+    )
+
+
+def _market_outcome(trade: Trade) -> MarketOutcome:
+    if trade.status == Status.TRANSFER:
+        reason = "A transfer has no direction."
+    elif trade.domain != Domain.LEARNING:
+        reason = f"It is in the {trade.domain} domain."
     elif trade.status not in (Status.OPEN, Status.CLOSED):
-        outcome = MarketOutcome(state="not_scored", label="Not scored", reason="No execution stands for it.")
+        reason = "No execution stands for it."
     else:
-        outcome = MarketOutcome(
+        return MarketOutcome(
             state="pending", label="Not scored yet", reason=f"No prices are stored for {trade.symbol}."
         )
-    return ActivityItem.of(trade, result=trade.result or None, frameworks=[], explorer_url=None, outcome=outcome)
+    return MarketOutcome(state="not_scored", label="Not scored", reason=reason)
 
 
 def _about(selection: Selection, listed: list[Trade]) -> dict[str, Any]:
@@ -167,7 +194,7 @@ class GetActive(Endpoint):
     def get(self, request: Request) -> Response:
         """Every open trade, however old."""
         filters = self.query(ActiveFilters)
-        selection = Selection(self.caller.account, filters, status=Status.OPEN)
+        selection = Selection(self.caller.account, filters, statuses=(Status.OPEN,))
         trades = list(selection.trades().order_by("-opened_at", "-key"))
         return reply(TradeList(trades=[_record(trade) for trade in trades], **_about(selection, trades)))
 
@@ -176,6 +203,6 @@ class ListActivity(Endpoint):
     @documented("list_activity", query=Paged, replies=Activity)
     def get(self, request: Request) -> Response:
         """The rows of the Activity page, latest first."""
-        page = page_of(self.caller.account, self.query(Paged), newest="at")
+        page = page_of(self.caller.account, self.query(Paged), newest="at", statuses=IN_ACTIVITY)
         items, total = [_item(trade) for trade in page.trades], page.selection.trades().count()
         return reply(Activity(items=items, total=total, next=page.next, **_about(page.selection, page.trades)))

@@ -1,13 +1,19 @@
 from django.urls import path
 from django.views.generic import TemplateView
 
-from memory.api import about, performance, risk, trades, writes
+from memory.api import about, executions, performance, risk, trades, writes
 
 urlpatterns = [
     path("health", about.Health.as_view()),
     path("trade/record_decision", writes.RecordDecision.as_view()),
     path("trade/record_outcome", writes.RecordOutcome.as_view()),
     path("trade/record_batch", writes.RecordBatch.as_view()),
+    path("trade/preview", writes.MakePreview.as_view()),
+    path("trade/confirm", writes.Confirm.as_view()),
+    path("trade/annotate", writes.Annotate.as_view()),
+    path("trade/record_fills", executions.RecordFills.as_view()),
+    path("trade/record_cash", executions.RecordCash.as_view()),
+    path("decision/record_event", writes.RecordEvent.as_view()),
     path("trade/query_history", trades.QueryHistory.as_view()),
     path("trade/get_active", trades.GetActive.as_view()),
     path("activity/list", trades.ListActivity.as_view()),

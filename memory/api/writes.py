@@ -1,142 +1,90 @@
-"""The routes that record."""
+"""The routes that record what agents decide."""
 
 from dataclasses import asdict
-from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
 from memory.api.authentication import TRUSTED_LOCAL
-from memory.api.endpoint import Endpoint, documented, reply
-from memory.api.errors import ErrorReply, error_body
+from memory.api.endpoint import MAX_BATCH_BYTES, Endpoint, documented, reply
 from memory.facts.actor import Right
 from memory.journal import recording
-from memory.journal.facts import DecisionRecorded, DecisionRefused, OutcomeRecorded
-from memory.journal.requests import Batch, Decision, Outcome
-from memory.journal.voids import outcome_id
-from memory.words import Domain, Market, Mode, Origin
+from memory.journal.requests import Annotation, Batch, Confirmation, Decision, Event, Outcome, Preview
 
-MAX_BATCH_BYTES = 32 * 2**20
-
-D = TypeVar("D", bound=Decision | Outcome)
+R = TypeVar("R", bound=recording.AnyRequest)
 
 
-class Receipt(BaseModel):
-    """Where the fact is in the account's ledger, and the RFC 6962 leaf hash of its bytes."""
-
-    index: int
-    leaf_hash: str
-
-
-class Violation(BaseModel):
-    limit: str
-    message: str
-    allowed: float | None
-    actual: float | None
-
-
-class Written(BaseModel):
-    success: bool = True
-    duplicate: bool = Field(description="This was recorded before, and the reply is the first one.")
-    receipt: Receipt
-    warnings: list[str]
-
-
-class DecisionReply(Written):
-    status: Literal["recorded"] = "recorded"
-    trade_id: str
-    timestamp: datetime
-    market: Market
-    mode: Mode
-    origin: Origin
-    domain: Domain
-    sealed: bool
-    breaches: list[Violation]
-
-
-class RefusalReply(ErrorReply, Written):
-    """A limit refused the decision. The refusal is in the ledger under `trade_id`."""
-
-    status: Literal["refused"] = "refused"
-    trade_id: str
-    violations: list[Violation]
-
-
-class OutcomeReply(Written):
-    status: Literal["outcome_recorded"] = "outcome_recorded"
-    trade_id: str
-    outcome_id: str
-    pnl: float
-    pnl_r: float | None
-    breaches: list[Violation]
-
-
-class BatchReply(Written):
+class BatchReply(replies.Written):
     recorded: int
     duplicates: int
     refused: int
-    results: list[DecisionReply | OutcomeReply | RefusalReply]
-
-
-def _written(result: recording.Recorded) -> DecisionReply | OutcomeReply | RefusalReply:
-    entry, fact, trade = result.entry, result.fact, result.trade
-    violations = [{"allowed": None, "actual": None} | one for one in entry.body["breaches"]]
-    shared: dict[str, Any] = {
-        "trade_id": trade.key,
-        "duplicate": result.duplicate,
-        "receipt": asdict(entry.receipt),
-        "warnings": fact.warnings,
-    }
-    if isinstance(fact, DecisionRefused):
-        first = fact.breaches[0]
-        message = " ".join(one.message for one in fact.breaches)
-        error = error_body(first.limit.rpartition(".")[2], message, first.field)
-        return RefusalReply(**shared, **error, violations=violations)
-    if isinstance(fact, DecisionRecorded):
-        standing = {name: getattr(trade, name) for name in ("market", "mode", "origin", "domain", "sealed")}
-        return DecisionReply(**shared, **standing, timestamp=entry.occurred_at, breaches=violations)
-    if isinstance(fact, OutcomeRecorded):
-        pnl_r = trade.r if trade.outcome_index == entry.index else fact.pnl_r
-        return OutcomeReply(
-            **shared, outcome_id=outcome_id(entry.index), pnl=fact.pnl, pnl_r=pnl_r, breaches=violations
-        )
-    raise TypeError(f"no reply is known for {entry.kind}")
+    results: list[replies.DecisionReply | replies.OutcomeReply | replies.EventReply | replies.RefusalReply] = Field(
+        description="One for each record, in order."
+    )
 
 
 class _Recording(Endpoint):
-    def json(self) -> Any:
-        # A caller that may not write hears that, and not what is wrong with its request.
-        self.caller.actor.require(Right.DECIDE)
-        return super().json()
-
-    def as_meant(self, request: D) -> D:
+    def as_meant(self, request: R) -> R:
         """Clients without a token report a trade after its close, when there is nothing left to refuse."""
         if isinstance(request, Decision) and self.caller.actor.via == TRUSTED_LOCAL:
             return request.model_copy(update={"executed": True})
         return request
 
-    def record(self, request: Decision | Outcome) -> Response:
-        account, actor, key = self.caller.account, self.caller.actor, self.idempotency_key()
-        body = _written(
-            recording.record(account=account, actor=actor, request=self.as_meant(request), idempotency_key=key)
-        )
-        return reply(body, 200 if body.success else 422)
+    def record(self, schema: type[recording.AnyRequest]) -> Response:
+        request = self.as_meant(schema.parse(self.json_to(recording.right_for(schema))))
+        body = replies.reply_to(recording.record(request=request, **self.writing()))
+        if isinstance(body, replies.RefusalReply):
+            return reply(body, 422 if body.violations else 409)
+        return reply(body)
 
 
 class RecordDecision(_Recording):
-    @documented("record_decision", body=Decision, replies=DecisionReply, refusal=RefusalReply, writes=True)
+    @documented(
+        "record_decision", body=Decision, replies=replies.DecisionReply, refusal=replies.RefusalReply, writes=True
+    )
     def post(self, request: Request) -> Response:
         """Record a decision and its reasoning. Send it before the order, so that a limit can refuse it."""
-        return self.record(Decision.parse(self.json()))
+        return self.record(Decision)
 
 
 class RecordOutcome(_Recording):
-    @documented("record_outcome", body=Outcome, replies=OutcomeReply, writes=True)
+    @documented("record_outcome", body=Outcome, replies=replies.OutcomeReply, writes=True)
     def post(self, request: Request) -> Response:
         """Record how a trade ended. A trade has one outcome."""
-        return self.record(Outcome.parse(self.json()))
+        return self.record(Outcome)
+
+
+class MakePreview(_Recording):
+    @documented("preview", body=Preview, replies=replies.PreviewReply, refusal=replies.RefusalReply, writes=True)
+    def post(self, request: Request) -> Response:
+        """Record a decision that waits for a person's yes. It needs an assistant's token."""
+        return self.record(Preview)
+
+
+class Confirm(_Recording):
+    @documented(
+        "confirm", body=Confirmation, replies=replies.ConfirmationReply, refusal=replies.RefusalReply, writes=True
+    )
+    def post(self, request: Request) -> Response:
+        """Pass on the person's yes, which uses the preview up. Reuse, expiry or any difference is 409, and recorded."""
+        return self.record(Confirmation)
+
+
+class RecordEvent(_Recording):
+    @documented("record_event", body=Event, replies=replies.EventReply, writes=True)
+    def post(self, request: Request) -> Response:
+        """Record what an agent saw and decided, whether or not it traded. It opens no position."""
+        return self.record(Event)
+
+
+class Annotate(_Recording):
+    @documented("annotate", body=Annotation, replies=replies.AnnotationReply, writes=True)
+    def post(self, request: Request) -> Response:
+        """Give a trade a strategy, an initial stop, tags or reasoning. These are marked as hindsight."""
+        return self.record(Annotation)
 
 
 class RecordBatch(_Recording):
@@ -144,22 +92,13 @@ class RecordBatch(_Recording):
 
     @documented("record_batch", body=Batch, replies=BatchReply, writes=True)
     def post(self, request: Request) -> Response:
-        """Record up to 5,000 decisions and outcomes, all or none. A refusal by a limit is one of the results."""
-        batch = Batch.parse(self.json())
+        """Record up to 5,000 decisions, outcomes and events, all or none. A refusal is one of the results."""
+        batch = Batch.parse(self.json_to(Right.DECIDE))
         batch = batch.model_copy(update={"records": [self.as_meant(record) for record in batch.records]})
-        account, actor, key = self.caller.account, self.caller.actor, self.idempotency_key()
-        done = recording.record_batch(account=account, actor=actor, batch=batch, idempotency_key=key)
-        results = [_written(result) for result in done.results]
+        done = recording.record_batch(batch=batch, **self.writing())
+        results = [replies.reply_to(result) for result in done.results]
         refused = sum(not result.success for result in results)
         duplicates = sum(result.success and result.duplicate for result in results)
-        return reply(
-            BatchReply(
-                duplicate=done.duplicate,
-                receipt=asdict(done.last.receipt),
-                warnings=done.warnings,
-                recorded=len(results) - refused - duplicates,
-                duplicates=duplicates,
-                refused=refused,
-                results=results,
-            )
-        )
+        counts = {"recorded": len(results) - refused - duplicates, "duplicates": duplicates, "refused": refused}
+        written = {"duplicate": done.duplicate, "receipt": asdict(done.last.receipt), "warnings": done.warnings}
+        return reply(BatchReply.model_validate(written | counts | {"results": results}))

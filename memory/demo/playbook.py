@@ -26,6 +26,7 @@ class Strategy:
     mode: str = "live"
 
 
+# fmt: off
 PLAYBOOK = (
     Strategy(
         "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.75, 0.74, 2.0,
@@ -54,19 +55,16 @@ PLAYBOOK = (
         ("The daily close confirmed the weekly trend, and {price} holds the retest. Sized for a wide stop at {stop}.",),
     ),
     Strategy(
-        "FundingFlip", "gold-scout", (market.ETHER_PERP,), (8, 16), 0.08, 0.5, 1.5,
-        ("Funding changed sign while open interest kept rising. Entering at {price} against the crowded side.",),
-    ),
-    Strategy(
-        "FundingFlip", "desk-assistant", (market.ETHER_PERP,), (10, 15), 0.04, 0.5, 1.5,
-        ("Discussed in chat: funding looks stretched at {price}.",),
-    ),
-    Strategy(
         "NewsDrift", "gold-scout", (market.INDEX,), (14, 15), 0.15, 0.5, 1.5,
         ("On trial. The first reaction to the release has held for 15 minutes at {price}.",),
         mode="paper",
     ),
-)  # fmt: skip
+)
+PERPS = Strategy(
+    "FundingFlip", "", (market.ETHER_PERP,), (8, 10, 15), 0, 0.55, 1.5,
+    ("Funding changed sign while open interest kept rising. Entering at {price} against the crowded side.",),
+)
+# fmt: on
 
 _EXITS = {
     "target": ("Target reached.", "Took profit at the planned level as momentum faded."),

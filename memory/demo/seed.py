@@ -1,36 +1,30 @@
 """Five invented months, written through the real services with the clock set to each moment in turn."""
 
-import heapq
 from collections.abc import Callable
-from datetime import datetime, timedelta
-from functools import partial
+from datetime import timedelta
 from itertools import count
-from random import Random
 from typing import Any
 
 from django.db import transaction
 
 from audit import clock
-from memory.accounts import tokens
-from memory.accounts.accounts import NewAccount, create_account
-from memory.demo.market import INSTRUMENTS, Market
+from memory.demo.perps import plan_perps
 from memory.demo.playbook import PLAYBOOK, Play, Strategy, play
 from memory.demo.statement import sample_statement
+from memory.demo.story import Story
+from memory.demo.venue import checks_of, filtered_event
 from memory.facts.actor import Actor
 from memory.importers.importing import ImportOptions, import_statements, parse_statement
-from memory.journal import recording
-from memory.journal.requests import Decision, Outcome
+from memory.journal.facts import DecisionRefused
+from memory.journal.hindsight import annotate_all
+from memory.journal.requests import Annotation, Decision, Event, Outcome
 from memory.journal.voids import Void, void
 from memory.models import Account, AccountSettings
 from memory.replay.verify import verify
 from memory.risk.limits import Scope, set_limits
 from memory.risk.notes import NoteInput, save_note
-from memory.words import Status, TokenKind
 
-DAYS = 150
-SEED = 11
-
-_AGENTS = {"gold-scout": TokenKind.BOT, "desk-assistant": TokenKind.ASSISTANT}
+_EVENING = timedelta(hours=20)
 _FIRST_LIMITS = {
     "risk_per_trade_percent": 1,
     "max_daily_loss": 600,
@@ -68,84 +62,68 @@ def ensure_demo(owner: Actor, say: Callable[[str], None]) -> None:
     names = (f"demo-{number}" if number > 1 else "demo" for number in count(1))
     name = next(name for name in names if not Account.objects.filter(name=name).exists())
     with transaction.atomic():
-        account = _Story(name, Actor(owner.name, owner.kind, "demo"), clock.now()).tell()
-    verify(account)
+        story = Story(name, Actor(owner.name, owner.kind, "demo"), clock.now())
+        _plan_housekeeping(story)
+        _plan_trades(story)
+        plan_perps(story)
+        story.tell()
+    verify(story.account)
 
 
-class _Story:
-    def __init__(self, name: str, owner: Actor, now: datetime) -> None:
-        self.owner, self.now, self.random = owner, now, Random(SEED)  # noqa: S311
-        # Always from a Monday, so that the seed tells the same story whatever today is.
-        start = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
-        self.start = start - timedelta(days=start.weekday())
-        self.prices = Market(self.start, now, SEED)
-        self._events: list[tuple[datetime, int, Callable[[], Any]]] = []
-        self._order = count()
-        multipliers = {one.symbol: one.multiplier for one in INSTRUMENTS if one.market == "cfd"}
-        settings = {"name": name, "starting_balance": 25_000, "timezone": "Europe/London", "multipliers": multipliers}
-        with clock.stopped_at(self.start):
-            self.account = create_account(actor=owner, new=NewAccount.parse(settings), sample=True)
-            self.by_owner: dict[str, Any] = {"account": self.account, "actor": owner}
-            self.agents = {agent: self._agent(agent, kind) for agent, kind in _AGENTS.items()}
+def _plan_housekeeping(story: Story) -> None:
+    days, owner = story.days, story.by_owner
+    story.at(days[0], set_limits, changes=_FIRST_LIMITS, **owner)
+    story.at(days[0], set_limits, changes={"max_lot_size": 0.25}, scope=Scope(symbol="XAUUSD"), **owner)
+    story.at(days[60] + _EVENING, set_limits, changes=_LATER_LIMITS, **owner)
+    roomier = {"max_open_trades": 5, "reason": "Room for a perp beside the agents' trades."}
+    story.at(days[80] + _EVENING, set_limits, changes=roomier, **owner)
+    for day, note in zip(days[::9], _NOTES, strict=False):
+        story.at(day + _EVENING, save_note, note=NoteInput.parse(note), **owner)
+    stricter = _NOTES[0] | {"statement": "No new positions in the hour before US payrolls, CPI or a Fed decision."}
+    story.at(days[48] + _EVENING, save_note, note=NoteInput.parse(stricter), note_id="N-0001", **owner)
+    story.at(days[45] + _EVENING, _import, story, sample_statement(days[:45], story.prices, story.random))
 
-    def tell(self) -> Account:
-        every_day = (self.start + timedelta(days=number) for number in range((self.now - self.start).days + 1))
-        days = [day for day in every_day if day.weekday() < 5]
-        self._plan_housekeeping(days)
-        for day in days:
-            for strategy in PLAYBOOK:
-                if self.random.random() < strategy.per_day:
-                    at = day + timedelta(hours=self.random.choice(strategy.hours), seconds=self.random.randrange(3600))
-                    self._plan_trade(strategy, at, oversize=2 if self.random.random() < 0.05 else 1)
-        self._plan_trade(PLAYBOOK[3], self.now - timedelta(minutes=40), oversize=1)
-        while self._events:
-            at, _, happen = heapq.heappop(self._events)
-            with clock.stopped_at(at):
-                happen()
-        return self.account
 
-    def _at(self, moment: datetime, happen: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
-        if moment <= self.now:
-            event: Callable[[], Any] = partial(happen, *args, **kwargs)
-            heapq.heappush(self._events, (moment, next(self._order), event))
+def _import(story: Story, data: bytes) -> None:
+    options = ImportOptions(timezone="UTC", origin="manual")
+    file = parse_statement("SampleHistory.csv", data, story.account, options)
+    import_statements(files=[file], options=options, **story.by_owner)
+    named = {"strategy": "Discretionary", "tags": ["by hand"]}
+    annotations = [Annotation.parse(named | {"trade_id": one.ticket.trade_id}) for one in file.statement.trades]
+    annotate_all(requests=annotations, **story.by_owner)
 
-    def _agent(self, name: str, kind: TokenKind) -> Actor:
-        token = tokens.create_token(new=tokens.NewToken(agent=name, kind=kind), **self.by_owner)
-        return Actor(name, kind, "demo", tokens.id_in(token))
 
-    def _plan_housekeeping(self, days: list[datetime]) -> None:
-        evening = timedelta(hours=20)
-        self._at(days[0], set_limits, changes=_FIRST_LIMITS, **self.by_owner)
-        self._at(days[0], set_limits, changes={"max_lot_size": 0.25}, scope=Scope(symbol="XAUUSD"), **self.by_owner)
-        self._at(days[60] + evening, set_limits, changes=_LATER_LIMITS, **self.by_owner)
-        for day, note in zip(days[::9], _NOTES, strict=False):
-            self._at(day + evening, save_note, note=NoteInput.parse(note), **self.by_owner)
-        stricter = NoteInput.parse(
-            _NOTES[0] | {"statement": "No new positions in the hour before US payrolls, CPI or a Fed decision."}
-        )
-        self._at(days[48] + evening, save_note, note=stricter, note_id="N-0001", **self.by_owner)
-        self._at(days[45] + evening, self._import, sample_statement(days[:45], self.prices, self.random))
-        self._plan_trade(PLAYBOOK[0], days[70] + timedelta(hours=11), oversize=1, misreported=True)
+def _plan_trades(story: Story) -> None:
+    random, breakout = story.random, PLAYBOOK[0]
+    for day in story.days:
+        for strategy in PLAYBOOK:
+            at = day + timedelta(hours=random.choice(strategy.hours), seconds=random.randrange(3600))
+            if at >= story.now:
+                continue
+            trade = play(strategy, at, story.prices, random, oversize=2 if random.random() < 0.05 else 1)
+            if random.random() < strategy.per_day:
+                story.at(at, _decide, story, strategy, trade, defiant=random.random() < 0.35)
+            elif strategy is breakout:
+                story.at(at, story.send, strategy.agent, Event, filtered_event(trade, random.randint(38, 70)))
+    for strategy, at, misreported in [
+        (breakout, story.days[70] + timedelta(hours=11), True),
+        (PLAYBOOK[3], story.now - timedelta(minutes=40), False),
+    ]:
+        story.at(at, _decide, story, strategy, play(strategy, at, story.prices, random), misreported=misreported)
 
-    def _plan_trade(self, strategy: Strategy, at: datetime, *, oversize: int, misreported: bool = False) -> None:
-        if at < self.now:
-            trade = play(strategy, at, self.prices, self.random, oversize=oversize)
-            self._at(at, self._decide, self.agents[strategy.agent], trade, self.random.random() < 0.35, misreported)
 
-    def _decide(self, agent: Actor, trade: Play, defiant: bool, misreported: bool) -> None:
-        made = recording.record(account=self.account, actor=agent, request=Decision.parse(trade.decision)).trade
-        # Now and then an agent trades in spite of a refusal, which is how a breach comes about.
-        if trade.outcome is None or (made.status == Status.REFUSED and not defiant):
-            return
-        outcome: dict[str, Any] = trade.outcome | {"trade_id": made.key, "exit_timestamp": trade.closes_at}
-        report = partial(recording.record, account=self.account, actor=agent)
-        if misreported:
-            mistake = Void(id=made.key, only="outcome", reason="The agent reported the P&L with the wrong sign.")
-            self._at(trade.closes_at, lambda: report(request=Outcome.parse(outcome | {"pnl": -outcome["pnl"]})))
-            self._at(trade.closes_at + timedelta(hours=7), void, request=mistake, **self.by_owner)
-        self._at(trade.closes_at + timedelta(hours=8 * misreported), lambda: report(request=Outcome.parse(outcome)))
-
-    def _import(self, data: bytes) -> None:
-        options = ImportOptions(timezone="UTC", origin="manual")
-        file = parse_statement("SampleHistory.csv", data, self.account, options)
-        import_statements(files=[file], options=options, **self.by_owner)
+def _decide(story: Story, strategy: Strategy, trade: Play, *, defiant: bool = False, misreported: bool = False) -> None:
+    decision = trade.decision
+    if strategy is PLAYBOOK[0]:
+        decision = decision | checks_of(decision["market_context"]["price"], decision["direction"] == "long", 18)
+    made = story.send(strategy.agent, Decision, decision)
+    # Now and then an agent trades in spite of a refusal, which is how a breach comes about.
+    if trade.outcome is None or (isinstance(made.fact, DecisionRefused) and not defiant):
+        return
+    trade_id = made.entry.body["trade_id"]
+    outcome: dict[str, Any] = trade.outcome | {"trade_id": trade_id, "exit_timestamp": trade.closes_at}
+    if misreported:
+        mistake = Void(id=trade_id, only="outcome", reason="The agent reported the P&L with the wrong sign.")
+        story.at(trade.closes_at, story.send, strategy.agent, Outcome, outcome | {"pnl": -outcome["pnl"]})
+        story.at(trade.closes_at + timedelta(hours=7), void, request=mistake, **story.by_owner)
+    story.at(trade.closes_at + timedelta(hours=8 * misreported), story.send, strategy.agent, Outcome, outcome)

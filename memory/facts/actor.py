@@ -12,6 +12,10 @@ from memory.words import Role, TokenKind
 
 class Right(Enum):
     DECIDE = "record decisions and outcomes"
+    CONFIRM = "preview or confirm"
+    EXECUTE = "record fills and cash movements"
+    ANNOTATE = "annotate trades"
+    ATTEST = "attest an origin"
     IMPORT = "import statements"
     EDIT = "edit notes and limits"
     VOID = "void records"
@@ -22,9 +26,9 @@ _RIGHTS: dict[str, set[Right]] = {
     Role.OWNER: set(Right),
     Role.TRADER: set(Right) - {Right.MANAGE},
     Role.RISK_MANAGER: set(),
-    TokenKind.BOT: {Right.DECIDE},
-    TokenKind.ASSISTANT: {Right.DECIDE},
-    TokenKind.FEED: set(),
+    TokenKind.BOT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE},
+    TokenKind.ASSISTANT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.CONFIRM},
+    TokenKind.FEED: {Right.EXECUTE},
     TokenKind.READER: set(),
 }
 

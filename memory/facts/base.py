@@ -35,15 +35,18 @@ class Fact(Part):
 F = TypeVar("F", bound=Fact)
 Projector = Callable[[Rows, F, Entry], None]
 
-_registry: dict[tuple[str, int], tuple[type[Fact], Projector[Any]]] = {}
+_registry: dict[tuple[str, int], tuple[type[Fact], list[Projector[Any]]]] = {}
 
 
 def projects(*fact_types: type[F]) -> Callable[[Projector[F]], Projector[F]]:
-    """Register a projector. It may read its fact, the ledger and `rows`, and never a clock or a setting."""
+    """Register a projector. It may read its fact, the ledger and `rows`, and never a clock or a setting.
+
+    A fact's projectors run in the order in which they were registered.
+    """
 
     def register(projector: Projector[F]) -> Projector[F]:
         for fact_type in fact_types:
-            _registry[fact_type.KIND, fact_type.VERSION] = (fact_type, projector)
+            _registry.setdefault((fact_type.KIND, fact_type.VERSION), (fact_type, []))[1].append(projector)
         return projector
 
     return register
@@ -58,5 +61,7 @@ def fact_of(entry: Entry) -> Fact:
 def project(rows: Rows, entry: Entry) -> None:
     # A live write reads the fact back from its body too, so a replay cannot see anything different.
     fact = fact_of(entry)
+    rows.recent[entry.index] = entry
     with exactly():
-        _registry[entry.kind, entry.version][1](rows, fact, entry)
+        for projector in _registry[entry.kind, entry.version][1]:
+            projector(rows, fact, entry)

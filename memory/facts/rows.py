@@ -10,12 +10,15 @@ from typing import Any, TypeVar, cast
 
 from django.db.models import Count
 
+from audit import ledger
+from audit.proofs.entry import Entry
 from memory.amounts import EXACT, ZERO
 from memory.models import Account, Projection
 from memory.models.base import Versions
 from memory.models.exact import ExactSum
 
 R = TypeVar("R", bound=Projection)
+T = TypeVar("T")
 Address = tuple[type[Projection], str]
 Change = tuple[Projection | None, Projection]
 
@@ -42,6 +45,12 @@ class Rows:
         self._changed: dict[Address, Projection] = {}
         self._history: list[Change] = []
         self._totals: dict[Any, tuple[Decimal, int]] = {}
+        self.recent: dict[int, Entry] = {}  # projected since the last flush, so perhaps not stored yet
+
+    def entries(self, indexes: list[int]) -> list[Entry]:
+        stored = [index for index in indexes if index not in self.recent]
+        found = {entry.index: entry for entry in ledger.read(self.account.log_id, stored)} if stored else {}
+        return [self.recent.get(index) or found[index] for index in indexes]
 
     def stored(self, model: type[R]) -> Versions[R]:
         return model.objects.as_of(self._as_of).filter(account=self.account)
@@ -58,8 +67,7 @@ class Rows:
         return row
 
     def preload(self, model: type[Projection], keys: Iterable[str]) -> None:
-        wanted = iter([key for key in keys if (model, key) not in self._stored])
-        while chunk := list(islice(wanted, CHUNK)):
+        for chunk in chunks([key for key in keys if (model, key) not in self._stored]):
             self._stored.update(dict.fromkeys((model, key) for key in chunk))
             self._stored.update({(model, row.key): row for row in self.stored(model).filter(key__in=chunk)})
 
@@ -70,6 +78,11 @@ class Rows:
         self._history.append((self._changed.get(address) or self._stored[address], row))
         row.pk, row.account_id, row.valid_from, row.valid_to = None, self.account.pk, self.start, None
         self._changed[address] = row
+
+    def put_if_changed(self, row: Projection) -> None:
+        before = self.get(type(row), row.key)
+        if before is None or any(getattr(before, name) != getattr(row, name) for name in row.content_fields()):
+            self.put(row)
 
     def add(self, row: Projection) -> None:
         """Like `put`, without the look-up, for a key that cannot exist yet."""
@@ -104,9 +117,9 @@ class Rows:
         """Each changed row, after the stored version that it replaces."""
         return ((self._stored[address], row) for address, row in self._changed.items())
 
-    def flush_if_full(self) -> None:
-        if len(self._history) >= CHUNK:
-            self.flush()
+    @property
+    def is_full(self) -> bool:
+        return len(self._history) >= CHUNK
 
     def flush(self) -> None:
         by_model: dict[type[Projection], list[Change]] = defaultdict(list)
@@ -115,14 +128,20 @@ class Rows:
         for model, changes in by_model.items():
             replaced = [old for old, _ in changes if old]
             # A version from an earlier flush of this same transaction never held for anyone.
-            if interim := [old.pk for old in replaced if old.valid_from == self.start]:
+            for interim in chunks(old.pk for old in replaced if old.valid_from == self.start):
                 model.objects.filter(pk__in=interim).delete()
-            if earlier := [old.pk for old in replaced if old.valid_from != self.start]:
+            for earlier in chunks(old.pk for old in replaced if old.valid_from != self.start):
                 model.objects.filter(pk__in=earlier).update(valid_to=self.start)
-            model.objects.bulk_create([new for _, new in changes])
+            model.objects.bulk_create([new for _, new in changes], batch_size=CHUNK)
         for address in self._changed:
             del self._stored[address]
-        self._changed, self._history, self._totals = {}, [], {}
+        self._changed, self._history, self._totals, self.recent = {}, [], {}, {}
+
+
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, CHUNK)):
+        yield chunk
 
 
 def _matches(row: Projection, lookups: dict[str, Any]) -> bool:

@@ -37,8 +37,14 @@ class Writer:
             body=fact.body(),
         )
         project(self.rows, entry)
-        self.rows.flush_if_full()
+        if self.rows.is_full:
+            self.flush()
         return entry
+
+    def flush(self) -> None:
+        """Write what is pending, without committing it."""
+        self.log.flush()
+        self.rows.flush()
 
 
 @contextmanager

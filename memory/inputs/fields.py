@@ -46,6 +46,11 @@ def _number_that(holds: Callable[[Decimal], bool], demand: str) -> Callable[[Any
     return check
 
 
+def _ordinal(value: Any) -> Decimal:
+    is_whole = not isinstance(value, bool) and re.fullmatch("[0-9]{1,30}", str(value))
+    return Decimal(str(value)) if is_whole else _not_negative(value)
+
+
 def _number_schema(**bounds: float) -> WithJsonSchema:
     return WithJsonSchema({"anyOf": [{"type": "number", **bounds}, {"type": "string", "format": "decimal"}]})
 
@@ -62,6 +67,8 @@ Positive = Annotated[Decimal, PlainValidator(positive), _AS_TEXT, _number_schema
 NotNegative = Annotated[Decimal, PlainValidator(_not_negative), _AS_TEXT, _number_schema(minimum=0)]
 Fraction = Annotated[Decimal, PlainValidator(_fraction), _AS_TEXT, _number_schema(minimum=0, maximum=1)]
 Percent = Annotated[Decimal, PlainValidator(_percent), _AS_TEXT, _number_schema(exclusiveMinimum=0, maximum=100)]
+# A venue's sequence number may be longer than any amount.
+Ordinal = Annotated[Decimal, PlainValidator(_ordinal), _AS_TEXT, _number_schema(minimum=0)]
 Count = Annotated[int, Field(ge=0), BeforeValidator(lambda value: int(_count(value)))]
 
 
@@ -130,12 +137,11 @@ Text = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(_storable)]
 FilledText = Annotated[Text, AfterValidator(_filled)]
 Label = Annotated[str, Field(max_length=200), BeforeValidator(_storable), AfterValidator(_one_line)]
 Symbol = Annotated[Label, AfterValidator(str.upper)]
-# A browser would read an id of dots as a step up the trade's URL.
-TradeId = Annotated[
-    Label,
-    _matching(r"(?!\.\.?$).*", "more than dots"),
-    BeforeValidator(lambda value: str(value) if type(value) is int else value),
-]
+Id = Annotated[Label, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+# A browser would read an id of dots as a step up the address of its page.
+TradeId = Annotated[Id, _matching(r"(?!\.\.?$).*", "more than dots")]
+# Shorter, because the server makes trade ids from these.
+VenueId = Annotated[Id, _matching(r".{1,150}", "at most 150 characters")]
 Currency = Annotated[Symbol, _matching(r"[A-Z0-9]{2,12}", "a code such as USD or USDT")]
 AccountName = Annotated[
     Label,
@@ -158,5 +164,6 @@ def any_case(**synonyms: str) -> BeforeValidator:
 Direction = Annotated[words.Direction, any_case(buy="long", sell="short")]
 Market = Annotated[words.Market, any_case(perpetual="perp", futures="future")]
 Mode = Annotated[words.Mode, any_case()]
-Source = Annotated[words.Source, any_case()]
+Side = Annotated[words.Side, any_case()]
+LowerLabel = Annotated[Label, AfterValidator(str.lower)]
 DecisionType = Annotated[words.DecisionType, any_case(**{word.lower(): word for word in words.DecisionType.values})]

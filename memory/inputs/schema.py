@@ -6,12 +6,12 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError, ValidatorFunctionWrapHandler, model_validator
 from pydantic_core import ErrorDetails
 
 from memory.amounts import plain
 from memory.errors import Invalid, quoted
-from memory.inputs.strict_json import field_name
+from memory.inputs.strict_json import dumps, field_name
 
 _WORDING = {
     "missing": "is required",
@@ -58,12 +58,22 @@ class Request(Input):
         names = ", ".join(quoted(name) for name in self.model_extra or ())
         return [f"Unknown fields were {fate}: {names}."] if names else []
 
-    def digest(self) -> str:
-        """Equal for two requests that mean the same, whatever their key order or spelling of numbers."""
-        meaning = _comparable(self)
-        meaning.pop("op", None)  # a record of a batch means the same as that request alone
-        text = json.dumps(meaning, sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()
+    def unknown_as_json(self) -> str | None:
+        return dumps(self.model_extra) if self.model_extra else None
+
+    def digest(self, *, without: tuple[str, ...] = ()) -> str:
+        # A record of a batch has an op, and means the same as that request alone.
+        meaning = {name: item for name, item in _comparable(self).items() if name not in ("op", *without)}
+        return _sha256(meaning)
+
+
+def digest_of(value: Any) -> str:
+    """Equal for two values that mean the same, whatever their key order or spelling of numbers."""
+    return _sha256(_comparable(value))
+
+
+def _sha256(meaning: Any) -> str:
+    return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
 
 
 def _comparable(value: Any) -> Any:
@@ -98,3 +108,21 @@ def _wording(error: ErrorDetails) -> str:
     if error["type"] in _WORDING:
         return _WORDING[error["type"]].format(**context)
     return error["msg"].replace("Input should", "must")
+
+
+class Verbatim(Request):
+    """A request that also keeps what was sent, before any of it was normalised."""
+
+    _sent: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_as_sent(cls, data: Any, check: ValidatorFunctionWrapHandler) -> Self:
+        request: Self = check(data)
+        if isinstance(data, dict):
+            request._sent = data
+        return request
+
+    @property
+    def sent(self) -> dict[str, Any]:
+        return self._sent

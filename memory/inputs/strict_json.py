@@ -86,3 +86,7 @@ def _check(value: Any, path: tuple[str | int, ...]) -> None:
 def _fault(path: tuple[str | int, ...], fault: str, code: str | None = None) -> Invalid:
     field = field_name(path)
     return Invalid(f"{field or 'The JSON'} {fault}.", field=field or None, code=code)
+
+
+def dumps(value: Any) -> str:
+    return json.dumps(value, default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":"))

@@ -2,19 +2,29 @@
 
 from memory import sessions
 from memory.facts.writing import Writer
+from memory.inputs import strict_json
 from memory.journal.exposure import Exposure
 from memory.journal.facts import DecisionRecorded, DecisionRefused
 from memory.journal.instruments import market_of, risk_at_stop, stop_fault
-from memory.journal.origin import caller_evidence, magic_evidence
-from memory.journal.requests import Decision, as_json
+from memory.journal.origin import caller_evidence, doubts, magic_evidence
+from memory.journal.requests import Decision, Preview
+from memory.models import Trade
 from memory.risk.judge import Candidate, Verdict
 from memory.words import DecisionType
 
 
 def decision_fact(
-    writer: Writer, exposure: Exposure, decision: Decision, *, trade_id: str, digest: str, key: str | None
+    writer: Writer,
+    exposure: Exposure,
+    decision: Decision,
+    *,
+    trade_id: str,
+    filled: Trade | None,
+    digest: str,
+    key: str | None,
 ) -> DecisionRecorded:
-    context = decision.market_context
+    """`filled` is the trade, if fills have cited its id before this decision came."""
+    context, checks = decision.market_context, {"conditions": decision.conditions, "filters": decision.filters}
     market, market_warnings = market_of(decision.symbol, decision.market, writer.settings.default_market)
     fact = DecisionRecorded(
         trade_id=trade_id,
@@ -22,7 +32,8 @@ def decision_fact(
         idempotency_key=key,
         numbered=decision.trade_id is None,
         timed=decision.timestamp is not None,
-        executed=decision.executed,
+        executed=bool(filled) or (decision.executed and not isinstance(decision, Preview)),
+        after_fills=bool(filled),
         decision_type=decision.decision_type,
         symbol=decision.symbol,
         direction=decision.direction,
@@ -43,18 +54,17 @@ def decision_fact(
         recall_ids=decision.recall_ids,
         model_version=decision.model_version,
         market_context=context.whole(),
-        unknown_fields=as_json(decision.model_extra) if decision.model_extra else None,
+        checks=strict_json.dumps(checks) if any(checks.values()) else None,
+        unknown_fields=decision.unknown_as_json(),
         evidence=caller_evidence(writer.actor, decision.sources)
         + magic_evidence((context.model_extra or {}).get("magic_number")),
     )
     verdict = Verdict()
     if fact.decision_type == DecisionType.ENTRY:
         verdict = exposure.judge_entry(
-            candidate_of(fact, exposure, executed=fact.executed),
-            agent=writer.actor.agent,
-            symbol=fact.symbol,
-            mode=fact.mode,
-            at=decision.timestamp or writer.now,
+            candidate_of(fact, writer.actor.agent, exposure, executed=fact.executed),
+            at=filled.opened_at if filled else decision.timestamp or writer.now,
+            counted=filled,
         )
     warnings = [*decision.unknown_fields("kept"), *market_warnings, *_cautions(fact), *verdict.warnings]
     if fact.executed:
@@ -63,7 +73,7 @@ def decision_fact(
     return judged(**dict(fact) | {"breaches": verdict.violations, "warnings": warnings})
 
 
-def candidate_of(fact: DecisionRecorded, exposure: Exposure, *, executed: bool) -> Candidate:
+def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, executed: bool) -> Candidate:
     risk = risk_at_stop(
         symbol=fact.symbol,
         market=fact.market,
@@ -74,11 +84,13 @@ def candidate_of(fact: DecisionRecorded, exposure: Exposure, *, executed: bool) 
         multiplier=fact.multiplier,
         account=exposure.settings,
     )
-    return Candidate(fact.lot_size, fact.session, fact.strategy, fact.confidence, risk, executed)
+    return Candidate(
+        agent, fact.symbol, fact.mode, fact.lot_size, fact.session, fact.strategy, fact.confidence, risk, executed
+    )
 
 
 def _cautions(fact: DecisionRecorded) -> list[str]:
-    cautions = []
+    cautions = doubts(fact.evidence)
     if fact.decision_type != DecisionType.ENTRY:
         cautions.append(f"A decision of type {fact.decision_type} opens no position.")
     elif fact.lot_size is None:

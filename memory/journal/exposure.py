@@ -1,6 +1,7 @@
 """The state of an account that its limits ask about, counted over all three domains."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Self
@@ -13,9 +14,11 @@ from memory.models import Account, AccountSettings, CashMovement, LimitSet, Trad
 from memory.risk.facts import Violation
 from memory.risk.judge import Candidate, Snapshot, Verdict, judge_entry, judge_loss
 from memory.risk.limits import Limits, applies
-from memory.words import Status
+from memory.words import CashKind, Status
 
 _TRADED = (Status.OPEN, Status.CLOSED)
+# Funding that a trade has is in that trade's net.
+_LOOSE_FUNDING = {"kind": CashKind.FUNDING, "trade_id": "", "voided": False}
 
 
 class Exposure:
@@ -39,10 +42,14 @@ class Exposure:
     def limits_for(self, *, agent: str, symbol: str) -> list[tuple[LimitSet, Limits]]:
         return [(row, limits) for row, limits in self._limit_sets if applies(row, agent=agent, symbol=symbol)]
 
-    def judge_entry(self, candidate: Candidate, *, agent: str, symbol: str, mode: str, at: datetime) -> Verdict:
+    def judge_entry(self, candidate: Candidate, *, at: datetime, counted: Trade | None = None) -> Verdict:
+        """`counted` is the candidate's own row, if fills have already made it one."""
         verdict = Verdict()
-        for key, limits, scope in self._scopes(agent, symbol, mode):
-            one = judge_entry(candidate, key, limits, self._snapshot(candidate, limits, scope, at))
+        for key, limits, scope in self._scopes(candidate.agent, candidate.symbol, candidate.mode):
+            snapshot = self._snapshot(candidate, limits, scope, at)
+            if counted and all(getattr(counted, name) == value for name, value in scope.items()):
+                snapshot = self._without(counted, snapshot, at)
+            one = judge_entry(candidate, key, limits, snapshot)
             verdict.violations += one.violations
             verdict.warnings += [warning for warning in one.warnings if warning not in verdict.warnings]
         return verdict
@@ -87,6 +94,16 @@ class Exposure:
             figures["session_trades"] = max(self._session_trades(candidate, scope, when) for when in {at, moment})
         return Snapshot(self.settings.currency, **figures)
 
+    def _without(self, trade: Trade, snapshot: Snapshot, moment: datetime) -> Snapshot:
+        has_passed = moment >= self.now or trade.at <= moment
+        own_net = (trade.net_pnl or ZERO) if has_passed and trade.currency == snapshot.currency else ZERO
+        return replace(
+            snapshot,
+            open_trades=snapshot.open_trades - (trade.status == Status.OPEN or not has_passed),
+            session_trades=snapshot.session_trades - 1,
+            day_net=snapshot.day_net - own_net,
+        )
+
     def _session_trades(self, candidate: Candidate, scope: dict[str, str], moment: datetime) -> int:
         start, end = day_around(moment, self.settings.zone)
         entered = {"opened_at__gte": start, "opened_at__lt": end, "session": candidate.session}
@@ -110,6 +127,8 @@ class Exposure:
         start, end = day_around(moment, self.settings.zone)
         day = {"at__gte": start, "at__lt": end, "currency": self.settings.currency} | scope
         net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **day, **self._until("at", moment))
+        if "agent" not in scope:
+            net += self.rows.total(CashMovement, "amount", **_LOOSE_FUNDING, **day, **self._until("at", moment))
         return net + self._voided_losses(day, moment, anew) if self.count_voided else net
 
     def _voided_losses(self, day: dict[str, Any], moment: datetime, anew: str | None) -> Decimal:
@@ -133,8 +152,11 @@ class Exposure:
 
     def _equity(self, mode: str, moment: datetime) -> Decimal | None:
         held = {"mode": mode, "currency": self.settings.currency} | self._until("at", moment)
-        if self.settings.starting_balance is None and not self.rows.count(CashMovement, voided=False, **held):
+        paid_in = (CashKind.DEPOSIT, CashKind.TRANSFER)
+        if self.settings.starting_balance is None and not self.rows.count(
+            CashMovement, kind__in=paid_in, voided=False, **held
+        ):
             return None
-        cash = self.rows.total(CashMovement, "amount", voided=False, **held)
+        cash = self.rows.total(CashMovement, "amount", trade_id="", voided=False, **held)
         net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **held)
         return total([self.settings.starting_balance, cash, net])

@@ -19,12 +19,22 @@ class Answered(Fact):
     warnings: list[str] = []
 
 
+class Order(Part):
+    """What a preview is bound to, besides its account, asset and direction."""
+
+    tool: str
+    session_id: str
+    params: str  # JSON text
+    params_hash: str
+
+
 class DecisionRecorded(TradeFact, Answered):
     KIND = "decision.recorded"
 
     numbered: bool  # the server made the trade id
     timed: bool  # the caller gave the time
     executed: bool
+    after_fills: bool = False
     decision_type: str
     symbol: str
     direction: str
@@ -46,11 +56,69 @@ class DecisionRecorded(TradeFact, Answered):
     model_version: str | None = None
     # JSON text, because canonical JSON cannot hold an integer past 2**53 and these are kept whole.
     market_context: str
+    checks: str | None = None
     unknown_fields: str | None = None
+    order: Order | None = None
 
 
 class DecisionRefused(DecisionRecorded):
     KIND = "decision.refused"
+
+
+class PreviewCreated(DecisionRecorded):
+    KIND = "preview.created"
+
+    preview_id: str
+    expires_at: Moment
+
+
+class PreviewConfirmed(TradeFact, Answered):
+    KIND = "preview.confirmed"
+
+    preview_id: str
+    timed: bool
+    answered: str  # "relayed": the assistant passed the person's yes on
+
+
+class ConfirmationRejected(Answered):
+    """It has a trade only if the preview is this account's."""
+
+    KIND = "confirmation.rejected"
+
+    preview_id: str
+    trade_id: str | None = None
+    code: str
+    field: str | None = None
+    message: str
+    request: str  # JSON text
+    breaches: list[Violation] = []
+
+
+class EventRecorded(Answered):
+    KIND = "event.recorded"
+
+    event_id: str
+    decision_type: str
+    mode: str
+    agent: str
+    model_version: str | None = None
+    strategy: str | None = None
+    symbol: str | None = None
+    direction: str | None = None
+    trade_id: str | None = None
+    signal_triggered: bool | None = None
+    content: str  # JSON text of all that was sent
+
+
+class TradeAnnotated(TradeFact, Answered):
+    KIND = "trade.annotated"
+
+    strategy: str | None = None
+    stop: Amount | None = None
+    tags: list[str]
+    remove_tags: list[str]
+    reasoning: str | None = None
+    unknown_fields: str | None = None
 
 
 class OutcomeRecorded(TradeFact, Answered):
@@ -138,12 +206,32 @@ class Transfer(Part):
 class CashMoved(Fact, Transfer):
     KIND = "cash.moved"
 
-    import_id: str
     mode: str
+    import_id: str = ""
+    symbol: str = ""
+    cites: str = ""
+    position_side: str = ""
+    venue: str = ""
+    tx_hash: str = ""
+    unknown_fields: str | None = None
+
+
+class TransferRecorded(CashMoved, TradeFact):
+    """Money moved between one's own accounts. It gets a row in Activity."""
+
+    KIND = "transfer.recorded"
 
 
 class OriginAttested(TradeFact):
+    """On a trade that has fills it vouches for those named, and not for any that come later."""
+
     KIND = "origin.attested"
+
+    fills: list[str] = []
+
+
+class OriginEvidenced(TradeFact):
+    KIND = "origin.evidenced"
 
 
 class LimitBreached(TradeFact):
@@ -151,11 +239,12 @@ class LimitBreached(TradeFact):
 
 
 class TradeVoided(TradeFact):
-    """Withdraws some or all of a trade's entries. The trade becomes what the rest say."""
+    """Withdraws some or all of a trade's entries and fills. The trade becomes what the rest say."""
 
     KIND = "trade.voided"
 
     entries: list[int]
+    fills: list[str] = []
     reason: str
 
 

@@ -22,11 +22,13 @@ _FX_LOT = Decimal(100_000)
 _SIZED_IN_UNITS = (Market.SPOT, Market.STOCK, Market.PERP)
 
 
-def market_of(symbol: str, given: str | None, default: str) -> tuple[str, list[str]]:
-    """A trade's market, and any warning about it. A perp's symbol outranks what the caller says."""
-    if _PERP.search(symbol):
+def market_of(symbol: str, given: str | None, default: str, venue: str | None = None) -> tuple[str, list[str]]:
+    """A trade's market, and any warning about it. A perp's symbol or venue outranks what the caller says."""
+    if _PERP.search(symbol) or _is_perp_venue(symbol, venue or ""):
         overruled = given not in (None, Market.PERP)
-        return Market.PERP, [f"market is perp, not {given}: the symbol shows a perpetual."] if overruled else []
+        return Market.PERP, [
+            f"market is perp, not {given}: its symbol or venue shows a perpetual."
+        ] if overruled else []
     if market := given or default:
         return market, []
     if _CRYPTO_PAIR.search(symbol):
@@ -34,10 +36,34 @@ def market_of(symbol: str, given: str | None, default: str) -> tuple[str, list[s
     return Market.OTHER, []
 
 
-def stop_fault(direction: str, price: Decimal, stop: Decimal | None) -> str | None:
+def _is_perp_venue(symbol: str, venue: str) -> bool:
+    # Hyperliquid names a perp by its coin alone, and a spot market as a pair or as @107.
+    return "perp" in venue or (venue == "hyperliquid" and not re.search("^@|/|.USD[TC]$", symbol))
+
+
+def quote_of(symbol: str) -> str | None:
+    """The currency that a symbol is priced in, where its name shows it."""
+    named = _METAL_OR_FX.match(symbol) or _QUOTE.search(symbol)
+    return named["quote"] if named else None
+
+
+def is_base_of(symbol: str, coin: str, currency: str) -> bool:
+    rest = symbol.removeprefix(coin)
+    return rest != symbol and (not rest[:1].isalnum() or rest in (currency, quote_of(symbol)))
+
+
+def implied_multiplier(symbol: str, market: str) -> Decimal | None:
+    """1 where a quantity counts units. A contract's size cannot be told from its name."""
+    is_plain = market == Market.OTHER and not _METAL_OR_FX.match(symbol)
+    return Decimal(1) if is_plain or is_sized_in_units(symbol, market) else None
+
+
+def stop_fault(direction: str, price: Decimal | None, stop: Decimal | None) -> str | None:
     """Why a stop measures no risk, if it does not."""
     if stop is None:
         return "no initial stop was recorded"
+    if price is None:
+        return "the entry price is unknown"
     if not (stop < price if direction == Direction.LONG else stop > price):
         return f"the stop is not {'below' if direction == Direction.LONG else 'above'} the entry of a {direction}"
     return None
@@ -60,10 +86,10 @@ def risk_at_stop(
     amount = abs(price - stop) * size
 
     pair = _METAL_OR_FX.match(symbol)
-    quoted = pair or _QUOTE.search(symbol)
-    if quoted and not _same_money(quoted["quote"], account.currency):
-        if not (pair and _same_money(pair["base"], account.currency) and stop):
-            return Risk(None, f"{symbol} is priced in {quoted['quote']} and the account is in {account.currency}")
+    quote = quote_of(symbol)
+    if quote and not same_money(quote, account.currency):
+        if not (pair and same_money(pair["base"], account.currency) and stop):
+            return Risk(None, f"{symbol} is priced in {quote} and the account is in {account.currency}")
         amount /= stop
 
     # The account's own multiplier comes first, so that a caller cannot shrink its risk by naming another.
@@ -83,6 +109,6 @@ def is_sized_in_units(symbol: str, market: str) -> bool:
     return market in _SIZED_IN_UNITS or (market == Market.OTHER and bool(_CRYPTO_PAIR.search(symbol)))
 
 
-def _same_money(one: str, other: str) -> bool:
-    # Close enough to size a risk by. Totals never mix them.
+def same_money(one: str, other: str) -> bool:
+    # Close enough to size a risk by, or to pick a default. Totals never mix them.
     return one == other or (one in _DOLLARS and other in _DOLLARS)

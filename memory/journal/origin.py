@@ -1,6 +1,6 @@
 """The origin gate: who started a trade, and so whether it may be learned from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
@@ -14,6 +14,8 @@ class Sign(StrEnum):
     BOT_TOKEN = "bot_token"  # noqa: S105
     MAGIC_NUMBER = "magic_number"
     AI_SOURCE = "ai_source"
+    CONFIRMATION = "confirmation"
+    SURFACE = "surface"
     ATTESTATION = "attestation"
     UNPROVEN_CLAIM = "unproven_claim"
     UNREADABLE = "unreadable"
@@ -37,38 +39,81 @@ _AI_MARKERS: dict[str, str] = {
     Sign.MAGIC_NUMBER: "Carries the expert advisor's magic number {detail}.",
     Sign.AI_SOURCE: "{by} named its source as {detail}.",
 }
-_MANUAL_PROOFS: dict[str, str] = {Sign.ATTESTATION: "{by} attested that it was placed by hand."}
+_MANUAL_PROOFS: dict[str, str] = {
+    Sign.CONFIRMATION: "A person confirmed its preview; the assistant {by} {detail} the answer.",
+    Sign.SURFACE: "The feed {by} shows that it was placed from {detail}.",
+    Sign.ATTESTATION: "{by} attested that it was placed by hand.",
+}
 _PERP_DOMAINS = {Origin.MANUAL: Domain.LEARNING, Origin.AUTOMATED: Domain.AUTOMATED}
 
 
-def gate(market: str, evidence: Iterable[Evidence]) -> Ruling:
+@dataclass(frozen=True)
+class FillEvidence:
+    """What a trade's fills show. Of one that only closes, nothing counts but an AI marker."""
+
+    evidence: Sequence[Evidence] = ()
+    unproven: str = ""  # an opening fill that has no proof of its own
+    mismatch: str = ""  # how they differ from the decision that they cite
+
+
+def is_marker(item: Evidence) -> bool:
+    return item.sign in _AI_MARKERS
+
+
+def is_proof(item: Evidence) -> bool:
+    return item.sign in _MANUAL_PROOFS
+
+
+def gate(market: str, evidence: Iterable[Evidence], fills: FillEvidence | None = None) -> Ruling:
     """Only perps are kept from learning. Elsewhere the origin is shown, so an agent has a memory too."""
-    origin, reason = _origin(list(evidence))
+    origin, reason = _origin(list(evidence), fills or FillEvidence())
     domain = _PERP_DOMAINS.get(origin, Domain.QUARANTINE) if market == Market.PERP else Domain.LEARNING
     return Ruling(origin, domain, reason)
 
 
-def _origin(evidence: list[Evidence]) -> tuple[Origin, str]:
+def _origin(own: list[Evidence], fills: FillEvidence) -> tuple[Origin, str]:
+    evidence = [*own, *fills.evidence]
+    if marker := next(filter(is_marker, evidence), None):
+        return Origin.AUTOMATED, _AI_MARKERS[marker.sign].format(**dict(marker))
     for item in evidence:
-        if item.sign in _AI_MARKERS:
-            return Origin.AUTOMATED, _AI_MARKERS[item.sign].format(**dict(item))
-    for item in evidence:
-        if item.sign not in _MANUAL_PROOFS and item.sign != Sign.UNPROVEN_CLAIM:
+        if not is_proof(item) and item.sign != Sign.UNPROVEN_CLAIM:
             return Origin.UNKNOWN, f"Its evidence could not be read: {item.detail or item.sign}."
-    for item in evidence:
-        if item.sign in _MANUAL_PROOFS:
-            return Origin.MANUAL, _MANUAL_PROOFS[item.sign].format(**dict(item))
+
+    # Proof of the trade covers fills that keep to its decision. Otherwise each needs its own.
+    proofs = [item for item in own if is_proof(item) and not (fills.mismatch and item.sign == Sign.CONFIRMATION)]
+    proofs += [] if fills.unproven else filter(is_proof, fills.evidence)
+    if proofs:
+        return Origin.MANUAL, _MANUAL_PROOFS[proofs[0].sign].format(**dict(proofs[0]))
+    if any(item.sign == Sign.CONFIRMATION for item in own):
+        return Origin.UNKNOWN, f"Its confirmation does not cover its fills: {fills.mismatch}."
+    if any(map(is_proof, evidence)):
+        return Origin.UNKNOWN, f"Nothing shows who placed fill {fills.unproven}, though others were placed by hand."
     if evidence:
         return Origin.UNKNOWN, f"{evidence[0].by} called it manual, which only a broker's feed can show."
     return Origin.UNKNOWN, "Nothing shows who started it."
 
 
-def caller_evidence(actor: Actor, sources: Iterable[Source] = ()) -> list[Evidence]:
+def caller_evidence(actor: Actor, sources: Iterable[str] = ()) -> list[Evidence]:
     evidence = [Evidence(sign=Sign.BOT_TOKEN, by=actor.name)] if actor.kind == TokenKind.BOT else []
-    for source in sources:
-        sign = Sign.UNPROVEN_CLAIM if source.startswith("manual_") else Sign.AI_SOURCE
-        evidence.append(Evidence(sign=sign, by=actor.name, detail=source))
+    for source in dict.fromkeys(sources):
+        if source not in Source.values:
+            sign, detail = Sign.UNREADABLE, f"the source {source}"
+        elif source.startswith("manual_"):
+            sign, detail = Sign.SURFACE if actor.kind == TokenKind.FEED else Sign.UNPROVEN_CLAIM, Source(source).label
+        else:
+            sign, detail = Sign.AI_SOURCE, source
+        evidence.append(Evidence(sign=sign, by=actor.name, detail=str(detail)))
     return evidence
+
+
+def doubts(evidence: Iterable[Evidence]) -> list[str]:
+    """Warnings for a caller whose evidence will not count as it may expect."""
+    wording = {
+        Sign.UNREADABLE: "{detail} is not known, so it cannot show a manual origin.",
+        Sign.UNPROVEN_CLAIM: "A manual source counts only from a feed token.",
+    }
+    said = (wording[Sign(item.sign)].format(**dict(item)) for item in evidence if item.sign in wording)
+    return [text[0].upper() + text[1:] for text in dict.fromkeys(said)]
 
 
 def magic_evidence(magic: object) -> list[Evidence]:

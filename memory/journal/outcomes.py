@@ -9,13 +9,13 @@ from memory.facts.writing import Writer
 from memory.inputs.fields import FIRST_YEAR
 from memory.journal.decisions import candidate_of
 from memory.journal.exposure import Exposure
-from memory.journal.facts import DecisionRecorded, DecisionRefused, OutcomeRecorded
+from memory.journal.facts import ConfirmationRejected, DecisionRecorded, DecisionRefused, OutcomeRecorded
 from memory.journal.origin import caller_evidence
-from memory.journal.requests import Outcome, as_json
+from memory.journal.requests import Outcome
 from memory.journal.trade import SEALING_TIME, minutes
 from memory.models import Trade
 from memory.risk.facts import Violation
-from memory.words import DecisionType
+from memory.words import DecisionType, Status
 
 _EARLIEST = datetime(FIRST_YEAR, 1, 1, tzinfo=UTC)
 
@@ -25,9 +25,12 @@ def outcome_fact(
 ) -> tuple[OutcomeRecorded, datetime]:
     """The fact, and when the trade closed."""
     decision = decision_of(writer, trade)
-    entered_at, closed_at = _times(outcome, trade, writer.now, timed=decision is None or decision.timed)
-    breaches = entry_breaches(exposure, trade, decision)
-    if outcome.pnl < 0 and not any(one.limit == "max_daily_loss" for one in breaches):
+    entered_at, closed_at = _times(
+        outcome, trade, writer.now, timed=bool(trade.position) or decision is None or decision.timed
+    )
+    # Fills were judged as they came.
+    breaches = [] if trade.position else entry_breaches(writer, exposure, trade)
+    if outcome.pnl < 0 and not trade.closed_at and not any(one.limit == "max_daily_loss" for one in breaches):
         breaches += exposure.judge_loss(trade, at=closed_at, unrecorded=outcome.pnl - (trade.net_pnl or ZERO))
     warnings = outcome.unknown_fields("kept") + [f"Recorded as a breach. {one.message}" for one in breaches]
     if outcome.pnl_r and outcome.pnl_r * outcome.pnl < 0:
@@ -37,7 +40,7 @@ def outcome_fact(
         entered_at=entered_at,
         request_digest=digest,
         idempotency_key=key,
-        unknown_fields=as_json(outcome.model_extra) if outcome.model_extra else None,
+        unknown_fields=outcome.unknown_as_json(),
         evidence=caller_evidence(writer.actor),
         breaches=breaches,
         warnings=warnings,
@@ -50,15 +53,26 @@ def decision_of(writer: Writer, trade: Trade) -> DecisionRecorded | None:
     return fact if isinstance(fact, DecisionRecorded) else None
 
 
-def entry_breaches(exposure: Exposure, trade: Trade, decision: DecisionRecorded | None) -> list[Violation]:
+def defied(writer: Writer, trade: Trade) -> list[Violation]:
+    """The limits that refused a trade's decision, or its confirmation, if that was their last word."""
+    standing = [
+        index for index in trade.entries if index >= (trade.decision_index or 0) and index not in trade.withdrawn
+    ]
+    for fact in (fact_of(writer.log.entry(index)) for index in reversed([] if trade.confirmed else standing)):
+        if isinstance(fact, DecisionRefused | ConfirmationRejected) and fact.breaches:
+            return list(fact.breaches)
+    return []
+
+
+def entry_breaches(writer: Writer, exposure: Exposure, trade: Trade) -> list[Violation]:
     """What the entry went over, if it turns out to have been made after a refusal or without a check."""
-    if isinstance(decision, DecisionRefused):
-        return list(decision.breaches)
-    if decision is None or decision.decision_type == DecisionType.ENTRY:
+    if trade.status in (Status.REFUSED, Status.PREVIEWED) and (refusing := defied(writer, trade)):
+        return refusing
+    decision = None if trade.status == Status.OPEN else decision_of(writer, trade)
+    if decision is None or (decision.decision_type == DecisionType.ENTRY and trade.status != Status.PREVIEWED):
         return []
-    candidate = candidate_of(decision, exposure, executed=True)
-    where = {"agent": trade.agent, "symbol": trade.symbol, "mode": trade.mode}
-    return exposure.judge_entry(candidate, at=trade.opened_at, **where).violations
+    candidate = candidate_of(decision, trade.agent, exposure, executed=True)
+    return exposure.judge_entry(candidate, at=trade.opened_at).violations
 
 
 def _times(outcome: Outcome, trade: Trade, now: datetime, *, timed: bool) -> tuple[datetime | None, datetime]:

@@ -1,94 +1,128 @@
 """From the journal's facts to its rows."""
 
-import json
 from copy import copy
+from typing import Any
 
-from audit import ledger
 from audit.proofs.entry import Entry
 from memory.facts.base import projects
 from memory.facts.rows import Rows
 from memory.journal import facts
-from memory.journal.trade import apply, fold
-from memory.models import Breach, CashMovement, Import, RequestKey, Trade, VoidedTrade
+from memory.journal.executions.facts import ExecutionsSettled
+from memory.journal.executions.funding import attribute_funding, pays_funding
+from memory.journal.executions.projectors import void_fills, void_movement
+from memory.journal.executions.restating import restate
+from memory.journal.repeats import request_key
+from memory.journal.trade import apply
+from memory.models import Breach, CashMovement, DecisionEvent, Import, Preview, RequestKey, Trade, VoidedTrade
 from memory.risk.facts import project_violations
 from memory.words import Status
 
+_DECISIONS = (facts.DecisionRecorded, facts.DecisionRefused, facts.PreviewCreated)
+_ANSWERS_ON_TRADES: tuple[type[Any], ...] = (
+    *_DECISIONS,
+    facts.PreviewConfirmed,
+    facts.OutcomeRecorded,
+    facts.TradeAnnotated,
+)
 
-def request_key(agent: str, idempotency_key: str) -> str:
-    return json.dumps([agent, idempotency_key])
 
-
-@projects(facts.BatchRecorded)
+@projects(*_ANSWERS_ON_TRADES, facts.ConfirmationRejected, facts.EventRecorded, facts.BatchRecorded, ExecutionsSettled)
 def _remember_request(rows: Rows, fact: facts.Answered, entry: Entry) -> None:
     if fact.idempotency_key:
-        rows.add(RequestKey(key=request_key(entry.actor["name"], fact.idempotency_key), index=entry.index))
+        rows.put(RequestKey(key=request_key(entry.actor["name"], fact.idempotency_key), index=entry.index))
 
 
 @projects(
-    facts.DecisionRecorded,
-    facts.DecisionRefused,
-    facts.OutcomeRecorded,
+    *_ANSWERS_ON_TRADES,
     facts.TradeImported,
+    facts.TransferRecorded,
     facts.OriginAttested,
+    facts.OriginEvidenced,
     facts.LimitBreached,
 )
 def _advance_trade(rows: Rows, fact: facts.TradeFact, entry: Entry) -> None:
     before = rows.get(Trade, fact.trade_id)
-    trade = apply(before if before and before.status != Status.VOID else None, fact, entry)
+    if before and (before.position or before.funding_paid is not None or before.withdrawn or before.merged_into):
+        draft = copy(before)
+        draft.entries = [*before.entries, entry.index]
+        trade: Trade | None = restate(rows, draft)
+    elif trade := apply(copy(before), fact, entry):
+        # The row holds nothing but its own entries so far, so one more can be applied to it.
+        trade.entries = [*(before.entries if before else []), entry.index]
+        trade.serial = (before and before.serial) or trade.serial
+        rows.put(trade)
     if trade is None:
         raise ValueError(f"there is no trade {fact.trade_id}")
-    trade.entries = [*(before.entries if before else []), entry.index]
-    if before:
-        trade.withdrawn, trade.serial = before.withdrawn, before.serial
-    rows.put(trade)
     refused = isinstance(fact, facts.DecisionRefused)
     project_violations(rows, fact.breaches, entry, trade_id=trade.key, mode=trade.mode, refused=refused)
-    if isinstance(fact, facts.Answered):
-        _remember_request(rows, fact, entry)
+    _follow_with_funding(rows, before, trade)
+
+
+def _follow_with_funding(rows: Rows, before: Trade | None, after: Trade) -> None:
+    earlier = before or after
+    span = ("status", "opened_at", "closed_at", "currency")
+    has_moved = before is None or any(getattr(before, name) != getattr(after, name) for name in span)
+    if has_moved and (pays_funding(after) or pays_funding(earlier)):
+        attribute_funding(rows, after.symbol, after.mode, min(earlier.opened_at, after.opened_at))
+
+
+@projects(facts.PreviewCreated)
+def _offer(rows: Rows, fact: facts.PreviewCreated, entry: Entry) -> None:
+    rows.add(Preview(key=fact.preview_id, index=entry.index, trade_id=fact.trade_id))
+
+
+@projects(facts.PreviewConfirmed)
+def _use_up(rows: Rows, fact: facts.PreviewConfirmed, entry: Entry) -> None:
+    preview = rows.require(Preview, fact.preview_id)
+    preview.used = True
+    rows.put(preview)
+
+
+@projects(facts.ConfirmationRejected)
+def _reject(rows: Rows, fact: facts.ConfirmationRejected, entry: Entry) -> None:
+    if fact.trade_id:
+        trade = rows.require(Trade, fact.trade_id)
+        trade.entries = [*trade.entries, entry.index]
+        rows.put(trade)
+        project_violations(rows, fact.breaches, entry, trade_id=trade.key, mode=trade.mode, refused=True)
+
+
+@projects(facts.EventRecorded)
+def _note_event(rows: Rows, fact: facts.EventRecorded, entry: Entry) -> None:
+    given = {name: value for name, value in fact if value is not None and name in DecisionEvent.content_fields()}
+    rows.add(DecisionEvent(**given, key=fact.event_id, index=entry.index, at=entry.occurred_at))
 
 
 @projects(facts.TradeVoided)
 def _void_trade(rows: Rows, fact: facts.TradeVoided, entry: Entry) -> None:
     before = rows.require(Trade, fact.trade_id)
+    if fact.fills:
+        void_fills(rows, fact.fills)
+    draft = rows.require(Trade, fact.trade_id)
     # The void itself is listed as withdrawn too: it is no part of any later fold.
-    withdrawn = [*before.withdrawn, *fact.entries, entry.index]
-    standing = [index for index in before.entries if index not in withdrawn]
-    trade = fold(ledger.read(rows.account.log_id, standing))
-    if trade is None:
-        trade = copy(before)
-        trade.status = Status.VOID
-    trade.entries, trade.withdrawn, trade.serial = [*before.entries, entry.index], withdrawn, before.serial
-    rows.put(trade)
+    draft.entries, draft.withdrawn = [*draft.entries, entry.index], [*draft.withdrawn, *fact.entries, entry.index]
+    trade = restate(rows, draft)
+    _follow_with_funding(rows, before, trade)
     if before.breached:
         for breach in map(copy, rows.find(Breach, trade_id=trade.key, refused=False, index__in=fact.entries)):
             breach.voided = True
             rows.put(breach)
-    if trade.status != before.status:
-        stood = {
-            name: getattr(before, name) for name in VoidedTrade.content_fields() if name not in ("trade_id", "latest")
-        }
-        for earlier in map(copy, rows.find(VoidedTrade, trade_id=before.key, latest=True) if before.withdrawn else []):
-            earlier.latest = False
-            rows.put(earlier)
-        rows.add(VoidedTrade(key=str(entry.index), trade_id=before.key, **stood))
+    if before.status != Status.TRANSFER and (trade.status, trade.net_pnl) != (before.status, before.net_pnl):
+        _keep_as_it_stood(rows, before, entry)
+
+
+def _keep_as_it_stood(rows: Rows, trade: Trade, void: Entry) -> None:
+    for earlier in map(copy, rows.find(VoidedTrade, trade_id=trade.key, latest=True) if trade.withdrawn else []):
+        earlier.latest = False
+        rows.put(earlier)
+    stood = {name: getattr(trade, name) for name in VoidedTrade.content_fields() if name != "latest"}
+    rows.add(VoidedTrade(key=str(void.index), **stood))
 
 
 @projects(facts.ImportRecorded)
 def _start_import(rows: Rows, fact: facts.ImportRecorded, entry: Entry) -> None:
-    rows.add(
-        Import(
-            key=fact.import_id,
-            files=entry.body["files"],
-            timezone=fact.timezone,
-            first_index=entry.index,
-            imported_at=entry.recorded_at,
-        )
-    )
-
-
-@projects(facts.CashMoved)
-def _move_cash(rows: Rows, fact: facts.CashMoved, entry: Entry) -> None:
-    rows.put(CashMovement(key=fact.movement_id, **fact.model_dump(exclude={"movement_id"})))
+    when = {"first_index": entry.index, "imported_at": entry.recorded_at}
+    rows.add(Import(key=fact.import_id, files=entry.body["files"], timezone=fact.timezone, **when))
 
 
 @projects(facts.ImportVoided)
@@ -96,6 +130,5 @@ def _void_import(rows: Rows, fact: facts.ImportVoided, entry: Entry) -> None:
     record = rows.require(Import, fact.import_id)
     record.voided = True
     rows.put(record)
-    for movement in map(copy, rows.find(CashMovement, import_id=fact.import_id)):
-        movement.voided = True
-        rows.put(movement)
+    for movement in rows.find(CashMovement, import_id=fact.import_id, voided=False):
+        void_movement(rows, movement)

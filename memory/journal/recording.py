@@ -1,4 +1,4 @@
-"""Recording decisions and outcomes. Each request ends up recorded, recognised as a repeat, or refused."""
+"""Recording what agents decide. Each request ends up recorded, recognised as a repeat, or refused."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,25 +9,39 @@ from memory.facts.actor import Actor, Right
 from memory.facts.base import fact_of
 from memory.facts.rows import CHUNK
 from memory.facts.writing import Writer, writing
-from memory.journal import numbering
+from memory.journal import facts, numbering
 from memory.journal.decisions import decision_fact
+from memory.journal.events import event_fact
 from memory.journal.exposure import Exposure
-from memory.journal.facts import Answered, BatchRecorded, BatchResult, DecisionRefused, TradeFact
+from memory.journal.hindsight import annotation_fact, standing_trade
+from memory.journal.origin import caller_evidence
 from memory.journal.outcomes import outcome_fact
-from memory.journal.projectors import request_key
-from memory.journal.requests import Batch, Decision, Outcome
+from memory.journal.previews import confirmation_fact, preview_fact
+from memory.journal.repeats import answered_under, with_digest
+from memory.journal.requests import (
+    RESERVED_PREFIXES,
+    Annotation,
+    Batch,
+    Confirmation,
+    Decision,
+    Event,
+    Outcome,
+    Preview,
+)
 from memory.journal.trade import apply
-from memory.models import Account, RequestKey, Trade
-from memory.words import Status
+from memory.models import Account, DecisionEvent, Trade
+from memory.words import DecisionType, Status
+
+AnyRequest = Decision | Outcome | Confirmation | Event | Annotation
 
 
 @dataclass(frozen=True)
 class Recorded:
-    """The entry that answers a request, and its trade."""
+    """The entry that answers a request, and its trade if it has one."""
 
     entry: Entry
-    fact: Answered
-    trade: Trade
+    fact: facts.Answered
+    trade: Trade | None
     duplicate: bool
 
 
@@ -39,11 +53,15 @@ class RecordedBatch:
     duplicate: bool
 
 
-def record(
-    *, account: Account, actor: Actor, request: Decision | Outcome, idempotency_key: str | None = None
-) -> Recorded:
-    """A refusal by a limit is a result, not an error: its fact is a DecisionRefused."""
-    with writing(account, actor, Right.DECIDE) as writer:
+def right_for(request: type[AnyRequest]) -> Right:
+    if issubclass(request, Preview | Confirmation):
+        return Right.CONFIRM
+    return Right.ANNOTATE if issubclass(request, Annotation) else Right.DECIDE
+
+
+def record(*, account: Account, actor: Actor, request: AnyRequest, idempotency_key: str | None = None) -> Recorded:
+    """A refusal or a rejected confirmation is a result, not an error, because it is recorded too."""
+    with writing(account, actor, right_for(type(request))) as writer:
         return _Desk(writer).record(request, idempotency_key)
 
 
@@ -59,19 +77,16 @@ class _Desk:
         self.exposure = Exposure(writer.rows, writer.settings, writer.now)
         self._free_ids: dict[int, Iterator[str]] = {}
 
-    def record(self, request: Decision | Outcome, key: str | None = None) -> Recorded:
-        digest = request.digest()
-        if first := self._answered_under(key, digest):
-            return self._result(first, duplicate=True)
-        if isinstance(request, Decision):
-            return self._decide(request, digest, key)
-        return self._close(request, digest, key)
+    def record(self, request: AnyRequest, key: str | None = None) -> Recorded:
+        digest, first_new = request.digest(), self.writer.log.next_index
+        entry = answered_under(self.writer, key, digest) or self._answer(request, digest, key)
+        return self._result(entry, duplicate=entry.index < first_new)
 
     def record_batch(self, batch: Batch, key: str | None) -> RecordedBatch:
         digest = batch.digest() if key else ""
         warnings = batch.unknown_fields("ignored")
-        if first := self._answered_under(key, digest):
-            answers = BatchRecorded.model_validate(first.body).results
+        if first := answered_under(self.writer, key, digest):
+            answers = facts.BatchRecorded.model_validate(first.body).results
             results = [self._result(self.writer.log.entry(one.index), duplicate=one.duplicate) for one in answers]
             return RecordedBatch(results, first, warnings, duplicate=True)
 
@@ -87,62 +102,93 @@ class _Desk:
         last = max((result.entry for result in results), key=lambda entry: entry.index)
         duplicate = all(result.duplicate for result in results)
         if key and not duplicate:
-            answers = [BatchResult(index=one.entry.index, duplicate=one.duplicate) for one in results]
-            last = self.writer.record(BatchRecorded(request_digest=digest, idempotency_key=key, results=answers))
+            answers = [facts.BatchResult(index=one.entry.index, duplicate=one.duplicate) for one in results]
+            last = self.writer.record(facts.BatchRecorded(request_digest=digest, idempotency_key=key, results=answers))
         return RecordedBatch(results, last, warnings, duplicate)
 
-    def _decide(self, decision: Decision, digest: str, key: str | None) -> Recorded:
+    def _answer(self, request: AnyRequest, digest: str, key: str | None) -> Entry:
+        """A new entry, or the one that answered the same request before."""
+        if isinstance(request, Decision):
+            return self._decide(request, digest, key)
+        if isinstance(request, Outcome):
+            return self._close(request, digest, key)
+        if isinstance(request, Event):
+            return self._note_event(request, digest, key)
+        if isinstance(request, Annotation):
+            return self._annotate(request, digest, key)
+        return self.writer.record(confirmation_fact(self.writer, self.exposure, request, digest=digest, key=key))
+
+    def _decide(self, decision: Decision, digest: str, key: str | None) -> Entry:
         decision.check_complete()
         at = decision.timestamp or self.writer.now
         known = self.rows.get(Trade, decision.trade_id) if decision.trade_id else None
-        first = self._with_digest(known.entries, digest) if known else None
-        if known and known.status != Status.REFUSED:
-            if first:
-                return self._result(first, duplicate=True)
-            state = "was voided" if known.status == Status.VOID else "is already recorded with other content"
-            raise Conflict(f"Trade {quoted(known.key)} {state}. Use a new trade_id.", field="trade_id")
-
-        trade_id = decision.trade_id or self._next_id(at.year)
-        fact = decision_fact(self.writer, self.exposure, decision, trade_id=trade_id, digest=digest, key=key)
+        first = with_digest(self.writer, known.entries, digest) if known else None
         # A refused id may be tried again, since the size or the limits may have changed.
-        if first and isinstance(fact, DecisionRefused):
-            return self._result(first, duplicate=True)
-        return self._result(self.writer.record(fact, at), duplicate=False)
+        is_retry = known is not None and known.status == Status.REFUSED
+        if first and not is_retry:
+            return first
+        if known and not is_retry:
+            _check_awaits_its_decision(known, decision)
 
-    def _close(self, outcome: Outcome, digest: str, key: str | None) -> Recorded:
+        trade_id = decision.trade_id or next(self._free_ids.setdefault(at.year, numbering.free_ids(self.rows, at.year)))
+        filled = known if known and not is_retry else None
+        fact = decision_fact(
+            self.writer, self.exposure, decision, trade_id=trade_id, filled=filled, digest=digest, key=key
+        )
+        if isinstance(decision, Preview):
+            fact = preview_fact(self.writer, decision, fact)
+        return first if first and isinstance(fact, facts.DecisionRefused) else self.writer.record(fact, at)
+
+    def _close(self, outcome: Outcome, digest: str, key: str | None) -> Entry:
         trade = self.rows.get(Trade, outcome.trade_id)
         name = quoted(outcome.trade_id)
         if trade is None:
             raise NotFound(f"There is no trade {name}. Record its decision first.", field="trade_id")
-        if trade.outcome_index is not None and (first := self._with_digest([trade.outcome_index], digest)):
-            return self._result(first, duplicate=True)
+        if trade.outcome_index is not None and (first := with_digest(self.writer, [trade.outcome_index], digest)):
+            return first
         if trade.status == Status.VOID:
             raise Conflict(f"Trade {name} was voided.", field="trade_id")
-        if trade.status == Status.CLOSED:
+        if trade.key.startswith(RESERVED_PREFIXES):
+            raise Conflict(f"{name} has no decision, and only fills close it. Annotate it instead.", field="trade_id")
+        if trade.outcome_index is not None or (trade.import_id and trade.status == Status.CLOSED):
             message = f"Trade {name} already has an outcome. To replace it, a person must void it first."
             raise Conflict(message, field="trade_id")
-        fact, closed_at = outcome_fact(self.writer, self.exposure, outcome, trade, digest=digest, key=key)
-        return self._result(self.writer.record(fact, closed_at), duplicate=False)
+        return self.writer.record(*outcome_fact(self.writer, self.exposure, outcome, trade, digest=digest, key=key))
 
-    def _next_id(self, year: int) -> str:
-        return next(self._free_ids.setdefault(year, numbering.free_ids(self.rows, year)))
+    def _note_event(self, event: Event, digest: str, key: str | None) -> Entry:
+        if known := event.event_id and self.rows.get(DecisionEvent, event.event_id):
+            if first := with_digest(self.writer, [known.index], digest):
+                return first
+            raise Conflict(f"Event {quoted(known.key)} is already recorded with other content.", field="event_id")
+        entry = self.writer.record(event_fact(self.writer, event, digest=digest, key=key), event.timestamp)
+        # A bot that says it made the entry has marked the trade.
+        trade = self.rows.get(Trade, event.trade_id) if event.trade_id else None
+        if trade and trade.status in Trade.COUNTED and event.decision_type == DecisionType.ENTRY:
+            evidence = [item for item in caller_evidence(self.writer.actor) if item.body() not in trade.evidence]
+            if evidence:
+                self.writer.record(facts.OriginEvidenced(trade_id=trade.key, evidence=evidence))
+        return entry
 
-    def _answered_under(self, key: str | None, digest: str) -> Entry | None:
-        used = self.rows.get(RequestKey, request_key(self.writer.actor.name, key)) if key else None
-        if used is None:
-            return None
-        if first := self._with_digest([used.index], digest):
-            return first
-        raise Conflict("This Idempotency-Key was already used for another request.", field="Idempotency-Key")
-
-    def _with_digest(self, indexes: list[int], digest: str) -> Entry | None:
-        entries = (self.writer.log.entry(index) for index in reversed(indexes))
-        return next((entry for entry in entries if entry.body.get("request_digest") == digest), None)
+    def _annotate(self, annotation: Annotation, digest: str, key: str | None) -> Entry:
+        trade = standing_trade(self.rows, annotation.trade_id)
+        # Only the latest entry: the same words after another annotation are a change back.
+        first = with_digest(self.writer, trade.entries[-1:], digest)
+        return first or self.writer.record(annotation_fact(self.writer, trade, annotation, digest=digest, key=key))
 
     def _result(self, entry: Entry, *, duplicate: bool) -> Recorded:
         fact = fact_of(entry)
-        if not (isinstance(fact, Answered) and isinstance(fact, TradeFact)):
-            raise TypeError(f"entry {entry.index} answers no request about a trade")
+        if not isinstance(fact, facts.Answered):
+            raise TypeError(f"entry {entry.index} answers no request")
+        if not isinstance(fact, facts.TradeFact):
+            return Recorded(entry, fact, None, duplicate)
         # A decision's reply is made from its own entry, so later facts do not change a repeat's.
-        trade = apply(None, fact, entry) or self.rows.require(Trade, fact.trade_id)
-        return Recorded(entry, fact, trade, duplicate)
+        alone = None if isinstance(fact, facts.DecisionRecorded) and fact.after_fills else apply(None, fact, entry)
+        return Recorded(entry, fact, alone or self.rows.require(Trade, fact.trade_id), duplicate)
+
+
+def _check_awaits_its_decision(known: Trade, decision: Decision) -> None:
+    """Fills may cite an id before its decision arrives. A preview is too late for them."""
+    awaits = known.position and known.decision_index is None and known.outcome_index is None and not known.import_id
+    if not awaits or isinstance(decision, Preview) or (known.symbol, known.mode) != (decision.symbol, decision.mode):
+        state = "was voided" if known.status == Status.VOID else "is already recorded with other content"
+        raise Conflict(f"Trade {quoted(known.key)} {state}. Use a new trade_id.", field="trade_id")

@@ -1,24 +1,27 @@
 """What agents send. Every door checks its input with these."""
 
-import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, ValidatorFunctionWrapHandler, model_validator
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from memory import words
 from memory.errors import Invalid, Problem, TooLarge, quoted
-from memory.inputs import fields
-from memory.inputs.schema import Request
+from memory.inputs import fields, strict_json
+from memory.inputs.schema import Request, Verbatim
+from memory.journal.checks import Conditions, Filters, Snapshot
 
 MAX_BATCH = 5000
 MAX_LIST = 1000
 
+# The server makes ids with these, from a venue's own.
+RESERVED_PREFIXES = ("fill:", "transfer:")
 
-def as_json(value: Any) -> str:
-    return json.dumps(value, default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+Sources = Annotated[
+    list[fields.LowerLabel], Field(max_length=20, description=f"Evidence of origin: {', '.join(words.Source.values)}.")
+]
 
 
-class MarketContext(Request):
+class MarketContext(Verbatim):
     """The market at the time of the decision. Any other keys are welcome, and it is kept whole."""
 
     price: fields.Positive
@@ -27,21 +30,11 @@ class MarketContext(Request):
     indicators: dict[str, Any] | None = None
     news_sentiment: fields.Number | None = None
 
-    _sent: dict[str, Any] = PrivateAttr(default_factory=dict)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _keep_as_sent(cls, data: Any, check: ValidatorFunctionWrapHandler) -> Self:
-        context: Self = check(data)
-        if isinstance(data, dict):
-            context._sent = data
-        return context
-
     def whole(self) -> str:
         """As it was sent, except that our own numbers are numbers even if they came as strings."""
         numbers = ("price", "atr", "news_sentiment")
-        spelt = {name: getattr(self, name) for name in numbers if isinstance(self._sent.get(name), str)}
-        return as_json(self._sent | spelt)
+        spelt = {name: getattr(self, name) for name in numbers if isinstance(self.sent.get(name), str)}
+        return strict_json.dumps(self.sent | spelt)
 
 
 class Decision(Request):
@@ -63,15 +56,85 @@ class Decision(Request):
     decision_type: fields.DecisionType = words.DecisionType.ENTRY
     executed: bool = Field(False, description="The order has gone out, so a limit flags it and cannot refuse it.")
     model_version: fields.Label | None = None
-    sources: Annotated[list[fields.Source], Field(max_length=20)] = []
+    sources: Sources = []
     frameworks: Annotated[list[fields.Label], Field(max_length=MAX_LIST)] = []
     recall_ids: Annotated[list[fields.Label], Field(max_length=MAX_LIST)] = []
+    conditions: Conditions | None = None
+    filters: Filters | None = None
 
     def check_complete(self) -> None:
+        if self.trade_id and self.trade_id.startswith(RESERVED_PREFIXES):
+            raise Invalid(f"trade_id must not start with {' or '.join(RESERVED_PREFIXES)}", field="trade_id")
         needed = {"lot_size": self.lot_size, "market_context.session": self.market_context.session}
         for name, value in needed.items():
             if value is None and self.trade_id is None:
                 raise Invalid(f"{name} is required, unless you send a trade_id.", field=name, code="required")
+
+
+class Preview(Decision):
+    """A decision that waits for a person's yes, and the order that it would send."""
+
+    tool: fields.Label
+    session_id: fields.Id
+    params: dict[str, Any] = {}
+
+
+class Confirmation(Request):
+    preview_id: fields.Label
+    tool: fields.Label
+    session_id: fields.Id
+    symbol: fields.Symbol
+    direction: fields.Direction
+    params: dict[str, Any] = {}
+    lot_size: fields.Positive | None = Field(None, description="If sent, it must be the preview's too.")
+
+
+def _no_side(value: Any) -> Any:
+    """How a program says that there was no signal."""
+    return None if isinstance(value, str) and value.strip().lower() in ("", "none", "flat", "neutral") else value
+
+
+def _either_name(schema: dict[str, Any]) -> None:
+    schema["required"].remove("decision_type")
+    schema["anyOf"] = [{"required": [name]} for name in ("decision_type", "decision")]
+
+
+def _or(*names: str) -> Any:
+    return Field(None, validation_alias=AliasChoices(*names), description=f"Also read from {names[1]}.")
+
+
+class Event(Verbatim):
+    """What an agent saw and decided, whether or not it traded. Any other keys are welcome, and it is kept whole."""
+
+    model_config = ConfigDict(json_schema_extra=_either_name)
+
+    decision_type: fields.DecisionType = Field(
+        validation_alias=AliasChoices("decision_type", "decision"), description="Also read from decision."
+    )
+    event_id: fields.TradeId | None = Field(None, description="Your own id, which makes a retry safe.")
+    timestamp: fields.PastMoment | None = _or("timestamp", "ts")
+    agent_id: fields.Label | None = Field(None, description="Default: the token's agent, which is recorded too.")
+    model_version: fields.Label | None = None
+    strategy: fields.Label | None = None
+    symbol: fields.Symbol | None = None
+    mode: fields.Mode = words.Mode.LIVE
+    trade_id: fields.TradeId | None = Field(None, description="The trade on whose page it belongs.")
+    signal_triggered: bool | None = None
+    direction: Annotated[fields.Direction | None, BeforeValidator(_no_side)] = _or("direction", "signal_direction")
+    conditions: Conditions | None = _or("conditions", "conditions_json")
+    filters: Filters | None = _or("filters", "filters_json")
+    indicators: Snapshot | None = _or("indicators", "indicators_json")
+
+
+class Annotation(Request):
+    """What is added to a trade with hindsight."""
+
+    trade_id: fields.TradeId
+    strategy: fields.Label | None = None
+    stop: fields.Positive | None = Field(None, description="The initial stop, which gives the trade an R.")
+    tags: Annotated[list[fields.Label], Field(max_length=100, description="Added to those that it has.")] = []
+    remove_tags: Annotated[list[fields.Label], Field(max_length=100)] = []
+    reasoning: fields.FilledText | None = None
 
 
 class Outcome(Request):
@@ -97,8 +160,20 @@ class OutcomeRecord(Outcome):
     op: Literal["record_outcome"]
 
 
+class EventRecord(Event):
+    op: Literal["record_event"]
+
+
+Record = DecisionRecord | OutcomeRecord | EventRecord
+_RECORDS: dict[str, type[Record]] = {
+    "record_decision": DecisionRecord,
+    "record_outcome": OutcomeRecord,
+    "record_event": EventRecord,
+}
+
+
 class Batch(Request):
-    records: Annotated[list[DecisionRecord | OutcomeRecord], Field(min_length=1, max_length=MAX_BATCH)]
+    records: Annotated[list[Record], Field(min_length=1, max_length=MAX_BATCH)]
 
     @classmethod
     def parse(cls, data: Any) -> Self:
@@ -110,13 +185,13 @@ class Batch(Request):
         return super().parse(data)
 
 
-def _record(data: Any, number: int) -> DecisionRecord | OutcomeRecord:
+def _record(data: Any, number: int) -> Record:
     try:
         if not isinstance(data, dict):
             raise Invalid("A record must be a JSON object.")
         op = str(data.get("op")).lower()
-        if op not in ("record_decision", "record_outcome"):
-            raise Invalid(f"op must be record_decision or record_outcome, not {quoted(data.get('op'))}.", field="op")
-        return (DecisionRecord if op == "record_decision" else OutcomeRecord).parse(data | {"op": op})
+        if op not in _RECORDS:
+            raise Invalid(f"op must be one of {', '.join(_RECORDS)}, not {quoted(data.get('op'))}.", field="op")
+        return _RECORDS[op].parse(data | {"op": op})
     except Problem as problem:
         raise problem.within(f"records[{number}]") from None

@@ -17,6 +17,7 @@ from memory.inputs.zones import day_start
 from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedTrade
 
 ALL = "all"
+IN_ACTIVITY = (*Trade.COUNTED, words.Status.TRANSFER)
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 
 
@@ -29,6 +30,7 @@ class Filters(Request):
     session: fields.Label | None = None
     direction: fields.Direction | None = None
     currency: fields.Currency | None = None
+    tag: fields.Label | None = None
     start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
     as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
@@ -43,7 +45,7 @@ class Filters(Request):
 
 class ListFilters(Filters):
     status: Annotated[words.Status, fields.any_case()] | None = Field(
-        None, description="Refused and void trades are listed only when asked for."
+        None, description="Refused, previewed and void trades are listed only when asked for."
     )
     result: Annotated[words.Result, fields.any_case()] | None = None
     breached: bool | None = None
@@ -52,7 +54,7 @@ class ListFilters(Filters):
     q: fields.Label | None = Field(None, description="Words in the id, symbol, strategy, agent or any text.")
 
 
-_SEARCHED = ("key", "symbol", "strategy", "agent", "reasoning", "exit_reasoning", "lessons", "comment")
+_SEARCHED = ("key", "symbol", "strategy", "agent", "reasoning", "exit_reasoning", "lessons", "comment", "tag_keys")
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,12 @@ class Selection:
     account: Account
     filters: Filters
     pinned: int | None = None  # a ledger index
-    status: str | None = None
+    statuses: tuple[str, ...] = Trade.COUNTED  # unless the filters ask for another
 
     @classmethod
-    def pinned_now(cls, account: Account, filters: Filters) -> Self:
+    def pinned_now(cls, account: Account, filters: Filters, statuses: tuple[str, ...] = Trade.COUNTED) -> Self:
         """For an answer made of several queries, which a write must not come between."""
-        return cls(account, filters, None if filters.as_of else ledger.size(account.log_id) - 1)
+        return cls(account, filters, None if filters.as_of else ledger.size(account.log_id) - 1, statuses)
 
     @cached_property
     def index(self) -> int | None:
@@ -111,7 +113,22 @@ class Selection:
         return voided.filter(latest=True, **self._domain, **self._narrowing)
 
     def cash(self) -> QuerySet[CashMovement]:
-        """Of every period."""
+        """What moved equity without being profit, in every period."""
+        return self._movements().exclude(kind=words.CashKind.FUNDING)
+
+    def loose_funding(self, *, left_out: bool = False) -> QuerySet[CashMovement]:
+        """Payments that fell in no position. They are profit or loss, and belong to no trade."""
+        narrowing = self._narrowing
+        if (
+            self.filters.tag
+            or narrowing.keys() - {"symbol", "currency", *self.period}
+            or (left_out and not self._domain)
+        ):
+            return CashMovement.objects.none()
+        payments = self._movements().filter(kind=words.CashKind.FUNDING, trade_id="", **narrowing)
+        return payments.exclude(**self._domain) if left_out else payments.filter(**self._domain)
+
+    def _movements(self) -> QuerySet[CashMovement]:
         return CashMovement.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode, voided=False)
 
     @property
@@ -135,13 +152,15 @@ class Selection:
         trades, filters = self.of_mode().filter(**self._narrowing), self.filters
         if isinstance(filters, ListFilters) and filters.voided:
             return self.of_mode().filter(key__in=self.voided().values("trade_id"))
+        if filters.tag:
+            trades = trades.filter(tag_keys__contains=f"\n{filters.tag.casefold()}\n")
         if not isinstance(filters, ListFilters):
-            return trades.filter(status__in=[self.status] if self.status else Trade.COUNTED)
+            return trades.filter(status__in=self.statuses)
         wanted = {"result": filters.result, "breached": filters.breached, "attested": filters.attested}
         trades = trades.filter(**{name: value for name, value in wanted.items() if value is not None})
         for word in (filters.q or "").split()[:20]:
             trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
-        return trades.filter(status__in=[filters.status] if filters.status else Trade.COUNTED)
+        return trades.filter(status__in=[filters.status] if filters.status else self.statuses)
 
 
 def _last_moment(bound: date | datetime, settings: AccountSettings) -> datetime:

@@ -14,7 +14,7 @@ from memory.facts.writing import Writer, writing
 from memory.journal import facts
 from memory.journal.exposure import Exposure
 from memory.journal.origin import Evidence, Sign
-from memory.journal.outcomes import decision_of, entry_breaches
+from memory.journal.outcomes import entry_breaches
 from memory.models import Account, CashMovement, Import, Projection, Trade
 from memory.risk.judge import Candidate, Risk
 from memory.words import Status
@@ -153,7 +153,7 @@ class _Clerk:
             listed |= {"opened_at": ticket.opened_at, "currency": ticket.currency}
         if known.closed_at and ticket.closed_at:
             listed["net_pnl"] = ticket.net_pnl
-            if known.outcome_index is None:
+            if known.import_id and known.outcome_index is None:
                 listed |= {"closed_at": ticket.closed_at, "quantity": ticket.quantity}
                 listed |= {"entry_price": ticket.entry_price, "exit_price": ticket.exit_price}
         if known.status == Status.VOID:
@@ -182,13 +182,12 @@ class _Clerk:
         ticket, session = line.ticket, sessions.session_at(line.ticket.opened_at)
         if known is None:
             risk = Risk(None, "a statement has no initial stop")
-            candidate = Candidate(ticket.quantity, session, "", None, risk, executed=True)
-            where = {"agent": "", "symbol": ticket.symbol, "mode": line.mode}
-            breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at, **where).violations
-        elif known.import_id:
+            candidate = Candidate("", ticket.symbol, line.mode, ticket.quantity, session, "", None, risk, executed=True)
+            breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
+        elif known.import_id or known.position:
             breaches = []
         else:
-            breaches = entry_breaches(self.exposure, known, decision_of(self.writer, known))
+            breaches = entry_breaches(self.writer, self.exposure, known)
         fact = facts.TradeImported(
             **dict(ticket),
             import_id=self._import_id(),

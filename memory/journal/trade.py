@@ -5,22 +5,22 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from audit.proofs.entry import Entry
-from memory.amounts import ZERO, rounded, total
 from memory.facts.actor import Actor
 from memory.facts.base import Fact, fact_of
-from memory.journal import numbering
-from memory.journal.facts import DecisionRecorded, DecisionRefused, OutcomeRecorded, TradeFact, TradeImported
-from memory.journal.instruments import is_sized_in_units, stop_fault
-from memory.journal.origin import Evidence, Sign, gate
+from memory.journal import facts, numbering
+from memory.journal.origin import Evidence, FillEvidence, Sign, gate
+from memory.journal.scoring import score
 from memory.models import Trade
-from memory.words import DecisionType, Origin, Result, Status
+from memory.words import DecisionType, Market, Origin, Status
 
 SEALING_TIME = timedelta(minutes=1)
-BREAKEVEN_R = Decimal("0.05")
+NO_FEES = "no fees were reported"
+
+# What a trade keeps when its decision arrives after other facts.
+_OUTLASTING = ("evidence", "breached", "tags", "tag_keys")
 
 
-def fold(entries: Iterable[Entry]) -> Trade | None:
-    trade = None
+def fold(entries: Iterable[Entry], trade: Trade | None = None) -> Trade | None:
     for entry in entries:
         trade = apply(trade, fact_of(entry), entry)
     return trade
@@ -28,94 +28,102 @@ def fold(entries: Iterable[Entry]) -> Trade | None:
 
 def apply(trade: Trade | None, fact: Fact, entry: Entry) -> Trade | None:
     """The trade after one more fact, or None if the fact adds to a trade that is not there."""
-    if isinstance(fact, DecisionRecorded):
-        trade = _decided(fact, entry)
-    elif isinstance(fact, TradeImported):
+    if isinstance(fact, facts.DecisionRecorded):
+        earlier, trade = trade, _decided(fact, entry)
+        for name in _OUTLASTING if earlier else ():
+            setattr(trade, name, getattr(earlier, name))
+    elif isinstance(fact, facts.TradeImported):
         trade = _imported(trade or Trade(key=fact.trade_id), fact)
-    elif trade and isinstance(fact, OutcomeRecorded):
+    elif isinstance(fact, facts.TransferRecorded):
+        trade = _transferred(fact, entry)
+    elif trade and isinstance(fact, facts.OutcomeRecorded):
         _close(trade, fact, entry)
-    if trade and isinstance(fact, TradeFact):
-        trade.at = trade.closed_at or trade.opened_at
-        trade.breached |= bool(fact.breaches) and trade.status != Status.REFUSED
-        _weigh(trade, fact.evidence)
+    elif trade and isinstance(fact, facts.PreviewConfirmed):
+        _confirm(trade, fact, entry)
+    elif trade and isinstance(fact, facts.TradeAnnotated):
+        _annotate(trade, fact, Actor.of(entry))
+    if trade and isinstance(fact, facts.TradeFact):
+        trade.breached |= bool(fact.breaches) and not isinstance(fact, facts.DecisionRefused)
+        if not (isinstance(fact, facts.OriginAttested) and fact.fills):
+            trade.evidence = trade.evidence + [one.body() for one in fact.evidence if one.body() not in trade.evidence]
+        conclude(trade)
     return trade
 
 
-def _decided(fact: DecisionRecorded, entry: Entry) -> Trade:
-    is_position = fact.decision_type == DecisionType.ENTRY and fact.lot_size is not None
-    status = Status.OPEN if is_position else Status.DECIDED
-    return Trade(
-        key=fact.trade_id,
-        serial=numbering.serial(fact.trade_id) if fact.numbered else None,
-        status=Status.REFUSED if isinstance(fact, DecisionRefused) else status,
-        symbol=fact.symbol,
-        direction=fact.direction,
-        market=fact.market,
-        mode=fact.mode,
-        currency=fact.currency,
-        agent=Actor.of(entry).agent,
-        decision_type=fact.decision_type,
-        decision_index=entry.index,
-        decided_at=entry.occurred_at,
-        opened_at=entry.occurred_at,
-        reasoned_at=entry.recorded_at,
-        sealed=entry.recorded_at <= entry.occurred_at + SEALING_TIME,
-        strategy=fact.strategy,
-        strategy_key=fact.strategy.casefold(),
-        session=fact.session,
-        confidence=fact.confidence,
-        reasoning=fact.reasoning,
-        market_context=fact.market_context,
-        references=fact.references,
-        quantity=fact.lot_size,
-        multiplier=fact.multiplier,
-        entry_price=fact.price,
-        stop=fact.stop,
-        target=fact.target,
-        no_r_reason="the trade has not closed",
-    )
+def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
+    """Work out the fields that follow from the others."""
+    trade.at = trade.closed_at or trade.opened_at
+    if trade.reasoned_at and trade.reasoned_at > trade.opened_at + SEALING_TIME:
+        trade.sealed = False
+    score(trade)
+    evidence = [Evidence.model_validate(item) for item in trade.evidence]
+    ruling = gate(trade.market, evidence, fills)
+    trade.origin, trade.domain, trade.origin_reason = ruling.origin, ruling.domain, ruling.reason
+    signs = {item.sign for item in (*evidence, *(fills.evidence if fills else ()))}
+    trade.attested = ruling.origin == Origin.MANUAL and Sign.ATTESTATION in signs
 
 
 def minutes(amount: Decimal) -> timedelta:
     return timedelta(minutes=float(amount))
 
 
-def result_of(net_pnl: Decimal, r: Decimal | None) -> Result:
-    if abs(r) <= BREAKEVEN_R if r is not None else net_pnl == 0:
-        return Result.BREAKEVEN
-    return Result.WIN if (net_pnl or r or 0) > 0 else Result.LOSS
+def stands_against(trade: Trade, field: str, annotator: Actor) -> bool:
+    """Whether a value outranks an annotation. Only a person corrects one, and nobody a decision's reasoning."""
+    if field == "reasoning":
+        return trade.decided_at is not None
+    return bool(getattr(trade, field)) and field not in trade.annotated and not annotator.is_person
 
 
-def _close(trade: Trade, fact: OutcomeRecorded, entry: Entry) -> None:
-    trade.outcome_index = entry.index
-    trade.opened_at = fact.entered_at or trade.opened_at
-    trade.closed_at = entry.occurred_at
-    trade.net_pnl, trade.fees, trade.funding = fact.pnl, fact.fees, fact.funding
-    trade.exit_price, trade.exit_reasoning, trade.lessons = fact.exit_price, fact.exit_reasoning, fact.lessons
-    trade.hold_duration, trade.slippage = fact.hold_duration, fact.slippage
-    trade.execution_quality = fact.execution_quality
+def _is_position(trade: Trade) -> bool:
+    return trade.decision_type == DecisionType.ENTRY and trade.quantity is not None
+
+
+def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
+    as_sent = ("symbol", "direction", "market", "mode", "currency", "decision_type", "strategy", "session")
+    also = ("confidence", "reasoning", "market_context", "references", "multiplier", "stop", "target")
+    trade = Trade(
+        **{name: getattr(fact, name) for name in (*as_sent, *also)},
+        key=fact.trade_id,
+        serial=numbering.serial(fact.trade_id) if fact.numbered else None,
+        agent=Actor.of(entry).agent,
+        decision_index=entry.index,
+        decided_at=entry.occurred_at,
+        opened_at=entry.occurred_at,
+        reasoned_at=entry.recorded_at,
+        sealed=True,
+        strategy_key=fact.strategy.casefold(),
+        quantity=fact.lot_size,
+        entry_price=fact.price,
+    )
+    waiting = {facts.DecisionRefused: Status.REFUSED, facts.PreviewCreated: Status.PREVIEWED}.get(type(fact))
+    trade.status = waiting or (Status.OPEN if _is_position(trade) else Status.DECIDED)
+    return trade
+
+
+def _confirm(trade: Trade, fact: facts.PreviewConfirmed, entry: Entry) -> None:
+    trade.confirmed = True
+    if trade.status == Status.PREVIEWED:
+        trade.status = Status.OPEN if _is_position(trade) else Status.DECIDED
+        trade.opened_at = trade.opened_at if fact.timed else entry.occurred_at
+
+
+def _close(trade: Trade, fact: facts.OutcomeRecorded, entry: Entry) -> None:
+    trade.status, trade.outcome_index = Status.CLOSED, entry.index
+    trade.opened_at, trade.closed_at = fact.entered_at or trade.opened_at, entry.occurred_at
+    trade.net_pnl, trade.reported_r = fact.pnl, fact.pnl_r
+    for name in (
+        "fees",
+        "funding",
+        "exit_price",
+        "exit_reasoning",
+        "lessons",
+        "hold_duration",
+        "slippage",
+        "execution_quality",
+    ):
+        setattr(trade, name, getattr(fact, name))
     if fact.hold_duration is not None:
         _entered_by(trade, entry.occurred_at - minutes(fact.hold_duration))
-    _score(trade, fact.pnl, fact.exit_price, fact.pnl_r)
-
-
-def _imported(trade: Trade, fact: TradeImported) -> Trade:
-    """The broker's figures replace a decision's. Its reasoning and its initial stop stay."""
-    trade.import_id, trade.comment = fact.import_id, fact.comment
-    trade.symbol, trade.direction, trade.currency = fact.symbol, fact.direction, fact.currency
-    trade.market, trade.mode = trade.market or fact.market, fact.mode
-    trade.session = trade.session or fact.session
-    trade.quantity, trade.entry_price, trade.exit_price = fact.quantity, fact.entry_price, fact.exit_price
-    trade.opened_at, trade.closed_at = fact.opened_at, fact.closed_at
-    trade.net_pnl, trade.fees, trade.funding = fact.net_pnl, fact.fees, fact.funding
-    _entered_by(trade, fact.opened_at)
-    if fact.closed_at and fact.net_pnl is not None and fact.exit_price is not None:
-        _score(trade, fact.net_pnl, fact.exit_price, None)
-        if trade.decided_at is None:
-            trade.no_r_reason = "a statement shows the final stop, not the initial one"
-    else:
-        trade.status, trade.no_r_reason = Status.OPEN, "the trade has not closed"
-    return trade
 
 
 def _entered_by(trade: Trade, moment: datetime) -> None:
@@ -123,32 +131,36 @@ def _entered_by(trade: Trade, moment: datetime) -> None:
         trade.sealed = False
 
 
-def _score(trade: Trade, net_pnl: Decimal, exit_price: Decimal, reported_r: Decimal | None) -> None:
-    trade.status = Status.CLOSED
-    trade.r, trade.no_r_reason = (reported_r, "") if reported_r is not None else _r(trade, net_pnl, exit_price)
-    trade.result = result_of(net_pnl, trade.r)
+def _imported(trade: Trade, fact: facts.TradeImported) -> Trade:
+    """The broker's figures replace a decision's. Its reasoning and its initial stop stay."""
+    what = ("import_id", "comment", "symbol", "direction", "currency", "mode", "quantity", "entry_price", "exit_price")
+    for name in (*what, "opened_at", "closed_at", "net_pnl", "fees", "funding"):
+        setattr(trade, name, getattr(fact, name))
+    trade.market, trade.session = trade.market or fact.market, trade.session or fact.session
+    trade.status = Status.CLOSED if fact.closed_at else Status.OPEN
+    trade.gaps = [NO_FEES] if fact.closed_at and fact.fees is None else []
+    return trade
 
 
-def _r(trade: Trade, net_pnl: Decimal, exit_price: Decimal) -> tuple[Decimal | None, str]:
-    """Net over the loss at the initial stop, or why that is not known."""
-    if (fault := stop_fault(trade.direction, trade.entry_price, trade.stop)) or trade.stop is None:
-        return None, fault or ""
-    distance = trade.entry_price - trade.stop
-    by_price, gross = (exit_price - trade.entry_price) / distance, total([net_pnl, trade.fees, trade.funding])
-    if gross * by_price > 0:
-        # The gross shows what a point was worth, whatever the contract and the currency.
-        return rounded(by_price * net_pnl / gross, 6), ""
-    if not net_pnl:
-        return ZERO, ""
-    multiplier = trade.multiplier or (1 if is_sized_in_units(trade.symbol, trade.market) else None)
-    if multiplier and trade.quantity:
-        return rounded(net_pnl / abs(distance * trade.quantity * multiplier), 6), ""
-    return None, "the P&L does not follow the price, and the contract multiplier is unknown"
+def _transferred(fact: facts.TransferRecorded, entry: Entry) -> Trade:
+    return Trade(
+        key=fact.trade_id,
+        status=Status.TRANSFER,
+        symbol=fact.symbol or fact.currency,
+        market=Market.OTHER,
+        agent=Actor.of(entry).agent,
+        quantity=fact.amount,
+        opened_at=fact.at,
+        **{name: getattr(fact, name) for name in ("mode", "currency", "comment", "venue", "tx_hash")},
+    )
 
 
-def _weigh(trade: Trade, more: list[Evidence]) -> None:
-    trade.evidence = trade.evidence + [item.body() for item in more if item.body() not in trade.evidence]
-    evidence = [Evidence.model_validate(item) for item in trade.evidence]
-    ruling = gate(trade.market, evidence)
-    trade.origin, trade.domain, trade.origin_reason = ruling.origin, ruling.domain, ruling.reason
-    trade.attested = ruling.origin == Origin.MANUAL and any(item.sign == Sign.ATTESTATION for item in evidence)
+def _annotate(trade: Trade, fact: facts.TradeAnnotated, annotator: Actor) -> None:
+    for field in ("strategy", "stop", "reasoning"):
+        if (value := getattr(fact, field)) and not stands_against(trade, field, annotator):
+            setattr(trade, field, value)
+            trade.annotated = sorted({*trade.annotated, field})
+    trade.strategy_key = trade.strategy.casefold()
+    tags = {tag.casefold(): tag for tag in (*fact.tags, *trade.tags)}
+    kept = sorted(tags.keys() - {tag.casefold() for tag in fact.remove_tags})
+    trade.tags, trade.tag_keys = [tags[key] for key in kept], "".join(f"\n{key}\n" for key in kept)

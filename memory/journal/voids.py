@@ -1,6 +1,7 @@
 """Mending a mistake by appending a void. Both stay in the ledger."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import takewhile
@@ -14,15 +15,18 @@ from memory.facts.rows import CHUNK
 from memory.facts.writing import Writer, writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
+from memory.journal.executions.cash import transfer_id
+from memory.journal.executions.facts import CashVoided
+from memory.journal.executions.settlement import fills_of
 from memory.journal.facts import ImportVoided, TradeVoided
-from memory.models import Account, Import, Trade
-from memory.words import Status
+from memory.models import Account, CashMovement, Fill, Import, Trade
+from memory.words import CashKind, Status
 
 
 class Void(Input):
     id: fields.Label
     reason: fields.FilledText
-    only: str | None = None  # "trade" or "outcome", to say what `id` names
+    only: str | None = None  # trade, outcome, fill or movement, to say what `id` names
 
 
 @dataclass(frozen=True)
@@ -38,22 +42,47 @@ def outcome_id(index: int) -> str:
 
 
 def void(*, account: Account, actor: Actor, request: Void) -> Voided:
-    """Withdraw an import, a trade or an outcome."""
+    """Withdraw an import, a trade, an outcome, a fill or a cash movement: the first that has the id."""
     with writing(account, actor, Right.VOID) as writer:
-        trade = writer.rows.get(Trade, request.id)
-        if request.only is None:
-            if record := writer.rows.get(Import, request.id.upper()):
-                return _void_import(writer, record, request.reason)
-            if trade is None and (closed := _closed_by(writer, request.id)):
-                return _void_outcome(writer, closed, request.reason)
-        if trade is None:
-            raise NotFound(f"The account {account} has no import, trade or outcome {quoted(request.id)}.")
-        if request.only == "outcome":
-            return _void_outcome(writer, trade, request.reason)
-        if trade.status not in Trade.COUNTED:
-            state = "was refused, so it counts nowhere" if trade.status == Status.REFUSED else "is already void"
-            raise Conflict(f"Trade {trade.key} {state}.")
-        return _withdraw(writer, "trade", {trade.key: trade.entries}, request.reason)
+        rows, name, reason = writer.rows, request.id, request.reason
+        if request.only is None and (record := rows.get(Import, name.upper())):
+            return _void_import(writer, record, reason)
+        if request.only in (None, "trade", "outcome") and (trade := rows.get(Trade, name)):
+            return (_void_outcome if request.only == "outcome" else _void_trade)(writer, trade, reason)
+        if request.only in (None, "outcome") and (closed := _closed_by(writer, name)):
+            return _void_outcome(writer, closed, reason)
+        if request.only in (None, "fill") and (fill := rows.get(Fill, name)):
+            if fill.voided:
+                raise Conflict(f"Fill {fill.key} is already void.")
+            return _withdraw(writer, "fill", {fill.trade_id: []}, reason, fills=[fill.key])
+        if request.only in (None, "movement") and (movement := rows.get(CashMovement, name)):
+            return _void_movement(writer, movement, reason)
+        raise NotFound(f"The account {account} has no {request.only or 'record'} with the id {quoted(name)}.")
+
+
+def _void_trade(writer: Writer, trade: Trade, reason: str) -> Voided:
+    if trade.status == Status.TRANSFER:
+        return _void_movement(writer, writer.rows.require(CashMovement, trade.key.partition(":")[2]), reason)
+    if trade.status not in (*Trade.COUNTED, Status.PREVIEWED):
+        state = {Status.REFUSED: "was refused", Status.MERGED: f"is now part of {trade.merged_into}"}
+        raise Conflict(f"Trade {trade.key} {state.get(Status(trade.status), 'is already void')}, so it counts nowhere.")
+    fills = fills_of(writer.rows, trade.key) if trade.position else []
+    if shared := next((fill for fill in fills if fill.next_trade_id), None):
+        raise Conflict(
+            f"Fill {shared.key} belongs to another trade as well. Void the wrong fills themselves, with --fill."
+        )
+    return _withdraw(writer, "trade", {trade.key: trade.entries}, reason, fills=[fill.key for fill in fills])
+
+
+def _void_movement(writer: Writer, movement: CashMovement, reason: str) -> Voided:
+    if movement.voided:
+        raise Conflict(f"Movement {movement.key} is already void.")
+    entry = writer.record(CashVoided(movement_id=movement.key, reason=reason))
+    if movement.kind == CashKind.TRANSFER:
+        row = writer.rows.require(Trade, transfer_id(movement.key))
+        _withdraw(writer, "transfer", {row.key: row.entries}, reason)
+    profit = {movement.currency: movement.amount} if movement.kind == CashKind.FUNDING else {}
+    return Voided(movement.kind, 0, profit, entry.receipt)
 
 
 def _closed_by(writer: Writer, name: str) -> Trade | None:
@@ -82,15 +111,18 @@ def _void_import(writer: Writer, record: Import, reason: str) -> Voided:
     return _withdraw(writer, "import", by_trade, reason)
 
 
-def _withdraw(writer: Writer, what: str, by_trade: dict[str, list[int]], reason: str) -> Voided:
+def _withdraw(
+    writer: Writer, what: str, by_trade: dict[str, list[int]], reason: str, fills: Sequence[str] = ()
+) -> Voided:
     trades, net_pnl = 0, defaultdict[str, Decimal](Decimal)
     trade_ids = list(by_trade)
     for number, trade_id in enumerate(trade_ids):
         if number % CHUNK == 0:
             writer.rows.preload(Trade, trade_ids[number : number + CHUNK])
         before = writer.rows.require(Trade, trade_id)
-        if standing := [index for index in by_trade[trade_id] if index not in before.withdrawn]:
-            writer.record(TradeVoided(trade_id=trade_id, entries=standing, reason=reason))
+        standing = [index for index in by_trade[trade_id] if index not in before.withdrawn]
+        if standing or fills:
+            writer.record(TradeVoided(trade_id=trade_id, entries=standing, fills=list(fills), reason=reason))
             after = writer.rows.require(Trade, trade_id)
             remains = after.net_pnl if after.status in Trade.COUNTED else None
             trades += 1

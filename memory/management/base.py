@@ -57,8 +57,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.options = options
         for name, value in options.items():
-            if isinstance(value, str) and (fault := text_fault(value)):
-                raise CommandError(f"{name} {fault}.")
+            for text in value if isinstance(value, list) else [value]:
+                if isinstance(text, str) and (fault := text_fault(text)):
+                    raise CommandError(f"{name} {fault}.")
         try:
             prepare(self.warn)
             self.run(**options)

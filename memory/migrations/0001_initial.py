@@ -195,7 +195,18 @@ class Migration(migrations.Migration):
                 ("key", models.TextField()),
                 ("valid_from", models.BigIntegerField()),
                 ("valid_to", models.BigIntegerField(null=True)),
-                ("kind", models.TextField(choices=[("deposit", "Deposit"), ("withdrawal", "Withdrawal")])),
+                ("index", models.BigIntegerField()),
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[
+                            ("deposit", "Deposit"),
+                            ("withdrawal", "Withdrawal"),
+                            ("transfer", "Transfer"),
+                            ("funding", "Funding"),
+                        ]
+                    ),
+                ),
                 ("amount", memory.models.exact.ExactDecimalField()),
                 ("currency", models.TextField()),
                 (
@@ -207,7 +218,20 @@ class Migration(migrations.Migration):
                 ("at", models.DateTimeField()),
                 ("comment", models.TextField(blank=True)),
                 ("import_id", models.TextField(blank=True)),
+                ("symbol", models.TextField(blank=True)),
+                ("cites", models.TextField(blank=True)),
+                ("position_side", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
+                ("trade_id", models.TextField(blank=True)),
+                (
+                    "domain",
+                    models.TextField(
+                        blank=True,
+                        choices=[("learning", "Learning"), ("automated", "Automated"), ("quarantine", "Quarantine")],
+                        help_text="Of funding, while no trade has it.",
+                    ),
+                ),
                 ("voided", models.BooleanField(default=False)),
+                ("voids", models.IntegerField(default=0)),
                 (
                     "account",
                     models.ForeignKey(
@@ -220,12 +244,188 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+                "indexes": [
+                    models.Index(fields=["account", "symbol", "at"], name="cash_by_symbol"),
+                    models.Index(fields=["account", "trade_id"], name="cash_by_trade"),
+                ],
                 "constraints": [
                     models.UniqueConstraint(fields=("account", "key", "valid_from"), name="cashmovement_version"),
                     models.UniqueConstraint(
                         condition=models.Q(("valid_to__isnull", True)),
                         fields=("account", "key"),
                         name="cashmovement_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="DecisionEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("at", models.DateTimeField()),
+                (
+                    "decision_type",
+                    models.TextField(
+                        choices=[
+                            ("ENTRY", "Entry"),
+                            ("EXIT", "Exit"),
+                            ("HOLD", "Hold"),
+                            ("SKIP", "Skip"),
+                            ("FILTERED", "Filtered"),
+                        ]
+                    ),
+                ),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("agent", models.TextField()),
+                ("model_version", models.TextField(blank=True)),
+                ("strategy", models.TextField(blank=True)),
+                ("symbol", models.TextField(blank=True)),
+                ("direction", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
+                ("trade_id", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["account", "mode", "at"], name="event_by_time"),
+                    models.Index(fields=["account", "trade_id"], name="event_by_trade"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="decisionevent_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="decisionevent_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Fill",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("digest", models.TextField()),
+                ("agent", models.TextField(blank=True)),
+                ("symbol", models.TextField()),
+                (
+                    "market",
+                    models.TextField(
+                        choices=[
+                            ("spot", "Spot"),
+                            ("perp", "Perpetual"),
+                            ("cfd", "CFD"),
+                            ("future", "Future"),
+                            ("stock", "Stock"),
+                            ("option", "Option"),
+                            ("other", "Other"),
+                        ]
+                    ),
+                ),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("currency", models.TextField()),
+                ("side", models.TextField(choices=[("buy", "Buy"), ("sell", "Sell")])),
+                ("quantity", memory.models.exact.ExactDecimalField()),
+                ("price", memory.models.exact.ExactDecimalField()),
+                ("at", models.DateTimeField()),
+                ("sequence", memory.models.exact.ExactDecimalField(null=True)),
+                ("session", models.TextField()),
+                ("fee", memory.models.exact.ExactDecimalField(null=True)),
+                ("fee_currency", models.TextField(blank=True)),
+                (
+                    "fee_value",
+                    memory.models.exact.ExactDecimalField(help_text="In `currency`, if there is a rate.", null=True),
+                ),
+                (
+                    "fee_quantity",
+                    memory.models.exact.ExactDecimalField(
+                        help_text="What a fee in the base coin took from the holding.", null=True
+                    ),
+                ),
+                ("multiplier", memory.models.exact.ExactDecimalField(null=True)),
+                ("start_position", memory.models.exact.ExactDecimalField(null=True)),
+                ("position_side", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
+                ("position_id", models.TextField(blank=True)),
+                ("realized_pnl", memory.models.exact.ExactDecimalField(null=True)),
+                ("venue", models.TextField(blank=True)),
+                ("tx_hash", models.TextField(blank=True)),
+                ("evidence", models.JSONField(default=list)),
+                ("cites", models.TextField(blank=True, help_text="The trade that it named.")),
+                (
+                    "owner",
+                    models.TextField(blank=True, help_text="The same, unless that trade is in another asset or mode."),
+                ),
+                ("book", models.TextField()),
+                ("settled_book", models.TextField(blank=True, help_text="Where it was last netted.")),
+                ("settled", models.BooleanField(default=False)),
+                ("trade_id", models.TextField(blank=True)),
+                (
+                    "next_trade_id",
+                    models.TextField(blank=True, help_text="The trade that the rest of a split fill opened."),
+                ),
+                (
+                    "action",
+                    models.TextField(
+                        blank=True,
+                        choices=[
+                            ("open", "Open"),
+                            ("add", "Add"),
+                            ("reduce", "Reduce"),
+                            ("close", "Close"),
+                            ("flip", "Flip"),
+                        ],
+                    ),
+                ),
+                ("voided", models.BooleanField(default=False)),
+                ("voids", models.IntegerField(default=0, help_text="How many fills were voided under this id.")),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["account", "book", "at"], name="fill_by_book"),
+                    models.Index(fields=["account", "trade_id"], name="fill_by_trade"),
+                    models.Index(fields=["account", "next_trade_id"], name="fill_by_next_trade"),
+                    models.Index(fields=["account", "position_id"], name="fill_by_position"),
+                    models.Index(condition=models.Q(("settled", False)), fields=["account"], name="fill_unsettled"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="fill_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="fill_current"
                     ),
                 ],
             },
@@ -372,6 +572,38 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Preview",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("trade_id", models.TextField()),
+                ("used", models.BooleanField(default=False)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="preview_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="preview_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="RequestKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -453,11 +685,14 @@ class Migration(migrations.Migration):
                             ("closed", "Closed"),
                             ("refused", "Refused"),
                             ("void", "Void"),
+                            ("previewed", "Previewed"),
+                            ("merged", "Merged"),
+                            ("transfer", "Transfer"),
                         ]
                     ),
                 ),
                 ("symbol", models.TextField()),
-                ("direction", models.TextField(choices=[("long", "Long"), ("short", "Short")])),
+                ("direction", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
                 (
                     "market",
                     models.TextField(
@@ -495,6 +730,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("attested", models.BooleanField(default=False)),
+                ("confirmed", models.BooleanField(default=False)),
                 ("agent", models.TextField(blank=True)),
                 (
                     "decision_type",
@@ -520,14 +756,33 @@ class Migration(migrations.Migration):
                 ("market_context", models.TextField(blank=True, help_text="JSON text, as it was sent.")),
                 ("references", models.JSONField(default=list)),
                 ("comment", models.TextField(blank=True)),
-                ("quantity", memory.models.exact.ExactDecimalField(null=True)),
+                (
+                    "annotated",
+                    models.JSONField(default=list, help_text="The fields that were filled in with hindsight."),
+                ),
+                ("tags", models.JSONField(default=list)),
+                (
+                    "tag_keys",
+                    models.TextField(blank=True, help_text="The tags, case folded, each between two line breaks."),
+                ),
+                (
+                    "quantity",
+                    memory.models.exact.ExactDecimalField(
+                        help_text="What is open, or once closed all that was entered.", null=True
+                    ),
+                ),
                 ("multiplier", memory.models.exact.ExactDecimalField(null=True)),
-                ("entry_price", memory.models.exact.ExactDecimalField()),
+                ("entry_price", memory.models.exact.ExactDecimalField(null=True)),
                 ("stop", memory.models.exact.ExactDecimalField(help_text="The initial stop.", null=True)),
                 ("target", memory.models.exact.ExactDecimalField(null=True)),
                 ("opened_at", models.DateTimeField()),
                 ("closed_at", models.DateTimeField(null=True)),
-                ("at", models.DateTimeField(help_text="The close, or until then the entry. Lists and days go by it.")),
+                (
+                    "at",
+                    models.DateTimeField(
+                        help_text="The close, or until then the last fill or the entry. Lists and days go by it."
+                    ),
+                ),
                 ("exit_price", memory.models.exact.ExactDecimalField(null=True)),
                 ("exit_reasoning", models.TextField(blank=True)),
                 ("lessons", models.TextField(blank=True)),
@@ -540,6 +795,7 @@ class Migration(migrations.Migration):
                     memory.models.exact.ExactDecimalField(help_text="Paid. Negative where it was received.", null=True),
                 ),
                 ("net_pnl", memory.models.exact.ExactDecimalField(help_text="Realised so far.", null=True)),
+                ("reported_r", memory.models.exact.ExactDecimalField(null=True)),
                 ("r", memory.models.exact.ExactDecimalField(null=True)),
                 ("no_r_reason", models.TextField(blank=True)),
                 (
@@ -549,9 +805,34 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("breached", models.BooleanField(default=False)),
+                ("book", models.TextField(blank=True, help_text="Where its fills are netted.")),
+                (
+                    "position",
+                    models.JSONField(
+                        help_text="What its fills add up to, so that the next needs no replay.", null=True
+                    ),
+                ),
+                (
+                    "funding_paid",
+                    memory.models.exact.ExactDecimalField(
+                        help_text="The sum of the payments that are attributed to it.", null=True
+                    ),
+                ),
+                (
+                    "other_fees",
+                    models.JSONField(default=dict, help_text="By currency, fees that had no rate and are not in net."),
+                ),
+                ("gaps", models.JSONField(default=list, help_text="What its P&L lacks.")),
+                ("remarks", models.JSONField(default=list)),
+                ("mismatch", models.TextField(blank=True, help_text="How its fills differ from its decision.")),
+                ("venue", models.TextField(blank=True)),
+                ("tx_hash", models.TextField(blank=True)),
+                ("merged_into", models.TextField(blank=True)),
                 (
                     "entries",
-                    models.JSONField(default=list, help_text="The ledger index of each fact about this trade."),
+                    models.JSONField(
+                        default=list, help_text="The ledger index of each fact about it, but for fills and funding."
+                    ),
                 ),
                 ("withdrawn", models.JSONField(default=list, help_text="Those of them that were voided.")),
                 ("decision_index", models.BigIntegerField(null=True)),
@@ -581,6 +862,7 @@ class Migration(migrations.Migration):
                         fields=["account", "mode", "opened_at"],
                         name="trade_by_entry",
                     ),
+                    models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
                     models.Index(
                         condition=models.Q(("valid_to__isnull", True)),
                         fields=["account", "serial"],

@@ -1,4 +1,5 @@
 from typing import ClassVar, Self, TypeVar
+from urllib.parse import quote
 
 from django.db import models
 from django.db.models import Q
@@ -42,6 +43,11 @@ class Projection(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @staticmethod
+    def url_of(section: str, account: object, key: str) -> str:
+        # reverse() would leave a slash in the key bare, and a browser would resolve "a/../b".
+        return f"/{section}/{account}/{quote(key, safe='')}/"
 
     @classmethod
     def content_fields(cls) -> list[str]:

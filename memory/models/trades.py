@@ -1,10 +1,8 @@
 from datetime import timedelta
-from urllib.parse import quote
 
 from django.db import models
 from django.db.models import Q
 
-from memory.models.accounts import Account
 from memory.models.base import Projection
 from memory.models.exact import ExactDecimalField
 from memory.words import DecisionType, Direction, Domain, Market, Mode, Origin, Result, Status
@@ -13,13 +11,13 @@ _CURRENT = Q(valid_to__isnull=True)
 
 
 class Trade(Projection):
-    """All that the ledger says under one trade id. Refused and void ones are here too, and count nowhere."""
+    """All that the ledger says under one trade id. Only those whose status is in COUNTED count anywhere."""
 
     COUNTED = (Status.DECIDED, Status.OPEN, Status.CLOSED)
 
     status = models.TextField(choices=Status)
     symbol = models.TextField()
-    direction = models.TextField(choices=Direction)
+    direction = models.TextField(choices=Direction, blank=True)
     market = models.TextField(choices=Market)
     mode = models.TextField(choices=Mode)
     currency = models.TextField()
@@ -30,6 +28,7 @@ class Trade(Projection):
     origin_reason = models.TextField()
     domain = models.TextField(choices=Domain)
     attested = models.BooleanField(default=False)
+    confirmed = models.BooleanField(default=False)
 
     agent = models.TextField(blank=True)
     decision_type = models.TextField(choices=DecisionType, blank=True)
@@ -44,15 +43,18 @@ class Trade(Projection):
     market_context = models.TextField(blank=True, help_text="JSON text, as it was sent.")
     references = models.JSONField(default=list)
     comment = models.TextField(blank=True)
+    annotated = models.JSONField(default=list, help_text="The fields that were filled in with hindsight.")
+    tags = models.JSONField(default=list)
+    tag_keys = models.TextField(blank=True, help_text="The tags, case folded, each between two line breaks.")
 
-    quantity = ExactDecimalField(null=True)
+    quantity = ExactDecimalField(null=True, help_text="What is open, or once closed all that was entered.")
     multiplier = ExactDecimalField(null=True)
-    entry_price = ExactDecimalField()
+    entry_price = ExactDecimalField(null=True)
     stop = ExactDecimalField(null=True, help_text="The initial stop.")
     target = ExactDecimalField(null=True)
     opened_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
-    at = models.DateTimeField(help_text="The close, or until then the entry. Lists and days go by it.")
+    at = models.DateTimeField(help_text="The close, or until then the last fill or the entry. Lists and days go by it.")
 
     exit_price = ExactDecimalField(null=True)
     exit_reasoning = models.TextField(blank=True)
@@ -63,12 +65,26 @@ class Trade(Projection):
     fees = ExactDecimalField(null=True)
     funding = ExactDecimalField(null=True, help_text="Paid. Negative where it was received.")
     net_pnl = ExactDecimalField(null=True, help_text="Realised so far.")
+    reported_r = ExactDecimalField(null=True)
     r = ExactDecimalField(null=True)
     no_r_reason = models.TextField(blank=True)
     result = models.TextField(choices=Result, blank=True)
     breached = models.BooleanField(default=False)
 
-    entries = models.JSONField(default=list, help_text="The ledger index of each fact about this trade.")
+    book = models.TextField(blank=True, help_text="Where its fills are netted.")
+    position = models.JSONField(null=True, help_text="What its fills add up to, so that the next needs no replay.")
+    funding_paid = ExactDecimalField(null=True, help_text="The sum of the payments that are attributed to it.")
+    other_fees = models.JSONField(default=dict, help_text="By currency, fees that had no rate and are not in net.")
+    gaps = models.JSONField(default=list, help_text="What its P&L lacks.")
+    remarks = models.JSONField(default=list)
+    mismatch = models.TextField(blank=True, help_text="How its fills differ from its decision.")
+    venue = models.TextField(blank=True)
+    tx_hash = models.TextField(blank=True)
+    merged_into = models.TextField(blank=True)
+
+    entries = models.JSONField(
+        default=list, help_text="The ledger index of each fact about it, but for fills and funding."
+    )
     withdrawn = models.JSONField(default=list, help_text="Those of them that were voided.")
     decision_index = models.BigIntegerField(null=True)
     outcome_index = models.BigIntegerField(null=True)
@@ -79,16 +95,12 @@ class Trade(Projection):
             models.Index(fields=["account", "mode", "at", "key"], name="trade_by_time"),
             models.Index(fields=["account", "mode", "status", "at"], condition=_CURRENT, name="trade_by_status"),
             models.Index(fields=["account", "mode", "opened_at"], condition=_CURRENT, name="trade_by_entry"),
+            models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
             models.Index(fields=["account", "serial"], condition=_CURRENT, name="trade_by_serial"),
         ]
 
     def get_absolute_url(self) -> str:
-        return self.url_of(self.account, self.key)
-
-    @staticmethod
-    def url_of(account: Account, trade_id: str) -> str:
-        # reverse() would leave a slash in the id bare, and a browser would resolve "a/../b".
-        return f"/trades/{account.name}/{quote(trade_id, safe='')}/"
+        return self.url_of("trades", self.account, self.key)
 
     @property
     def trade_id(self) -> str:

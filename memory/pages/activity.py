@@ -10,11 +10,12 @@ from django.db.models.functions import Cast
 from django.http import StreamingHttpResponse
 
 from memory.errors import Invalid
-from memory.journal.selection import ListFilters, Selection
+from memory.journal.selection import IN_ACTIVITY, ListFilters, Selection
 from memory.models import Trade
 from memory.pages.filtering import FilteredPage
 from memory.pages.spreadsheet import trades_as_csv
 from memory.performance import totals
+from memory.words import Status
 
 PAGE_SIZE = 50
 
@@ -43,6 +44,7 @@ class Sorting:
 class ActivityPage(FilteredPage):
     name = "activity"
     schema = ActivityFilters
+    statuses = IN_ACTIVITY
     dropdowns = ("symbol", "strategy", "direction", "origin", "status", "mode")
 
     def content(self) -> dict[str, Any]:
@@ -51,7 +53,11 @@ class ActivityPage(FilteredPage):
             self.request.GET.get("page")
         )
         sorting = {column: _sorting(column, _sort(selection)) for column in _SORTS}
-        return self.scope(selection) | {"page": page, "sorting": sorting, "shown": totals.subtotal(selection.trades())}
+        return self.scope(selection) | {
+            "page": page,
+            "sorting": sorting,
+            "shown": totals.subtotal(selection.trades().exclude(status=Status.TRANSFER)),
+        }
 
 
 class ActivityCsv(ActivityPage):

@@ -13,6 +13,7 @@ from audit.models import Verification
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
 from memory.errors import Invalid
 from memory.models import Account, Person, Trade
+from memory.words import Mode
 
 
 class Page(View):
@@ -28,6 +29,12 @@ class Page(View):
     def controls(self) -> dict[str, Any]:
         """What the page needs around its results."""
         return {}
+
+    def mode(self) -> str:
+        mode = self.request.GET.get("mode", "").lower() or Mode.LIVE
+        if mode not in Mode.values:
+            raise Invalid(f"mode must be one of {', '.join(Mode.values)}.")
+        return mode
 
     @cached_property
     def accounts(self) -> list[Account]:

@@ -55,7 +55,7 @@ def _series(report: Report, values: Floats, *, suffix: str) -> dict[str, Any]:
     trades, zone = report.closed.iloc[drawn], get_current_timezone()
     times = [f"{moment.to_pydatetime().astimezone(zone):%Y-%m-%d %H:%M:%S}" for moment in trades["at"]]
     unit = suffix or f" {report.currency}"
-    links = [Trade.url_of(report.selection.account, key) for key in trades["key"]]
+    links = [Trade.url_of("trades", report.selection.account, key) for key in trades["key"]]
     # It starts from zero, so that a first loss shows as one.
     points = [0.0, *values[drawn].round(8).tolist()]
     return {

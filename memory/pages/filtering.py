@@ -27,9 +27,10 @@ class FilteredPage(Page):
     swaps = True
     schema: ClassVar[type[Filters]]
     dropdowns: ClassVar[tuple[str, ...]]
+    statuses: ClassVar[tuple[str, ...]] = Trade.COUNTED
 
     def selection(self) -> Selection:
-        return Selection(self.account, self.schema.parse(self.request.GET.dict()))
+        return Selection(self.account, self.schema.parse(self.request.GET.dict()), statuses=self.statuses)
 
     def controls(self) -> dict[str, Any]:
         return {"dropdowns": [self._dropdown(name) for name in self.dropdowns]}
@@ -44,6 +45,7 @@ class FilteredPage(Page):
             "chips": {name: value for name, value in asked.items() if name not in in_bar},
             "is_filtered": bool(asked.keys() - {"sort", "page"}),
             "left_out": totals.left_out(selection),
+            "funding_left_out": totals.subtotal(selection.loose_funding(left_out=True), "amount"),
             "voided": totals.subtotal(selection.voided()),
             "other_modes": [
                 mode for mode in Mode if mode != selection.filters.mode and trades.filter(mode=mode).exists()
@@ -72,7 +74,7 @@ class FilteredPage(Page):
         label, choices = {
             "direction": ("Side", Direction.choices),
             "origin": ("Origin", Origin.choices),
-            "status": ("Status", Status.choices),
+            "status": ("Status", [choice for choice in Status.choices if choice[0] != Status.MERGED]),
             "mode": ("Mode", Mode.choices),
         }[name]
         options = [(str(value), str(text)) for value, text in choices]

@@ -1,6 +1,7 @@
 """Your notes: did I keep my rules, and what did breaking them cost?"""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -9,12 +10,10 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Count, QuerySet
 
-from memory.errors import Invalid
-from memory.models import Breach, LimitSet, Note, Trade
+from memory.models import Account, Breach, LimitSet, Note, Trade
 from memory.pages.base import Page
 from memory.performance.totals import Subtotal, subtotal
 from memory.risk import wording
-from memory.words import Mode
 
 PAGE_SIZE = 15
 
@@ -32,10 +31,7 @@ class NotesPage(Page):
     name = "notes"
 
     def content(self) -> dict[str, Any]:
-        query = self.request.GET
-        mode = query.get("mode", "").lower() or Mode.LIVE
-        if mode not in Mode.values:
-            raise Invalid(f"mode must be one of {', '.join(Mode.values)}.")
+        mode = self.mode()
         every_mode = Breach.objects.current().filter(account=self.account, voided=False)
         breaches = every_mode.filter(mode=mode)
         versions = LimitSet.objects.filter(account=self.account).order_by("key", "valid_from")
@@ -72,13 +68,7 @@ class NotesPage(Page):
         page = Paginator(breaches.filter(**narrowed).order_by("-at", "-index", "key"), PAGE_SIZE).get_page(
             query.get("page")
         )
-        named = Trade.objects.current().filter(account=self.account, key__in=[one.trade_id for one in page])
-        trades = {trade.key: trade for trade in named.select_related("account")}
-        return {
-            "page": page,
-            "log": [(one, trades[one.trade_id]) for one in page],
-            "is_filtered": bool(narrowed or kind),
-        }
+        return {"page": page, "log": with_trades(self.account, page), "is_filtered": bool(narrowed or kind)}
 
     def _notes(self) -> list[list[Note]]:
         """Each note's versions, newest first. Retired notes come last."""
@@ -89,3 +79,9 @@ class NotesPage(Page):
 
     def _trades(self) -> QuerySet[Trade]:
         return Trade.objects.current().filter(account=self.account, status__in=Trade.COUNTED)
+
+
+def with_trades(account: Account, breaches: Iterable[Breach]) -> list[tuple[Breach, Trade]]:
+    named = Trade.objects.current().filter(account=account, key__in=[one.trade_id for one in breaches])
+    trades = {trade.key: trade for trade in named.select_related("account")}
+    return [(one, trades[one.trade_id]) for one in breaches]

@@ -15,7 +15,7 @@ COLUMNS = [
     *("trade_id", "status", "opened_at", "closed_at", "symbol", "direction", "quantity", "entry_price", "exit_price"),
     *("stop", "target", "fees", "funding", "net_pnl", "currency", "r", "result", "strategy", "session", "confidence"),
     *("sealed", "breached", "agent", "market", "mode", "origin", "domain"),
-    *("reasoning", "exit_reasoning", "lessons", "comment"),
+    *("reasoning", "exit_reasoning", "lessons", "comment", "tags", "gaps"),
 ]
 
 
@@ -32,7 +32,7 @@ def _cell(value: object, zone: tzinfo) -> str:
         return value.astimezone(zone).isoformat(timespec="seconds")
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = str(value or "")
+    text = "; ".join(value) if isinstance(value, list) else str(value or "")
     return f"'{text}" if text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -1,70 +1,85 @@
-"""A trade: why was it taken, and what followed?"""
+"""A trade: why was it taken, and what followed? And a decision event, which may have led to none."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+import heapq
+from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
 
-from audit import ledger
-from audit.proofs.entry import Entry
-from memory.facts.base import Fact, fact_of
-from memory.journal.facts import TradeVoided
-from memory.models import Trade
+from memory.journal.executions.position import Place
+from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
+from memory.models import CashMovement, DecisionEvent, Fill, Trade
 from memory.pages.base import Page
+from memory.pages.steps import Step, steps_at
 from memory.performance.totals import Costs
 
-
-@dataclass(frozen=True)
-class Step:
-    """One entry of the timeline. Its template is named after its kind."""
-
-    entry: Entry
-    fact: Fact
-    withdrawn: bool
-
-    @property
-    def template(self) -> str:
-        return f"pages/steps/{self.entry.kind.replace('.', '_')}.html"
-
-    @property
-    def context(self) -> list[tuple[str, str]]:
-        return list(_flattened(json.loads(self.entry.body.get("market_context", "{}"))))
-
-    @property
-    def unknown_fields(self) -> list[tuple[str, str]]:
-        return list(_flattened(json.loads(self.entry.body.get("unknown_fields", "{}"))))
-
-    @property
-    def text(self) -> str:
-        return self.entry.data.decode()
+PAGE_SIZE = 100
 
 
 class TradePage(Page):
     name = "trade"
 
+    def respond(self) -> HttpResponseBase:
+        named = {"account": self.account, "key": self.kwargs["trade_id"]}
+        trade = Trade.objects.current().filter(**named).first()
+        if trade is None:
+            return redirect(get_object_or_404(DecisionEvent.objects.current(), **named))
+        if trade.merged_into:
+            return redirect(Trade.url_of("trades", self.account, trade.merged_into))
+        self.trade = trade
+        return super().respond()
+
     def content(self) -> dict[str, Any]:
-        trades = Trade.objects.current().filter(account=self.account)
-        trade = get_object_or_404(trades, key=self.kwargs["trade_id"])
-        steps = []
-        for entry in ledger.read(self.account.log_id, trade.entries):
-            fact = fact_of(entry)
-            steps.append(Step(entry, fact, entry.index in trade.withdrawn and not isinstance(fact, TradeVoided)))
-        cited = trades.filter(key__in=[text for text in trade.references if len(text) <= 200]).select_related("account")
-        links = {other.key: other.get_absolute_url() for other in cited}
+        trade = self.trade
+        cited = Trade.objects.current().filter(
+            account=self.account, key__in=[one for one in trade.references if len(one) <= 200]
+        )
+        links = {other.key: other.get_absolute_url() for other in cited.select_related("account")}
+        page = Paginator(self._timeline(), PAGE_SIZE).get_page(self.request.GET.get("page"))
+        read = iter(steps_at(self.account, [item.index for item in page if not isinstance(item, Step)]))
+        steps = [
+            item if isinstance(item, Step) else replace(next(read), row=item, withdrawn=getattr(item, "voided", False))
+            for item in page
+        ]
         return {
             "tab": "activity",
             "trade": trade,
+            "page": page,
             "steps": steps,
             "references": [(text, links.get(text)) for text in trade.references],
             "costs": None if trade.net_pnl is None else Costs(trade.net_pnl, trade.fees, trade.funding),
         }
 
+    def _timeline(self) -> list[Any]:
+        """The trade's own entries in ledger order, with its fills, funding and events between them by time."""
+        trade, of_account = self.trade, {"account": self.account}
+        own = [
+            replace(step, withdrawn=step.entry.index in trade.withdrawn and not isinstance(step.fact, TradeVoided))
+            for step in steps_at(self.account, trade.entries)
+        ]
+        fills = Fill.objects.current().filter(Q(trade_id=trade.key) | Q(next_trade_id=trade.key), **of_account)
+        others = [
+            model.objects.current().filter(trade_id=trade.key, **of_account).order_by("at", "index")
+            for model in (DecisionEvent, CashMovement)
+        ]
+        return list(heapq.merge(*others, sorted(fills, key=lambda fill: Place.of(fill).order), own, key=_when))
 
-def _flattened(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _flattened(inner, f"{path} › {name}" if path else name)
-    else:
-        yield path, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+def _when(item: Any) -> tuple[datetime, bool]:
+    """In one instant, a decision and its confirmation come before its fills."""
+    if isinstance(item, Step):
+        return item.entry.occurred_at, not isinstance(item.fact, DecisionRecorded | PreviewConfirmed)
+    return item.at, True
+
+
+class EventPage(Page):
+    name = "event"
+
+    def content(self) -> dict[str, Any]:
+        event = get_object_or_404(DecisionEvent.objects.current(), account=self.account, key=self.kwargs["event_id"])
+        trade = Trade.objects.current().filter(account=self.account, key=event.trade_id).first()
+        return {"tab": "audit", "event": event, "step": steps_at(self.account, [event.index])[0], "trade": trade}

@@ -22,4 +22,4 @@ def frame(rows: QuerySet[Any], labels: list[str], numbers: list[str]) -> pd.Data
 
 
 def closed_trades(trades: QuerySet[Trade]) -> pd.DataFrame:
-    return frame(trades.filter(status=Status.CLOSED), _LABELS, _NUMBERS)
+    return frame(trades.filter(status=Status.CLOSED, net_pnl__isnull=False), _LABELS, _NUMBERS)

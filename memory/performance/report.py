@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import Count, QuerySet
 
+from memory.amounts import total
 from memory.journal.selection import Selection
 from memory.models import Trade
 from memory.performance import metrics, totals
@@ -32,7 +33,19 @@ class Report:
 
     @cached_property
     def realized(self) -> totals.Subtotal:
-        return totals.subtotal(self.selection.trades())
+        realized = totals.subtotal(self.selection.trades())
+        for currency, received in self.loose_funding.net.items():
+            realized.net[currency] = total([realized.net.get(currency), received])
+        return realized
+
+    @cached_property
+    def loose_funding(self) -> totals.Subtotal:
+        return totals.subtotal(self.selection.loose_funding(), "amount")
+
+    @cached_property
+    def unpriced(self) -> int:
+        """Trades that have exits and no known P&L. Money and ratios leave them out."""
+        return self.selection.trades().filter(net_pnl__isnull=True).exclude(book="").count()
 
     @cached_property
     def voided(self) -> totals.Subtotal:
@@ -66,7 +79,7 @@ class Report:
 
     @cached_property
     def costs(self) -> totals.Costs:
-        return totals.costs(self.trades)
+        return totals.costs(self.trades, self.loose_funding.net.get(self.currency))
 
     @property
     def net(self) -> Floats:
@@ -74,7 +87,7 @@ class Report:
 
     @property
     def win_rate(self) -> Figure:
-        return metrics.win_rate(self.counts[Result.WIN], self.counts[Status.CLOSED])
+        return metrics.win_rate(self.counts[Result.WIN], sum(self.counts[result] for result in Result))
 
     @property
     def profit_factor(self) -> Figure:
@@ -96,7 +109,7 @@ class Report:
         strategy does not change what a trade earned on.
         """
         selection, settings = self.selection, self.selection.settings
-        results = selection.of_domain().filter(currency=self.currency, status=Status.CLOSED)
+        results = selection.of_domain().filter(currency=self.currency, status=Status.CLOSED, net_pnl__isnull=False)
         cash = frame(selection.cash().filter(currency=self.currency), ["key", "at"], ["amount"])
         trades = frame(results, ["key", "at"], ["net_pnl"]).rename(columns={"net_pnl": "amount"})
         # In one second, a deposit comes before a trade's result and a withdrawal after it.

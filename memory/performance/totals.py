@@ -3,12 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from memory.amounts import ZERO
+from memory.amounts import ZERO, total
 from memory.journal.selection import Selection
-from memory.models import Trade, VoidedTrade
+from memory.models import Trade
 from memory.models.exact import ExactSum
 
 
@@ -23,9 +24,9 @@ class Subtotal:
             self.net[currency] = net
 
 
-def subtotal(rows: QuerySet[Trade] | QuerySet[VoidedTrade]) -> Subtotal:
+def subtotal(rows: QuerySet[Any], field: str = "net_pnl") -> Subtotal:
     result = Subtotal()
-    for row in rows.order_by("currency").values_list("currency").annotate(n=Count("*"), net=ExactSum("net_pnl")):
+    for row in rows.order_by("currency").values_list("currency").annotate(n=Count("*"), net=ExactSum(field)):
         result.add(*row)
     return result
 
@@ -53,8 +54,10 @@ class Costs:
         return self.net + (self.fees or ZERO) + (self.funding or ZERO)
 
 
-def costs(trades: QuerySet[Trade]) -> Costs:
+def costs(trades: QuerySet[Trade], received: Decimal | None) -> Costs:
+    """`received` is funding that belongs to no trade."""
     sums = trades.filter(net_pnl__isnull=False).aggregate(
         net=ExactSum("net_pnl"), paid=ExactSum("fees"), carry=ExactSum("funding"), silent=Count("*") - Count("fees")
     )
-    return Costs(sums["net"] or ZERO, sums["paid"], sums["carry"], sums["silent"])
+    funding = sums["carry"] if received is None else total([sums["carry"], received.copy_negate()])
+    return Costs(total([sums["net"], received]), sums["paid"], funding, sums["silent"])

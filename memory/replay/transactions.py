@@ -19,7 +19,7 @@ def replay(account: Account, log: Log, advance: Advance, *, write: bool) -> Iter
                 project(rows, entry)
             except (ArithmeticError, KeyError, TypeError, ValueError) as error:
                 raise Fault(f"entry {entry.index} ({entry.kind}) cannot be replayed: {error}") from error
-            if write:
-                rows.flush_if_full()
+            if write and rows.is_full:
+                rows.flush()
             advance()
         yield rows

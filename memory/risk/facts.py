@@ -39,6 +39,10 @@ class Violation(Part):
     actual: Amount | None = None
     message: str
 
+    @property
+    def code(self) -> str:
+        return self.limit.rpartition(".")[2]
+
 
 def scope_key(agent: str, symbol: str) -> str:
     return json.dumps([agent.casefold(), symbol])

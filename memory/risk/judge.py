@@ -22,6 +22,9 @@ class Risk:
 
 @dataclass(frozen=True)
 class Candidate:
+    agent: str
+    symbol: str
+    mode: str
     size: Decimal | None
     session: str
     strategy: str

@@ -25,6 +25,7 @@ NAMES = {
 class Rule:
     name: str
     value: str
+    stored: Any
 
 
 def rule_name(limit: str) -> str:
@@ -38,24 +39,32 @@ def rule_name(limit: str) -> str:
 
 def rules(limits: dict[str, Any]) -> dict[str, Rule]:
     """Each single limit of a stored set, by its path."""
-    values: dict[str, str] = {}
+    values: dict[str, Any] = {}
     for name in (name for name in NAMES if name in limits):
         if isinstance(limits[name], dict):
             for subject, own in sorted(limits[name].items()):
-                values |= {f"{name}.{subject}.{inner}": str(own[inner]) for inner in NAMES if inner in own}
+                values |= {f"{name}.{subject}.{inner}": own[inner] for inner in NAMES if inner in own}
         else:
-            values[name] = _value(name, limits[name])
-    return {path: Rule(rule_name(path), value) for path, value in values.items()}
+            values[name] = limits[name]
+    return {path: Rule(rule_name(path), _value(path, value), value) for path, value in values.items()}
 
 
-def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+def changes(before: dict[str, Any], after: dict[str, Any], *, only_loosened: bool = False) -> list[str]:
     old, new = rules(before), rules(after)
     changed = [
         f"{rule.name}: {f'{old[path].value} → ' if path in old else ''}{rule.value}"
         for path, rule in new.items()
-        if old.get(path) != rule
+        if old.get(path) != rule and (not only_loosened or (path in old and _allows_more(path, old[path], rule)))
     ]
     return changed + [f"{rule.name}: removed (was {rule.value})" for path, rule in old.items() if path not in new]
+
+
+def _allows_more(path: str, old: Rule, new: Rule) -> bool:
+    if isinstance(old.stored, list):
+        was, now = ({name.casefold() for name in rule.stored} for rule in (old, new))
+        return bool(now - was if path == "allowed_sessions" else was - now)
+    rise = Decimal(new.stored) - Decimal(old.stored)
+    return rise < 0 if path.endswith("min_confidence") else rise > 0
 
 
 def _value(name: str, value: Any) -> str:

@@ -8,6 +8,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from memory import amounts, sessions
+from memory.journal import explorers
+from memory.models import Projection, Trade
 
 register = template.Library()
 
@@ -17,11 +19,11 @@ register.filter("session_label", sessions.label)
 
 
 @register.simple_tag
-def missing(reason: str) -> SafeString:
+def missing(reason: str, mark: str = "—") -> SafeString:
     """A dash that gives its reason on hover and focus."""
     reason = reason[:1].upper() + reason[1:]
     return format_html(
-        '<span class="missing" tabindex="0" role="note" aria-label="{0}" data-tip="{0}">—</span>', reason
+        '<span class="missing" tabindex="0" role="note" aria-label="{0}" data-tip="{0}">{1}</span>', reason, mark
     )
 
 
@@ -76,3 +78,32 @@ def span(length: timedelta) -> str:
     if days:
         return f"{days}d {hours}h"
     return f"{hours}h {minutes}m" if hours else f"{minutes}m" if minutes else f"{seconds}s"
+
+
+@register.simple_tag
+def explorer_link(venue: str, tx_hash: str, text: str = "↗") -> str:
+    url = explorers.explorer_url(venue, tx_hash)
+    link = (
+        '<a class="explorer" href="{}" rel="noopener noreferrer" target="_blank" aria-label="On the {} explorer">{}</a>'
+    )
+    return format_html(link, url, venue, text) if url else ""
+
+
+@register.simple_tag
+def page_url(section: str, account: object, key: str) -> str:
+    return Projection.url_of(section, account, key)
+
+
+@register.simple_tag
+def net_of(trade: Trade) -> SafeString:
+    """A trade's net, marked if it is partial, or a dash with the reason that there is none."""
+    if trade.net_pnl is None:
+        return missing(
+            trade.gaps[0]
+            if trade.gaps
+            else "the trade has not closed"
+            if trade.direction
+            else "a transfer is no profit"
+        )
+    mark = format_html("{} ", missing(f"partial: {'; '.join(trade.gaps)}", "≈")) if trade.gaps else ""
+    return format_html("{}{}", mark, pnl(trade.net_pnl))

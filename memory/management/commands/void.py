@@ -7,18 +7,19 @@ from memory.management import base
 
 
 class Command(base.AccountCommand):
-    help = "Withdraw an import, a trade or an outcome by appending a fact."
+    help = "Withdraw an import, a trade, an outcome, a fill or a cash movement."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("id", metavar="ID", help="an import_id, a trade_id or an outcome_id")
+        parser.add_argument("id", metavar="ID", help="its id")
         parser.add_argument("--reason", metavar="TEXT", required=True)
         only = parser.add_mutually_exclusive_group()
         only.add_argument(
             "--outcome", dest="only", action="store_const", const="outcome", help="only this trade's outcome"
         )
-        only.add_argument(
-            "--trade", dest="only", action="store_const", const="trade", help="the trade, where an import has its id"
-        )
+        for kind in ("trade", "fill", "movement"):
+            only.add_argument(
+                f"--{kind}", dest="only", action="store_const", const=kind, help=f"ID is that of a {kind}"
+            )
 
     def run(self, **options: Any) -> None:
         request = Void.parse({name: options[name] for name in Void.model_fields})

@@ -1,0 +1,139 @@
+"""What a write answers. It is made from the ledger entry, so a repeat gets the same."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from memory.api.errors import ErrorReply, error_body
+from memory.journal import facts
+from memory.journal.events import in_words
+from memory.journal.recording import Recorded
+from memory.journal.voids import outcome_id
+from memory.models import DecisionEvent
+from memory.risk import facts as risk
+from memory.words import DecisionType, Domain, Market, Mode, Origin
+
+
+class Receipt(BaseModel):
+    """Where the fact is in the account's ledger, and the RFC 6962 leaf hash of its bytes."""
+
+    index: int
+    leaf_hash: str
+
+
+class Violation(BaseModel):
+    limit: str
+    message: str
+    allowed: float | None
+    actual: float | None
+
+
+class Written(BaseModel):
+    success: bool = True
+    duplicate: bool = Field(description="This was recorded before, and the reply is the first one.")
+    receipt: Receipt
+    warnings: list[str]
+
+
+class _Ruled(Written):
+    trade_id: str
+    timestamp: datetime
+    market: Market
+    mode: Mode
+    origin: Origin
+    origin_reason: str
+    domain: Domain
+    sealed: bool
+
+
+class DecisionReply(_Ruled):
+    status: Literal["recorded"] = "recorded"
+    breaches: list[Violation]
+
+
+class ConfirmationReply(_Ruled):
+    status: Literal["confirmed"] = "confirmed"
+    preview_id: str
+
+
+class PreviewReply(Written):
+    status: Literal["previewed"] = "previewed"
+    preview_id: str
+    trade_id: str
+    expires_at: datetime
+
+
+class RefusalReply(ErrorReply, Written):
+    """The refusal is in the ledger."""
+
+    status: Literal["refused"] = "refused"
+    trade_id: str | None
+    violations: list[Violation] = Field(description="The limits that refused it, if that was the cause.")
+
+
+class OutcomeReply(Written):
+    status: Literal["outcome_recorded"] = "outcome_recorded"
+    trade_id: str
+    outcome_id: str
+    pnl: float
+    pnl_r: float | None
+    breaches: list[Violation]
+
+
+class EventReply(Written):
+    status: Literal["event_recorded"] = "event_recorded"
+    event_id: str
+    timestamp: datetime
+    decision_type: DecisionType
+    summary: str
+    url: str = Field(description="The path of its page.")
+
+
+class AnnotationReply(Written):
+    status: Literal["annotated"] = "annotated"
+    trade_id: str
+    hindsight: bool = True
+
+
+def violations(found: list[risk.Violation]) -> list[Violation]:
+    return [Violation.model_validate(dict(one)) for one in found]
+
+
+def reply_to(result: Recorded) -> Written:
+    entry, fact, trade = result.entry, result.fact, result.trade
+    shared: dict[str, Any] = {
+        "duplicate": result.duplicate,
+        "receipt": asdict(entry.receipt),
+        "warnings": fact.warnings,
+    }
+    if isinstance(fact, facts.EventRecorded):
+        url = DecisionEvent.url_of("events", entry.account, fact.event_id)
+        about = {"event_id": fact.event_id, "timestamp": entry.occurred_at, "decision_type": fact.decision_type}
+        return EventReply.model_validate(shared | about | {"summary": in_words(fact), "url": url})
+    if isinstance(fact, facts.ConfirmationRejected):
+        error = error_body(fact.code, fact.message, fact.field)
+        return RefusalReply(**shared, **error, trade_id=fact.trade_id, violations=violations(fact.breaches))
+    if trade is None:
+        raise TypeError(f"no reply is known for {entry.kind}")
+
+    shared["trade_id"] = trade.key
+    ruling = {name: getattr(trade, name) for name in ("market", "mode", "origin", "origin_reason", "domain", "sealed")}
+    if isinstance(fact, facts.DecisionRefused):
+        error = error_body(
+            fact.breaches[0].code, " ".join(one.message for one in fact.breaches), fact.breaches[0].field
+        )
+        return RefusalReply(**shared, **error, violations=violations(fact.breaches))
+    if isinstance(fact, facts.PreviewCreated):
+        return PreviewReply(**shared, preview_id=fact.preview_id, expires_at=fact.expires_at)
+    if isinstance(fact, facts.DecisionRecorded):
+        return DecisionReply(**shared, **ruling, timestamp=entry.occurred_at, breaches=violations(fact.breaches))
+    if isinstance(fact, facts.PreviewConfirmed):
+        return ConfirmationReply(**shared, **ruling, timestamp=entry.occurred_at, preview_id=fact.preview_id)
+    if isinstance(fact, facts.OutcomeRecorded):
+        pnl_r = trade.r if trade.outcome_index == entry.index else fact.pnl_r
+        return OutcomeReply(
+            **shared, outcome_id=outcome_id(entry.index), pnl=fact.pnl, pnl_r=pnl_r, breaches=violations(fact.breaches)
+        )
+    return AnnotationReply(**shared)

@@ -1,0 +1,70 @@
+"""An account and a schedule of invented moments, each played with the clock set to it."""
+
+import heapq
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import count
+from random import Random
+from typing import Any
+
+from audit import clock
+from memory.accounts import tokens
+from memory.accounts.accounts import NewAccount, create_account
+from memory.demo.market import INSTRUMENTS, Market
+from memory.facts.actor import Actor
+from memory.journal import recording
+from memory.journal.executions.cash import record_cash
+from memory.journal.executions.fills import record_fills
+from memory.journal.executions.requests import Fills, Movements
+from memory.words import TokenKind
+
+DAYS = 150
+SEED = 11
+
+_AGENTS = {"gold-scout": TokenKind.BOT, "desk-assistant": TokenKind.ASSISTANT, "dex-feed": TokenKind.FEED}
+
+
+class Story:
+    def __init__(self, name: str, owner: Actor, now: datetime) -> None:
+        self.now, self.random = now, Random(SEED)  # noqa: S311
+        # Always from a Monday, so that the seed tells the same story whatever today is.
+        start = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
+        start -= timedelta(days=start.weekday())
+        every_day = (start + timedelta(days=number) for number in range((now - start).days + 1))
+        self.days = [day for day in every_day if day.weekday() < 5]
+        self.prices = Market(start, now, SEED)
+        self._schedule: list[tuple[datetime, int, Callable[[], Any]]] = []
+        self._order = count()
+        multipliers = {one.symbol: one.multiplier for one in INSTRUMENTS if one.market == "cfd"}
+        settings = {"name": name, "starting_balance": 25_000, "timezone": "Europe/London", "multipliers": multipliers}
+        with clock.stopped_at(start):
+            self.account = create_account(actor=owner, new=NewAccount.parse(settings), sample=True)
+            self.by_owner: dict[str, Any] = {"account": self.account, "actor": owner}
+            self._agents = {agent: self._agent(agent, kind) for agent, kind in _AGENTS.items()}
+
+    def at(self, moment: datetime, happen: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
+        if moment <= self.now:
+            event: Callable[[], Any] = partial(happen, *args, **kwargs)
+            heapq.heappush(self._schedule, (moment, next(self._order), event))
+
+    def tell(self) -> None:
+        while self._schedule:
+            moment, _, happen = heapq.heappop(self._schedule)
+            with clock.stopped_at(moment):
+                happen()
+
+    def send(self, agent: str, schema: type[recording.AnyRequest], data: dict[str, Any]) -> recording.Recorded:
+        return recording.record(account=self.account, actor=self._agents[agent], request=schema.parse(data))
+
+    def fill(self, agent: str, fill: dict[str, Any]) -> None:
+        record_fills(account=self.account, actor=self._agents[agent], request=Fills.parse({"fills": [fill]}))
+
+    def pay(self, movement: dict[str, Any]) -> None:
+        record_cash(
+            account=self.account, actor=self._agents["dex-feed"], request=Movements.parse({"movements": [movement]})
+        )
+
+    def _agent(self, name: str, kind: TokenKind) -> Actor:
+        token = tokens.create_token(new=tokens.NewToken(agent=name, kind=kind), **self.by_owner)
+        return Actor(name, kind, "demo", tokens.id_in(token))

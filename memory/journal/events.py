@@ -1,0 +1,64 @@
+"""Decision events: from a request to its fact, and from the fact to a sentence."""
+
+import json
+
+from memory.facts.writing import Writer
+from memory.inputs import strict_json
+from memory.journal.checks import read_checks
+from memory.journal.facts import EventRecorded
+from memory.journal.requests import Event
+from memory.models import DecisionEvent, Trade
+from memory.words import DecisionType
+
+_SETUPS = ("breakout", "pullback", "reversal", "crossover", "sweep")
+_DID = {
+    DecisionType.ENTRY: "the agent entered",
+    DecisionType.EXIT: "the agent exited",
+    DecisionType.HOLD: "the agent held",
+    DecisionType.SKIP: "the agent did not trade",
+    DecisionType.FILTERED: "a filter stopped it",
+}
+
+
+def event_fact(writer: Writer, event: Event, *, digest: str, key: str | None) -> EventRecorded:
+    event_id = event.event_id or f"E-{writer.log.next_index}"
+    while not event.event_id and writer.rows.get(DecisionEvent, event_id):
+        event_id += "+"
+    is_orphan = event.trade_id and writer.rows.get(Trade, event.trade_id) is None
+    named = (
+        "decision_type",
+        "mode",
+        "model_version",
+        "strategy",
+        "symbol",
+        "direction",
+        "trade_id",
+        "signal_triggered",
+    )
+    return EventRecorded(
+        **{name: getattr(event, name) for name in named},
+        event_id=event_id,
+        agent=event.agent_id or writer.actor.name,
+        content=strict_json.dumps({name: value for name, value in event.sent.items() if name != "op"}),
+        request_digest=digest,
+        idempotency_key=key,
+        warnings=[f"There is no trade {event.trade_id} yet."] if is_orphan else [],
+    )
+
+
+def in_words(event: EventRecorded) -> str:
+    """Such as: A valid short breakout, blocked by sell_allowed."""
+    content = json.loads(event.content)
+    conditions, filters = read_checks(content, "conditions"), read_checks(content, "filters")
+    names = " ".join([*(check.name for check in conditions if check.passed), event.strategy or ""]).lower()
+    setup = " ".join(filter(None, [event.direction, next((word for word in _SETUPS if word in names), "signal")]))
+    blockers = " and ".join(check.name for check in filters if check.blocked)
+    did = _DID[DecisionType(event.decision_type)]
+    if blockers and event.decision_type in (DecisionType.FILTERED, DecisionType.SKIP):
+        did = f"blocked by {blockers}"
+    elif blockers:
+        did += f" although {blockers} blocked it"
+    if event.signal_triggered is None and not event.direction:
+        return f"{did[0].upper()}{did[1:]}."
+    saw = "No signal" if event.signal_triggered is False else f"A {'valid ' if event.signal_triggered else ''}{setup}"
+    return f"{saw}, {did if did.startswith('blocked') else f'and {did}'}."

@@ -1,0 +1,1 @@
+"""Fills and cash movements, and the positions that they make."""

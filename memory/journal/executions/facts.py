@@ -1,0 +1,70 @@
+from memory.facts.base import Amount, Fact, Moment, Part
+from memory.journal.facts import Answered
+from memory.journal.origin import Evidence
+
+
+class FillRecorded(Fact):
+    """Its time is the entry's `occurred_at`. The fields are those of the Fill model."""
+
+    KIND = "fill.recorded"
+
+    fill_id: str
+    digest: str
+    symbol: str
+    market: str
+    mode: str
+    currency: str
+    side: str
+    quantity: Amount
+    price: Amount
+    session: str
+    sequence: Amount | None = None
+    fee: Amount | None = None
+    fee_currency: str | None = None
+    fee_rate: Amount | None = None
+    fee_value: Amount | None = None
+    fee_quantity: Amount | None = None
+    multiplier: Amount | None = None
+    start_position: Amount | None = None
+    position_side: str | None = None
+    position_id: str | None = None
+    realized_pnl: Amount | None = None
+    venue: str | None = None
+    tx_hash: str | None = None
+    cites: str | None = None
+    owner: str | None = None
+    evidence: list[Evidence]
+    warnings: list[str]
+    unknown_fields: str | None = None
+
+
+class FillEvidenced(Fact):
+    """A fill came again, with more to say about who placed it or which decision it belongs to."""
+
+    KIND = "fill.evidenced"
+
+    fill_id: str
+    evidence: list[Evidence]
+    cites: str | None = None
+    owner: str | None = None
+
+
+class NewFunding(Part):
+    symbol: str
+    mode: str
+    since: Moment
+
+
+class ExecutionsSettled(Answered):
+    """Ends a request's fills or cash movements. Positions are worked out here, once for all of them."""
+
+    KIND = "executions.settled"
+
+    funding: list[NewFunding] = []
+
+
+class CashVoided(Fact):
+    KIND = "cash.voided"
+
+    movement_id: str
+    reason: str

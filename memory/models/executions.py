@@ -1,0 +1,81 @@
+from django.db import models
+
+from memory.models.base import Projection
+from memory.models.exact import ExactDecimalField
+from memory.words import CashKind, Direction, Domain, FillAction, Market, Mode, Side
+
+
+class Fill(Projection):
+    """An execution. Those of one `book` are netted together."""
+
+    index = models.BigIntegerField()
+    digest = models.TextField()
+    agent = models.TextField(blank=True)
+    symbol = models.TextField()
+    market = models.TextField(choices=Market)
+    mode = models.TextField(choices=Mode)
+    currency = models.TextField()
+    side = models.TextField(choices=Side)
+    quantity = ExactDecimalField()
+    price = ExactDecimalField()
+    at = models.DateTimeField()
+    sequence = ExactDecimalField(null=True)
+    session = models.TextField()
+    fee = ExactDecimalField(null=True)
+    fee_currency = models.TextField(blank=True)
+    fee_value = ExactDecimalField(null=True, help_text="In `currency`, if there is a rate.")
+    fee_quantity = ExactDecimalField(null=True, help_text="What a fee in the base coin took from the holding.")
+    multiplier = ExactDecimalField(null=True)
+    start_position = ExactDecimalField(null=True)
+    position_side = models.TextField(choices=Direction, blank=True)
+    position_id = models.TextField(blank=True)
+    realized_pnl = ExactDecimalField(null=True)
+    venue = models.TextField(blank=True)
+    tx_hash = models.TextField(blank=True)
+    evidence = models.JSONField(default=list)
+    cites = models.TextField(blank=True, help_text="The trade that it named.")
+    owner = models.TextField(blank=True, help_text="The same, unless that trade is in another asset or mode.")
+
+    book = models.TextField()
+    settled_book = models.TextField(blank=True, help_text="Where it was last netted.")
+    settled = models.BooleanField(default=False)
+    trade_id = models.TextField(blank=True)
+    next_trade_id = models.TextField(blank=True, help_text="The trade that the rest of a split fill opened.")
+    action = models.TextField(choices=FillAction, blank=True)
+    voided = models.BooleanField(default=False)
+    voids = models.IntegerField(default=0, help_text="How many fills were voided under this id.")
+
+    class Meta(Projection.Meta):
+        indexes = [
+            models.Index(fields=["account", "book", "at"], name="fill_by_book"),
+            models.Index(fields=["account", "trade_id"], name="fill_by_trade"),
+            models.Index(fields=["account", "next_trade_id"], name="fill_by_next_trade"),
+            models.Index(fields=["account", "position_id"], name="fill_by_position"),
+            models.Index(fields=["account"], condition=models.Q(settled=False), name="fill_unsettled"),
+        ]
+
+
+class CashMovement(Projection):
+    """Funding is a cost of the trade that it is attributed to. The other kinds move equity and are no profit."""
+
+    index = models.BigIntegerField()
+    kind = models.TextField(choices=CashKind)
+    amount = ExactDecimalField()
+    currency = models.TextField()
+    mode = models.TextField(choices=Mode)
+    at = models.DateTimeField()
+    comment = models.TextField(blank=True)
+    import_id = models.TextField(blank=True)
+    symbol = models.TextField(blank=True)
+    cites = models.TextField(blank=True)
+    position_side = models.TextField(choices=Direction, blank=True)
+    trade_id = models.TextField(blank=True)
+    domain = models.TextField(choices=Domain, blank=True, help_text="Of funding, while no trade has it.")
+    voided = models.BooleanField(default=False)
+    voids = models.IntegerField(default=0)
+
+    class Meta(Projection.Meta):
+        indexes = [
+            models.Index(fields=["account", "symbol", "at"], name="cash_by_symbol"),
+            models.Index(fields=["account", "trade_id"], name="cash_by_trade"),
+        ]

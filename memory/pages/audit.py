@@ -1,0 +1,183 @@
+"""Audit: was anything changed, left out or over a limit, and what is open? It counts all three domains."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Min, QuerySet
+
+from audit.models import StoredEntry
+from audit.proofs.entry import Entry
+from memory.errors import Invalid
+from memory.facts.base import fact_of
+from memory.journal.executions.facts import CashVoided
+from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
+from memory.models import Breach, CashMovement, DecisionEvent, Import, LimitSet, Trade
+from memory.models.exact import ExactSum
+from memory.pages.base import Page
+from memory.pages.notes import with_trades
+from memory.pages.steps import Step, steps_at
+from memory.performance.reconciliation import Books
+from memory.performance.totals import subtotal
+from memory.risk import wording
+from memory.words import CashKind, Domain, Status
+
+GLIMPSE = 5
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Section:
+    """One list. `table` names its template in pages/audit/, and `show` turns a page of rows into what that needs."""
+
+    name: str
+    title: str
+    about: str
+    table: str
+    rows: Any
+    show: Callable[[Iterable[Any]], list[Any]] = list
+    net: dict[str, Any] | None = None
+
+
+class AuditPage(Page):
+    name = "audit"
+
+    def content(self) -> dict[str, Any]:
+        books = Books(self.account, self.account.log.size - 1, self.mode())
+        sections, wanted = self._sections(books), self.request.GET.get("section")
+        modes = {
+            *books.every(Trade).values_list("mode", flat=True).distinct(),
+            *books.every(DecisionEvent).values_list("mode", flat=True).distinct(),
+        }
+        context = {"mode": books.mode, "other_modes": sorted(modes - {books.mode})}
+        if wanted:
+            chosen = next((section for section in sections if section.name == wanted), None)
+            if chosen is None:
+                raise Invalid(f"section must be one of {', '.join(section.name for section in sections)}.")
+            page = Paginator(chosen.rows, PAGE_SIZE).get_page(self.request.GET.get("page"))
+            return context | {"page": page, "shown": [(chosen, page.paginator.count, chosen.show(page))]}
+        pages = [(section, Paginator(section.rows, GLIMPSE).page(1)) for section in sections]
+        return context | {
+            "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
+            "exposure": _exposure(books),
+            "reconciliations": books.reconciliations(),
+        }
+
+    def _sections(self, books: Books) -> list[Section]:
+        def trades(name: str, title: str, about: str, rows: QuerySet[Trade]) -> Section:
+            latest = rows.order_by("-at", "-key").prefetch_related("account")
+            return Section(name, title, about, "trades", latest, net=subtotal(rows).net)
+
+        def verdicts(name: str, title: str, about: str, *, refused: bool) -> Section:
+            rows = books.of_mode(Breach).filter(refused=refused, voided=False).order_by("-at", "-index", "key")
+            return Section(name, title, about, "verdicts", rows, partial(with_trades, self.account))
+
+        def logged(name: str, title: str, about: str, *kinds: str) -> Section:
+            rows = self.account.log.entries.filter(kind__in=kinds, index__lte=books.index).order_by("-index")
+            return Section(name, title, about, name, rows, _as_steps)
+
+        def latest(name: str, title: str, about: str, table: str, rows: QuerySet[Any]) -> Section:
+            return Section(name, title, about, table, rows.order_by("-at", "-index"))
+
+        counted, events = books.counted, books.of_mode(DecisionEvent).order_by("-at", "-index")
+        cash = books.of_mode(CashMovement).filter(voided=False).exclude(kind=CashKind.FUNDING)
+        return [
+            trades(
+                "quarantine",
+                "Quarantine",
+                "Perps whose origin is unknown. Nothing is learned from them.",
+                counted.filter(domain=Domain.QUARANTINE),
+            ),
+            trades(
+                "automated",
+                "Automated perps",
+                "Kept apart from what people traded.",
+                counted.filter(domain=Domain.AUTOMATED),
+            ),
+            verdicts("breaches", "Breaches", "Trades that went over a limit.", refused=False),
+            verdicts("refusals", "Refusals", "Decisions and previews that a limit stopped.", refused=True),
+            logged(
+                "rejected", "Rejected confirmations", "Reused, late or changed, in any mode.", ConfirmationRejected.KIND
+            ),
+            Section(
+                "loosened", "Loosened limits", "Edits that raised or removed a limit.", "loosened", self._loosened()
+            ),
+            logged(
+                "voids",
+                "Voids",
+                "What a person withdrew, in any mode.",
+                TradeVoided.KIND,
+                ImportVoided.KIND,
+                CashVoided.KIND,
+            ),
+            trades("attested", "Attestations", "Manual on a person's word alone.", counted.filter(attested=True)),
+            trades(
+                "unfilled",
+                "Confirmed decisions that lack a fill",
+                "A person said yes, and no fill cites it.",
+                books.confirmed_without_fill,
+            ),
+            latest(
+                "mismatched",
+                "Fills that differ from their decision",
+                "In asset, direction or size.",
+                "fills",
+                books.mismatched_fills,
+            ),
+            latest(
+                "undecided",
+                "Fills that lack a decision",
+                "No reasoning was recorded for these.",
+                "fills",
+                books.fills_without_decision,
+            ),
+            latest(
+                "funding",
+                "Funding with no position",
+                "No trade in its symbol and currency was open.",
+                "cash",
+                books.loose_funding,
+            ),
+            Section(
+                "events",
+                "Decision events",
+                "What agents saw and decided, traded or not.",
+                "events",
+                events,
+                self._event_steps,
+            ),
+            latest("cash", "Deposits, withdrawals and transfers", "They move equity and are not profit.", "cash", cash),
+            Section(
+                "imports",
+                "Imports",
+                "Files that were read, in any mode.",
+                "imports",
+                books.every(Import).order_by("-first_index"),
+            ),
+        ]
+
+    def _event_steps(self, events: Iterable[DecisionEvent]) -> list[Step]:
+        return steps_at(self.account, [event.index for event in events])
+
+    def _loosened(self) -> list[tuple[LimitSet, list[str]]]:
+        before: dict[str, dict[str, Any]] = {}
+        edits = []
+        for version in LimitSet.objects.filter(account=self.account).order_by("valid_from"):
+            if changes := wording.changes(before.get(version.key, {}), version.limits, only_loosened=True):
+                edits.append((version, changes))
+            before[version.key] = version.limits
+        return edits[::-1]
+
+
+def _as_steps(stored: Iterable[StoredEntry]) -> list[Step]:
+    entries = (Entry.from_bytes(bytes(one.data)) for one in stored)
+    return [Step(entry, fact_of(entry)) for entry in entries]
+
+
+def _exposure(books: Books) -> list[dict[str, Any]]:
+    grouping = ("symbol", "direction", "domain", "currency")
+    groups = books.counted.filter(status=Status.OPEN).order_by(*grouping).values(*grouping)
+    sums = {"trades": Count("*"), "size": ExactSum("quantity"), "net": ExactSum("net_pnl"), "since": Min("opened_at")}
+    return list(groups.annotate(**sums, without_stop=Count("*") - Count("stop")))

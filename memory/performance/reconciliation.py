@@ -1,0 +1,156 @@
+"""Where everything that an account received has gone. Each total is counted apart from its buckets."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from memory.journal.executions.facts import FillRecorded
+from memory.journal.facts import CashMoved, TransferRecorded
+from memory.models import Account, CashMovement, Fill, Trade
+from memory.performance.totals import subtotal
+from memory.words import CashKind, Domain, Status
+
+# By the first part of an entry's kind.
+_ENTRY_GROUPS = {
+    "Decisions, previews and confirmations": ("decision", "preview", "confirmation"),
+    "Outcomes and statement rows": ("outcome", "import"),
+    "Fills and cash": ("fill", "cash", "transfer", "executions"),
+    "Decision events": ("event",),
+    "Account, tokens, limits and notes": ("account", "member", "token", "limits", "note"),
+}
+
+
+@dataclass(frozen=True)
+class Bucket:
+    name: str
+    count: int
+    amounts: dict[str, Decimal] = field(default_factory=dict)
+    query: str = ""  # of Activity, or of Audit where it names a section
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    name: str
+    total: int
+    buckets: list[Bucket]
+
+    @property
+    def unexplained(self) -> int:
+        return self.total - sum(bucket.count for bucket in self.buckets)
+
+
+class Books:
+    """An account at one ledger index, in one mode."""
+
+    def __init__(self, account: Account, index: int, mode: str) -> None:
+        self.account, self.index, self.mode = account, index, mode
+        kinds = account.log.entries.filter(index__lte=index).order_by().values_list("kind").annotate(n=Count("*"))
+        self.kinds: dict[str, int] = dict(kinds)
+
+    def every(self, model: Any) -> QuerySet[Any]:
+        rows: QuerySet[Any] = model.objects.as_of(self.index).filter(account=self.account)
+        return rows
+
+    def of_mode(self, model: Any) -> QuerySet[Any]:
+        return self.every(model).filter(mode=self.mode)
+
+    @property
+    def counted(self) -> QuerySet[Trade]:
+        return self.of_mode(Trade).filter(status__in=Trade.COUNTED)
+
+    @property
+    def confirmed_without_fill(self) -> QuerySet[Trade]:
+        return self.counted.filter(confirmed=True, book="", import_id="")
+
+    @property
+    def mismatched_fills(self) -> QuerySet[Fill]:
+        return self._fills.filter(self._is_mismatched)
+
+    @property
+    def fills_without_decision(self) -> QuerySet[Fill]:
+        return self._fills.exclude(self._is_mismatched).exclude(trade_id__in=self._decided)
+
+    @property
+    def loose_funding(self) -> QuerySet[CashMovement]:
+        return self.of_mode(CashMovement).filter(kind=CashKind.FUNDING, trade_id="", voided=False)
+
+    def reconciliations(self) -> list[Reconciliation]:
+        return [self._trades(), self._of_fills(), self._cash(), self._entries()]
+
+    @property
+    def _fills(self) -> QuerySet[Fill]:
+        return self.of_mode(Fill).filter(voided=False)
+
+    @property
+    def _decided(self) -> Any:
+        return self.counted.filter(decided_at__isnull=False).values("key")
+
+    @property
+    def _is_mismatched(self) -> Q:
+        return Q(trade_id__in=self.counted.exclude(mismatch="").values("key")) | (Q(owner="") & ~Q(cites=""))
+
+    def _trades(self) -> Reconciliation:
+        buckets = [
+            _bucket(name, self.counted.filter(domain=domain), "net_pnl", f"domain={domain}")
+            for domain, name in zip(Domain, ("Learning", "Automated", "Quarantine"), strict=True)
+        ]
+        for status, name in {
+            Status.PREVIEWED: "Previewed, never confirmed",
+            Status.REFUSED: "Refused by a limit",
+            Status.VOID: "Voided",
+            Status.MERGED: "Merged by a late fill",
+            Status.TRANSFER: "Transfers",
+        }.items():
+            buckets.append(
+                Bucket(name, self.of_mode(Trade).filter(status=status).count(), query=f"domain=all&status={status}")
+            )
+        buckets.append(Bucket("In other modes", self.every(Trade).exclude(mode=self.mode).count()))
+        return Reconciliation("Trade ids", self.every(Trade).count(), buckets)
+
+    def _of_fills(self) -> Reconciliation:
+        matching = self._fills.exclude(self._is_mismatched).filter(trade_id__in=self._decided)
+        buckets = [
+            Bucket("Carry out a decision", matching.count()),
+            Bucket("Differ from the decision they cite", self.mismatched_fills.count(), query="section=mismatched"),
+            Bucket("Lack a decision", self.fills_without_decision.count(), query="section=undecided"),
+        ]
+        return Reconciliation("Fills", self.kinds.get(FillRecorded.KIND, 0), buckets + self._elsewhere(Fill))
+
+    def _cash(self) -> Reconciliation:
+        standing = self.of_mode(CashMovement).filter(voided=False)
+        buckets = [
+            _bucket("Funding of a position", standing.exclude(trade_id=""), "amount"),
+            _bucket("Funding with no position", self.loose_funding, "amount", "section=funding"),
+            _bucket(
+                "Deposits, withdrawals, transfers", standing.exclude(kind=CashKind.FUNDING), "amount", "section=cash"
+            ),
+        ]
+        received = sum(self.kinds.get(fact.KIND, 0) for fact in (CashMoved, TransferRecorded))
+        return Reconciliation("Cash movements", received, buckets + self._elsewhere(CashMovement))
+
+    def _elsewhere(self, model: Any) -> list[Bucket]:
+        return [
+            Bucket("Voided", self.every(model).aggregate(n=Sum("voids"))["n"] or 0),
+            Bucket("In other modes", self.every(model).filter(voided=False).exclude(mode=self.mode).count()),
+        ]
+
+    def _entries(self) -> Reconciliation:
+        rest = "Annotations, evidence, breaches and voids"
+        counts = dict.fromkeys([*_ENTRY_GROUPS, rest], 0)
+        for kind, number in self.kinds.items():
+            subject = (
+                "import"
+                if kind == "trade.imported"
+                else ""
+                if kind.endswith((".voided", ".evidenced"))
+                else kind.partition(".")[0]
+            )
+            counts[next((name for name, subjects in _ENTRY_GROUPS.items() if subject in subjects), rest)] += number
+        return Reconciliation("Ledger entries", self.index + 1, [Bucket(*item) for item in counts.items()])
+
+
+def _bucket(name: str, rows: QuerySet[Any], amount: str, query: str = "") -> Bucket:
+    summed = subtotal(rows, amount)
+    return Bucket(name, summed.trades, summed.net, query)
