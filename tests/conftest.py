@@ -58,6 +58,16 @@ def bot(desk):
 
 
 @pytest.fixture
+def feed(desk):
+    return desk.agent("relay", "feed")
+
+
+@pytest.fixture
+def assistant(desk):
+    return desk.agent("helper", "assistant")
+
+
+@pytest.fixture
 def browse(owner):
     client = Client(headers={"Accept": "text/html"})
     client.force_login(owner)

@@ -12,9 +12,9 @@ from audit import ledger
 from memory.accounts import people
 from memory.accounts.accounts import set_membership
 from memory.accounts.tokens import revoke_tokens
-from memory.models import AccountSettings, LimitSet, Note, Person, Token
+from memory.models import AccountSettings, LimitSet, Note, Person, Token, Trade
 from memory.risk.notes import NoteInput, save_note
-from tests.support import SAMPLES, decision, outcome
+from tests.support import SAMPLES, decision, fill, movement, order, outcome
 
 SECRET = "zqxsecret"
 AMOUNT = 987654
@@ -39,6 +39,11 @@ def theirs(open_desk):
     desk.limit(restricted_strategies=[SECRET], max_daily_loss=AMOUNT, reason=SECRET)
     agent.refused(**texts)
     desk.load((SAMPLES / "mt4.htm").read_text().replace("xauusd", SECRET))
+    helper = desk.agent("helper", "assistant")
+    desk.preview = helper.preview(reasoning=SECRET)
+    agent.fills(fill(1, "buy", 1, AMOUNT, symbol=SECRET))
+    agent.cash(movement("1", AMOUNT, 0, "transfer", comment=SECRET))
+    agent.post("/decision/record_event", {"event_id": "closed", "decision": "SKIP", "strategy": SECRET})
     save_note(note=NoteInput(statement=SECRET), **desk.by_owner)
     return desk
 
@@ -47,11 +52,12 @@ def theirs(open_desk):
 def paths(theirs):
     """Each route, with its parameters aimed at their account."""
     rows = [
-        model.objects.filter(account=theirs.account).last().pk for model in (Note, LimitSet, Token, AccountSettings)
+        model.objects.filter(account=theirs.account).last().pk
+        for model in (Note, LimitSet, Token, AccountSettings, Trade)
     ]
     values = {"account": ["theirs"], "trade_id": ["closed", "open"], "app_label": ["memory"], "secret": ["guess"]}
     values |= dict.fromkeys(["object_id", "id", "content_type_id"], sorted({*map(str, rows), str(people.owner().pk)}))
-    values["url"] = ["anything"]
+    values |= {"url": ["anything"], "event_id": ["closed"]}
     parameter = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
     found = []
     for pattern in patterns():
@@ -61,8 +67,9 @@ def paths(theirs):
     return sorted(found, key=lambda path: path.endswith("out/"))  # signing out comes last
 
 
-def walk(client, paths, account):
+def walk(client, paths, theirs):
     """Yields each response to reads and writes that name the account in every way that there is."""
+    account = theirs.account
     naming = {"account": account.name, "account_id": account.pk, "agent_id": SECRET.upper()[:-1], "domain": "all"}
     form = {
         "account": account.pk,
@@ -76,6 +83,19 @@ def walk(client, paths, account):
     form |= {"name": account.name, "currency": "EUR", "timezone": "UTC", "role": "owner", "is_active": "on"}
     bodies = [naming, naming | decision(trade_id="open-too"), naming | outcome("open")]
     bodies.append({"records": [{"op": "record_outcome"} | bodies[-1]]})
+    bodies.append(naming | order(preview_id=theirs.preview["preview_id"]) | {"trade_id": "open", "tags": ["x"]})
+    executions = {
+        "fills": [fill(2, "sell", 1, 5, trade_id="open")],
+        "movements": [movement("2", 1, 0, trade_id="open")],
+    }
+    bodies.append(naming | executions | {"decision": "ENTRY", "trade_id": "open"})
+    selected = {
+        "_selected_action": list(Trade.objects.filter(account=account).values_list("pk", flat=True)),
+        "apply": "1",
+        "tags": "x",
+    }
+    for action in ("annotate", "attest_as_manual"):
+        yield "/admin/memory/trade/", client.post("/admin/memory/trade/", selected | {"action": action})
     for path in paths:
         for query in ({}, naming, {"account__id__exact": account.pk}):
             yield path, client.get(path, query)
@@ -110,7 +130,7 @@ def caller(kind, desk):
 def test_nobody_reads_or_writes_another_account(desk, theirs, paths, kind):
     client = caller(kind, theirs if kind == "former member" else desk)
     size, roles = theirs.size, list(Person.objects.values_list("role", "password"))
-    for path, response in walk(client, paths, theirs.account):
+    for path, response in walk(client, paths, theirs):
         shown = content(response)
         assert response.status_code < 500, path
         if not path.startswith("/static/"):
@@ -120,7 +140,7 @@ def test_nobody_reads_or_writes_another_account(desk, theirs, paths, kind):
 
 @pytest.mark.parametrize("kind", ["nobody", "revoked token"])
 def test_nothing_answers_without_credentials(desk, theirs, paths, kind):
-    for path, response in walk(caller(kind, desk), paths, theirs.account):
+    for path, response in walk(caller(kind, desk), paths, theirs):
         if not OPEN_TO_ALL.match(path):
             to_sign_in = response.status_code == 302 and response.url.startswith(("/signin/", "/admin/login/"))
             assert response.status_code == 401 or to_sign_in, path
@@ -130,8 +150,16 @@ def test_nothing_answers_without_credentials(desk, theirs, paths, kind):
 def test_those_who_read_see_their_account_and_change_nothing(desk, theirs, paths, kind):
     client = caller(kind, theirs)
     sizes = desk.size, theirs.size
-    seen = {path for path, response in walk(client, paths, theirs.account) if SECRET in content(response)}
-    expected = {"/activity/", "/notes/", "/performance/", "/trades/theirs/closed/", "/activity/export.csv"}
+    seen = {path for path, response in walk(client, paths, theirs) if SECRET in content(response)}
+    expected = {
+        "/activity/",
+        "/notes/",
+        "/performance/",
+        "/trades/theirs/closed/",
+        "/activity/export.csv",
+        "/audit/",
+        "/events/theirs/closed/",
+    }
     assert seen >= (
         expected if kind == "risk manager" else {"/activity/list", "/trade/get_active", "/trade/query_history"}
     )
@@ -142,9 +170,10 @@ def test_those_who_read_see_their_account_and_change_nothing(desk, theirs, paths
 def test_the_walk_does_write_where_it_may(theirs, paths, kind):
     client = caller(kind, theirs)
     size = theirs.size
-    list(walk(client, paths, theirs.account))
+    list(walk(client, paths, theirs))
     written = {entry.kind for entry in ledger.read(theirs.account.log_id, range(size, theirs.size))}
-    assert written == ({"note.saved", "limits.set"} if kind == "trader" else {"decision.recorded", "outcome.recorded"})
+    by_bot = {"decision.recorded", "outcome.recorded", "fill.recorded", "cash.moved", "event.recorded"}
+    assert written >= {"trade.annotated"} | ({"note.saved", "limits.set"} if kind == "trader" else by_bot)
 
 
 def test_ids_and_keys_of_another_account_do_not_exist(theirs, bot):

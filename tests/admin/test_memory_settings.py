@@ -62,7 +62,7 @@ def test_a_note_keeps_its_history(desk, browse):
 def test_not_even_the_owner_can_delete_or_reach_history(desk, browse):
     desk.limit(max_lot_size=1)
     assert browse.post(change_url(LimitSet).replace("change", "delete"), {"post": "yes"}).status_code == 403
-    assert [browse.get(f"/admin/{path}/").status_code for path in ("memory/trade", "audit/storedentry")] == [404, 404]
+    assert [browse.get(f"/admin/{path}/").status_code for path in ("memory/fill", "audit/storedentry")] == [404, 404]
 
 
 def test_the_owner_adds_a_trader_and_an_account_for_them(open_desk, browse, client):

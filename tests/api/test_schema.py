@@ -3,7 +3,7 @@ import pytest
 from django.core.management import call_command
 
 from memory.api.urls import urlpatterns
-from tests.support import decision, outcome
+from tests.support import decision, fill, movement, order, outcome
 
 
 @pytest.fixture
@@ -21,7 +21,8 @@ def test_the_schema_has_every_route(schema):
     assert set(schema["paths"]) == routes - {"/api/schema/", "/api/docs/"}
 
 
-def test_requests_and_replies_are_as_the_schema_says(desk, bot, schema):
+def test_requests_and_replies_are_as_the_schema_says(desk, assistant, schema):
+    confirmation = order(preview_id=assistant.preview()["preview_id"])
     desk.limit(max_lot_size=1, session_constraints={"london": {"max_trades_per_session": 9}})
     batch = [{"op": "record_decision"} | decision(lot_size=size) for size in (1, 2)]
     for path, body, status in [
@@ -30,12 +31,24 @@ def test_requests_and_replies_are_as_the_schema_says(desk, bot, schema):
         ("/trade/record_outcome", outcome("a"), 200),
         ("/trade/record_outcome", outcome("b"), 404),
         ("/trade/record_batch", {"records": batch}, 200),
+        ("/trade/preview", decision(**order()), 200),
+        ("/trade/confirm", confirmation, 200),
+        ("/trade/confirm", confirmation, 409),
+        ("/trade/record_fills", {"fills": [fill(1, "sell", 1, 5, market="spot")]}, 200),
+        ("/trade/record_cash", {"movements": [movement("1", 5, 0, "transfer")]}, 200),
+        ("/trade/annotate", {"trade_id": "a", "tags": ["x"]}, 200),
+        ("/decision/record_event", {"decision": "SKIP"}, 200),
         ("/trade/query_history", {"limit": 5}, 200),
         ("/risk/get_constraints", {"agent_id": "scout"}, 200),
         *((path, None, 200) for path in ("/trade/get_active", "/activity/list", "/performance/summary", "/health")),
     ]:
         operation = schema["paths"][path]["post" if body else "get"]
-        checks = [(bot.post(path, body, expect=status) if body else bot.get(path), operation["responses"][str(status)])]
+        checks = [
+            (
+                assistant.post(path, body, expect=status) if body else assistant.get(path),
+                operation["responses"][str(status)],
+            )
+        ]
         for value, described in checks + ([(body, operation["requestBody"])] if body else []):
             shape = described["content"]["application/json"]["schema"]
             jsonschema.validate(value, shape | {"components": schema["components"]})

@@ -60,7 +60,7 @@ def test_filters_work_without_javascript(visit):
 
 def test_every_page_fits_a_phone(visit):
     page = visit("/activity/", viewport={"width": 390, "height": 800})
-    for path in (page.locator(ASSETS).last.get_attribute("href"), "/activity/", "/notes/", "/performance/"):
+    for path in (page.locator(ASSETS).last.get_attribute("href"), "/activity/", "/notes/", "/performance/", "/audit/"):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 390, path
 
@@ -79,3 +79,12 @@ def test_the_api_reference_is_served_from_here(visit):
     page = visit("/api/docs/")
     page.get_by_text("/trade/record_decision").click()
     expect(page.get_by_text("Idempotency-Key").first).to_be_visible()
+
+
+def test_a_risk_manager_follows_a_blocked_signal_and_a_quarantined_perp(visit):
+    page = visit("/audit/")
+    page.locator("#events").get_by_role("link", name="blocked by max_spread").first.click()
+    expect(page.get_by_role("row", name=re.compile("max_spread Blocked .* is not at or below 35"))).to_be_visible()
+    page.get_by_role("link", name="Audit").first.click()
+    page.locator("#quarantine tbody a").first.click()
+    expect(page.get_by_text("This perp is in quarantine")).to_be_visible()

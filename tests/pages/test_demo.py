@@ -10,14 +10,20 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(desk, 
     trades = Trade.objects.current()
     assert not trades.filter(account=desk.account).exists()
     for field, values in {
-        "status": {"open", "closed", "refused"},
+        "status": {"open", "closed", "refused", "previewed", "transfer"},
         "domain": {"learning", "automated", "quarantine"},
         "origin": {"manual", "automated", "unknown"},
         "mode": {"live", "paper"},
         "breached": {True, False},
     }.items():
         assert set(trades.values_list(field, flat=True)) >= values
-    for path in ("/activity/", "/notes/", "/performance/", *(trade.get_absolute_url() for trade in trades[::12])):
+    for path in (
+        "/activity/",
+        "/notes/",
+        "/performance/",
+        "/audit/",
+        *(trade.get_absolute_url() for trade in trades[::12]),
+    ):
         assert "Sample data." in text_of(browse.get(path))
 
     demo.configure(archived=True)

@@ -85,7 +85,7 @@ def test_rows_from_older_projection_code_are_rebuilt_first(run, bot):
         ("set_limits missing.json", "Cannot read missing.json"),
         ("import_trades .", "Cannot read"),
         ("import_trades x --origin robot", "origin must be 'manual'"),
-        ("void a --reason x", "no import, trade or outcome 'a'"),
+        ("void a --reason x", "no record with the id 'a'"),
         ("void \udc80 --reason x", "surrogate"),
     ],
 )

@@ -6,10 +6,11 @@ import shutil
 import socket
 import stat
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import SAMPLES, decision, program
+from tests.support import SAMPLES, decision, order, program
 from tests.support.installation import Installation
 
 DECIDE = "/trade/record_decision"
@@ -95,3 +96,19 @@ def test_a_backup_of_a_running_server_restores_as_the_docs_say(installation, tmp
         else:
             shutil.copy(file, restored.home / "db.sqlite3")
         assert restored.run("verify") == "default: verified, 2 entries"
+
+
+def test_twenty_confirmations_at_once_give_one_success(installation):
+    token = installation.run("token", "create", "helper", "--kind", "assistant")
+    with installation.serving() as one, installation.serving() as other, ThreadPoolExecutor(20) as pool:
+        confirmation = order(preview_id=one.call("/trade/preview", decision(**order()), token)[1]["preview_id"])
+        start = threading.Barrier(20)
+
+        def confirm(server):
+            start.wait()
+            return server.call("/trade/confirm", confirmation, token)
+
+        replies = list(pool.map(confirm, [one, other] * 10))
+    assert sorted(status for status, _ in replies) == [200] + [409] * 19
+    assert {reply["error"]["code"] for status, reply in replies if status == 409} == {"preview_used"}
+    assert installation.run("verify") == "default: verified, 23 entries"

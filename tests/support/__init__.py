@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +23,7 @@ ROOT = Path(__file__).parents[2]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 SAMPLES = ROOT / "tests" / "importers" / "samples"
 OMIT = object()
+START = datetime(2026, 2, 2, 10, tzinfo=UTC)
 
 
 def program(*names):
@@ -47,6 +49,28 @@ def decision(price=2000, session="london", context=None, **changes):
 
 def outcome(trade_id, pnl=10, **changes):
     return _without_omitted({"trade_id": trade_id, "exit_price": 2002, "pnl": pnl} | changes)
+
+
+def fill(fill_id, side, quantity, price, minute=None, **changes):
+    """A fill of a stock with no fee. A whole number as its id is also its minute."""
+    moment = START + timedelta(minutes=fill_id if minute is None else minute)
+    fields = {"fill_id": str(fill_id), "symbol": "ACME", "market": "stock", "side": side, "fee": 0}
+    return _without_omitted(fields | {"quantity": quantity, "price": price, "time": moment.isoformat()} | changes)
+
+
+def perp(*args, **changes):
+    return fill(*args, **{"symbol": "BTC-PERP", "market": OMIT} | changes)
+
+
+def movement(id, amount, minute, kind="funding", **changes):
+    moment = (START + timedelta(minutes=minute)).isoformat()
+    return {"id": id, "kind": kind, "amount": amount, "currency": "USD", "time": moment, "symbol": "BTC-PERP"} | changes
+
+
+def order(**changes):
+    """What a preview and its confirmation share."""
+    bound = {"tool": "place_order", "session_id": "s1", "symbol": "BTC-PERP", "direction": "long"}
+    return bound | {"params": {"size": 1, "leverage": {"times": 2}}} | changes
 
 
 def _without_omitted(fields):
@@ -96,6 +120,32 @@ class Agent:
         trade_id = self.decide(**{"trade_id": f"t{next(self._ids):05}"} | changes)["trade_id"]
         self.close(trade_id, pnl, exit_timestamp=closed, pnl_r=pnl_r)
         return trade_id
+
+    def fills(self, *fills, **options):
+        return self.post("/trade/record_fills", {"fills": list(fills)}, **options)
+
+    def cash(self, *movements, **options):
+        return self.post("/trade/record_cash", {"movements": list(movements)}, **options)
+
+    def preview(self, *, expect=200, **changes):
+        return self.post("/trade/preview", decision(**{"lot_size": 1, "price": 100} | order() | changes), expect=expect)
+
+    def confirm(self, preview, *, expect=200, key=None, **changes):
+        return self.post("/trade/confirm", order(preview_id=preview["preview_id"], **changes), expect=expect, key=key)
+
+    def confirmed(self, **changes):
+        """The id of a long of 1 BTC-PERP that a person confirmed."""
+        return self.confirm(self.preview(**changes))["trade_id"]
+
+    def annotate(self, trade_id, *, expect=200, **fields):
+        return self.post("/trade/annotate", {"trade_id": trade_id} | fields, expect=expect)
+
+    def shown(self, *names, **query):
+        """Some fields of every trade in any domain, oldest entry first."""
+        items = sorted(
+            self.activity(**{"domain": "all"} | query), key=lambda item: (item["opened_at"], item["trade_id"])
+        )
+        return [tuple(item[name] for name in names) if names[1:] else item[names[0]] for item in items]
 
     def activity(self, **query):
         return self.get("/activity/list", **query)["items"]

@@ -1,0 +1,99 @@
+import pytest
+
+from memory.journal.hindsight import attest
+from tests.support import SAMPLES, document, fill, movement, perp, text_of
+
+
+def cells(element, path):
+    return [[" ".join(cell.text_content().split()) for cell in row] for row in element.xpath(path)]
+
+
+@pytest.fixture
+def busy(desk, bot, assistant, feed):
+    desk.limit(max_lot_size=5, max_open_trades=20)
+    desk.limit(max_lot_size=6, max_open_trades=19, reason="More room.")
+    kept, exceeded, _ = (assistant.confirmed(trade_id=name) for name in ("kept", "exceeded", "unfilled"))
+    assistant.confirm(assistant.preview(), tool="other", expect=409)
+    feed.fills(
+        perp(1, "buy", 1, 100, trade_id=kept),
+        perp(2, "sell", 1, 104, trade_id=kept),
+        perp(3, "buy", 7, 100, trade_id=exceeded),
+    )
+    feed.fills(fill(4, "buy", 1, 1), fill(5, "buy", 1, 1, mode="paper"), fill(6, "buy", 1, 1, symbol="OOPS"))
+    feed.cash(movement("paid", -1, 1.5), movement("loose", -2, 0), movement("moved", 50, 0, "transfer"))
+    bot.trade(-30, symbol="SOL-PERP")
+    bot.refused(lot_size=9)
+    desk.void("6", "fill")
+    attest(trade_ids=["fill:4"], **desk.by_owner)
+
+
+def test_the_buckets_sum_to_what_was_received(desk, busy, browse):
+    tables = document(browse.get("/audit/")).xpath('//table[@class="buckets"]')
+    counts = [[int(row[1]) for row in cells(table, "tbody/tr")] for table in tables]
+    assert counts[:3] == [[3, 1, 1, 1, 1, 1, 0, 1, 1], [2, 1, 1, 1, 1], [1, 1, 1, 0, 0]]
+    totals = [cells(table, "tfoot/tr")[0][1:] for table in tables]
+    assert totals == [[str(total), "Adds up"] for total in (10, 6, 3, desk.size)]
+    assert sum(counts[3]) == desk.size
+
+
+@pytest.mark.parametrize(
+    ("section", "shown"),
+    [
+        ("quarantine", "they enter 7, and 1 was decided"),
+        ("automated", "Recorded by the bot scout. -30.00"),
+        ("breaches", "Lot size 7 is over the limit of 6"),
+        ("refusals", "Lot size 9 is over the limit of 6"),
+        ("rejected", "tool_mismatch"),
+        ("loosened", "Largest lot size: 5 → 6 More room."),
+        ("voids", "fill:6 a mistake"),
+        ("attested", "owner attested"),
+        ("unfilled", "unfilled"),
+        ("mismatched", "exceeded"),
+        ("undecided", "ACME"),
+        ("funding", "-2.00 USD"),
+        ("cash", "50.00 USD"),
+    ],
+)
+def test_each_list(busy, browse, section, shown):
+    for query in ({}, {"section": section}):
+        [row] = cells(document(browse.get("/audit/", query)).get_element_by_id(section), ".//tbody/tr")
+        assert shown in " ".join(row)
+
+
+def test_open_exposure_counts_every_domain(busy, browse):
+    rows = cells(document(browse.get("/audit/")).get_element_by_id("exposure"), ".//tbody/tr")
+    assert [(row[0], row[2], row[6]) for row in rows] == [
+        ("ACME", "1", "Learning"),
+        ("BTC-PERP", "1", "Learning"),
+        ("BTC-PERP", "7", "Quarantine"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "loosened"),
+    [
+        ({"allowed_sessions": ["london"]}, {"allowed_sessions": ["asian"]}, True),
+        ({"allowed_sessions": ["london", "asian"]}, {"allowed_sessions": ["asian"]}, False),
+        ({"restricted_strategies": ["A"]}, {"restricted_strategies": ["a", "B"]}, False),
+        ({"restricted_strategies": ["A", "B"]}, {"restricted_strategies": ["B"]}, True),
+        (
+            {"strategy_constraints": {"A": {"min_confidence": 0.7}}},
+            {"strategy_constraints": {"A": {"min_confidence": 0.6}}},
+            True,
+        ),
+        ({"max_daily_loss": 100}, {"max_daily_loss": 99, "max_lot_size": 1}, False),
+        ({"max_daily_loss": 100}, {"max_daily_loss": None}, True),
+    ],
+)
+def test_what_counts_as_loosening(desk, browse, before, after, loosened):
+    desk.limit(**before)
+    desk.limit(**after)
+    assert bool(document(browse.get("/audit/")).xpath('//*[@id="loosened"]')) == loosened
+
+
+def test_a_voided_import_still_adds_up(desk, browse):
+    desk.void(desk.load(SAMPLES / "mt4.htm")["import_id"])
+    desk.load(SAMPLES / "mt4.htm", timezone="broker")
+    text = text_of(browse.get("/audit/"))
+    assert (text.count("Adds up"), "I-0001 Voided" in text) == (4, True)
+    assert browse.get("/audit/?section=nothing").status_code == 400
