@@ -3,10 +3,11 @@
 from memory import sessions
 from memory.facts.writing import Writer
 from memory.inputs import strict_json
+from memory.journal.events import earlier_markers
 from memory.journal.exposure import Exposure
 from memory.journal.facts import DecisionRecorded, DecisionRefused
 from memory.journal.instruments import market_of, risk_at_stop, stop_fault
-from memory.journal.origin import caller_evidence, doubts, magic_evidence
+from memory.journal.origin import caller_evidence, doubts, is_marker, magic_evidence
 from memory.journal.requests import Decision, Preview
 from memory.models import Trade
 from memory.risk.judge import Candidate, Verdict
@@ -26,6 +27,11 @@ def decision_fact(
     """`filled` is the trade, if fills have cited its id before this decision came."""
     context, checks = decision.market_context, {"conditions": decision.conditions, "filters": decision.filters}
     market, market_warnings = market_of(decision.symbol, decision.market, writer.settings.default_market)
+    evidence = caller_evidence(writer.actor, decision.sources) + magic_evidence(
+        (context.model_extra or {}).get("magic_number")
+    )
+    if not any(map(is_marker, evidence)):
+        evidence += earlier_markers(writer.rows, trade_id)
     fact = DecisionRecorded(
         trade_id=trade_id,
         request_digest=digest,
@@ -56,8 +62,7 @@ def decision_fact(
         market_context=context.whole(),
         checks=strict_json.dumps(checks) if any(checks.values()) else None,
         unknown_fields=decision.unknown_as_json(),
-        evidence=caller_evidence(writer.actor, decision.sources)
-        + magic_evidence((context.model_extra or {}).get("magic_number")),
+        evidence=evidence,
     )
     verdict = Verdict()
     if fact.decision_type == DecisionType.ENTRY:

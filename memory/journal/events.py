@@ -2,10 +2,12 @@
 
 import json
 
+from memory.facts.rows import Rows
 from memory.facts.writing import Writer
 from memory.inputs import strict_json
 from memory.journal.checks import read_checks
 from memory.journal.facts import EventRecorded
+from memory.journal.origin import Evidence, caller_evidence
 from memory.journal.requests import Event
 from memory.models import DecisionEvent, Trade
 from memory.words import DecisionType
@@ -37,6 +39,7 @@ def event_fact(writer: Writer, event: Event, *, digest: str, key: str | None) ->
     )
     return EventRecorded(
         **{name: getattr(event, name) for name in named},
+        evidence=caller_evidence(writer.actor) if event.decision_type == DecisionType.ENTRY else [],
         event_id=event_id,
         agent=event.agent_id or writer.actor.name,
         content=strict_json.dumps({name: value for name, value in event.sent.items() if name != "op"}),
@@ -44,6 +47,15 @@ def event_fact(writer: Writer, event: Event, *, digest: str, key: str | None) ->
         idempotency_key=key,
         warnings=[f"There is no trade {event.trade_id} yet."] if is_orphan else [],
     )
+
+
+def earlier_markers(rows: Rows, trade_id: str) -> list[Evidence]:
+    """What events said about a trade id before there was a trade."""
+    return [
+        Evidence.model_validate(item)
+        for event in rows.find(DecisionEvent, trade_id=trade_id)
+        for item in event.evidence
+    ]
 
 
 def in_words(event: EventRecorded) -> str:

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Self
 
 from audit import clock
 from memory.amounts import ZERO, total
 from memory.facts.rows import Rows
 from memory.inputs.zones import day_around
-from memory.models import Account, AccountSettings, CashMovement, LimitSet, Trade, VoidedTrade
+from memory.journal.executions.realised import redated
+from memory.models import Account, AccountSettings, CashMovement, Fill, LimitSet, Trade, VoidedTrade
 from memory.risk.facts import Violation
 from memory.risk.judge import Candidate, Snapshot, Verdict, judge_entry, judge_loss
 from memory.risk.limits import Limits, applies
 from memory.words import CashKind, Status
 
+_INSTANT = timedelta(microseconds=1)
 _TRADED = (Status.OPEN, Status.CLOSED)
 # Funding that a trade has is in that trade's net.
 _LOOSE_FUNDING = {"kind": CashKind.FUNDING, "trade_id": "", "voided": False}
@@ -32,6 +35,7 @@ class Exposure:
         self.rows, self.settings, self.now = rows, settings, now
         self.count_voided = count_voided
         self._limit_sets = [(row, Limits.parse(row.limits)) for row in rows.find(LimitSet) if row.limits]
+        self._redatings: dict[Any, Decimal] = {}
         self._voided: dict[Any, list[VoidedTrade]] = {}
 
     @classmethod
@@ -127,9 +131,22 @@ class Exposure:
         start, end = day_around(moment, self.settings.zone)
         day = {"at__gte": start, "at__lt": end, "currency": self.settings.currency} | scope
         net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **day, **self._until("at", moment))
+        net += self._redated(start, moment + _INSTANT if moment < self.now else end, scope)
         if "agent" not in scope:
             net += self.rows.total(CashMovement, "amount", **_LOOSE_FUNDING, **day, **self._until("at", moment))
         return net + self._voided_losses(day, moment, anew) if self.count_voided else net
+
+    def _redated(self, start: datetime, stop: datetime, scope: dict[str, str]) -> Decimal:
+        # From stored rows: a request's fills are flushed before they are judged.
+        question = (start, stop, *scope.items())
+        if question not in self._redatings:
+            money = scope | {"currency": self.settings.currency}
+            self._redatings[question] = redated(self.rows, start, stop, money) if self._has_fills else ZERO
+        return self._redatings[question]
+
+    @cached_property
+    def _has_fills(self) -> bool:
+        return self.rows.stored(Fill).exists()
 
     def _voided_losses(self, day: dict[str, Any], moment: datetime, anew: str | None) -> Decimal:
         """What voids took off a day's loss. A trade recorded anew counts once, at its worst."""

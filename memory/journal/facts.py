@@ -107,6 +107,7 @@ class EventRecorded(Answered):
     direction: str | None = None
     trade_id: str | None = None
     signal_triggered: bool | None = None
+    evidence: list[Evidence] = []
     content: str  # JSON text of all that was sent
 
 

@@ -12,8 +12,8 @@ from memory.journal.instruments import stop_fault
 from memory.journal.origin import Evidence, Sign
 from memory.journal.requests import Annotation
 from memory.journal.trade import stands_against
-from memory.models import Account, Fill, Trade
-from memory.words import FillAction, Origin, Status
+from memory.models import Account, Trade
+from memory.words import Origin, Status
 
 
 def standing_trade(rows: Rows, trade_id: str) -> Trade:
@@ -66,19 +66,22 @@ def annotate_all(*, account: Account, actor: Actor, requests: Iterable[Annotatio
 
 def attest(*, account: Account, actor: Actor, trade_ids: Iterable[str]) -> list[Trade]:
     """A person vouches that these were placed by hand. Returns them as the gate now rules."""
-    evidence = [Evidence(sign=Sign.ATTESTATION, by=actor.name)]
     attested = []
     with writing(account, actor, Right.ATTEST) as writer:
         for trade_id in trade_ids:
             trade = standing_trade(writer.rows, trade_id)
             if trade.origin == Origin.UNKNOWN:
-                fills = [fill.key for fill in fills_of(writer.rows, trade.key) if _starts(fill, trade)]
-                writer.record(OriginAttested(trade_id=trade.key, evidence=evidence, fills=fills))
+                writer.record(_attestation(writer, trade))
             attested.append(writer.rows.require(Trade, trade.key))
     return attested
 
 
-def _starts(fill: Fill, trade: Trade) -> bool:
-    """Not a flip that only closes this trade, since its evidence is the next one's."""
-    is_first = trade.position is not None and fill.key == trade.position["first"]["fill_id"]
-    return is_first or fill.action != FillAction.FLIP or fill.next_trade_id in ("", trade.key)
+def _attestation(writer: Writer, trade: Trade) -> OriginAttested:
+    word = Evidence(sign=Sign.ATTESTATION, by=writer.actor.name)
+    fills = fills_of(writer.rows, trade.key) if trade.position else []
+    # A flip that only closes this trade is the next one's to prove.
+    own = [fill.key for fill in fills if fill.next_trade_id in ("", trade.key)]
+    evidence = [word] if own or not fills else []
+    if trade.position and trade.position["mid_position"]:
+        evidence.append(word.model_copy(update={"detail": trade.key}))
+    return OriginAttested(trade_id=trade.key, evidence=evidence, fills=own or [fill.key for fill in fills])

@@ -80,12 +80,12 @@ def _origin(own: list[Evidence], fills: FillEvidence) -> tuple[Origin, str]:
             return Origin.UNKNOWN, f"Its evidence could not be read: {item.detail or item.sign}."
 
     # Proof of the trade covers fills that keep to its decision. Otherwise each needs its own.
-    proofs = [item for item in own if is_proof(item) and not (fills.mismatch and item.sign == Sign.CONFIRMATION)]
+    proofs = [] if fills.mismatch else list(filter(is_proof, own))
     proofs += [] if fills.unproven else filter(is_proof, fills.evidence)
     if proofs:
         return Origin.MANUAL, _MANUAL_PROOFS[proofs[0].sign].format(**dict(proofs[0]))
-    if any(item.sign == Sign.CONFIRMATION for item in own):
-        return Origin.UNKNOWN, f"Its confirmation does not cover its fills: {fills.mismatch}."
+    if proof := next(filter(is_proof, own), None):
+        return Origin.UNKNOWN, f"Its {proof.sign} does not cover its fills: {fills.mismatch}."
     if any(map(is_proof, evidence)):
         return Origin.UNKNOWN, f"Nothing shows who placed fill {fills.unproven}, though others were placed by hand."
     if evidence:

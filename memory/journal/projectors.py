@@ -90,7 +90,11 @@ def _reject(rows: Rows, fact: facts.ConfirmationRejected, entry: Entry) -> None:
 @projects(facts.EventRecorded)
 def _note_event(rows: Rows, fact: facts.EventRecorded, entry: Entry) -> None:
     given = {name: value for name, value in fact if value is not None and name in DecisionEvent.content_fields()}
-    rows.add(DecisionEvent(**given, key=fact.event_id, index=entry.index, at=entry.occurred_at))
+    rows.add(
+        DecisionEvent(
+            **given | {"evidence": entry.body["evidence"]}, key=fact.event_id, index=entry.index, at=entry.occurred_at
+        )
+    )
 
 
 @projects(facts.TradeVoided)

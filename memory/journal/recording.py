@@ -14,7 +14,6 @@ from memory.journal.decisions import decision_fact
 from memory.journal.events import event_fact
 from memory.journal.exposure import Exposure
 from memory.journal.hindsight import annotation_fact, standing_trade
-from memory.journal.origin import caller_evidence
 from memory.journal.outcomes import outcome_fact
 from memory.journal.previews import confirmation_fact, preview_fact
 from memory.journal.repeats import answered_under, with_digest
@@ -30,7 +29,7 @@ from memory.journal.requests import (
 )
 from memory.journal.trade import apply
 from memory.models import Account, DecisionEvent, Trade
-from memory.words import DecisionType, Status
+from memory.words import Status
 
 AnyRequest = Decision | Outcome | Confirmation | Event | Annotation
 
@@ -160,13 +159,11 @@ class _Desk:
             if first := with_digest(self.writer, [known.index], digest):
                 return first
             raise Conflict(f"Event {quoted(known.key)} is already recorded with other content.", field="event_id")
-        entry = self.writer.record(event_fact(self.writer, event, digest=digest, key=key), event.timestamp)
-        # A bot that says it made the entry has marked the trade.
+        fact = event_fact(self.writer, event, digest=digest, key=key)
+        entry = self.writer.record(fact, event.timestamp)
         trade = self.rows.get(Trade, event.trade_id) if event.trade_id else None
-        if trade and trade.status in Trade.COUNTED and event.decision_type == DecisionType.ENTRY:
-            evidence = [item for item in caller_evidence(self.writer.actor) if item.body() not in trade.evidence]
-            if evidence:
-                self.writer.record(facts.OriginEvidenced(trade_id=trade.key, evidence=evidence))
+        if trade and trade.status != Status.VOID and any(item.body() not in trade.evidence for item in fact.evidence):
+            self.writer.record(facts.OriginEvidenced(trade_id=trade.key, evidence=fact.evidence))
         return entry
 
     def _annotate(self, annotation: Annotation, digest: str, key: str | None) -> Entry:
@@ -189,6 +186,10 @@ class _Desk:
 def _check_awaits_its_decision(known: Trade, decision: Decision) -> None:
     """Fills may cite an id before its decision arrives. A preview is too late for them."""
     awaits = known.position and known.decision_index is None and known.outcome_index is None and not known.import_id
-    if not awaits or isinstance(decision, Preview) or (known.symbol, known.mode) != (decision.symbol, decision.mode):
+    name = quoted(known.key)
+    if not awaits or isinstance(decision, Preview):
         state = "was voided" if known.status == Status.VOID else "is already recorded with other content"
-        raise Conflict(f"Trade {quoted(known.key)} {state}. Use a new trade_id.", field="trade_id")
+        raise Conflict(f"Trade {name} {state}. Use a new trade_id.", field="trade_id")
+    if (known.symbol, known.mode) != (decision.symbol, decision.mode):
+        message = f"The fills that cite {name} are {known.mode} fills of {known.symbol}, and this decision is not."
+        raise Conflict(f"{message} A fill that comes before its decision must give its own mode.", field="trade_id")

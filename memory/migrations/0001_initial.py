@@ -292,6 +292,10 @@ class Migration(migrations.Migration):
                 ("direction", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
                 ("trade_id", models.TextField(blank=True)),
                 (
+                    "evidence",
+                    models.JSONField(default=list, help_text="A bot that says it made the entry has marked the trade."),
+                ),
+                (
                     "account",
                     models.ForeignKey(
                         db_index=False,
@@ -399,6 +403,18 @@ class Migration(migrations.Migration):
                             ("close", "Close"),
                             ("flip", "Flip"),
                         ],
+                    ),
+                ),
+                (
+                    "points_so_far",
+                    memory.models.exact.ExactDecimalField(
+                        default=0, help_text="Realised by its trade, before the multiplier."
+                    ),
+                ),
+                (
+                    "money_so_far",
+                    memory.models.exact.ExactDecimalField(
+                        default=0, help_text="The venue's P&L of its trade, less fees."
                     ),
                 ),
                 ("voided", models.BooleanField(default=False)),

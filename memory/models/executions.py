@@ -42,6 +42,8 @@ class Fill(Projection):
     trade_id = models.TextField(blank=True)
     next_trade_id = models.TextField(blank=True, help_text="The trade that the rest of a split fill opened.")
     action = models.TextField(choices=FillAction, blank=True)
+    points_so_far = ExactDecimalField(default=0, help_text="Realised by its trade, before the multiplier.")
+    money_so_far = ExactDecimalField(default=0, help_text="The venue's P&L of its trade, less fees.")
     voided = models.BooleanField(default=False)
     voids = models.IntegerField(default=0, help_text="How many fills were voided under this id.")
 

@@ -1,8 +1,11 @@
+import json
+from datetime import UTC, datetime
+
 import pytest
 from django.db.models.signals import post_init
 
 from memory.models import Fill
-from tests.support import OMIT, fill, movement, perp, text_of
+from tests.support import OMIT, SHARED_DATA, fill, movement, perp, text_of
 
 RESULT = ("direction", "status", "quantity", "net_pnl")
 
@@ -168,8 +171,9 @@ def test_a_late_fill_merges_two_trades_and_the_lost_id_redirects(desk, feed, bot
     assert feed.shown("trade_id", "net_pnl") == [("fill:1", 10), ("fill:4", 20), ("fill:5", 0)]
 
 
-def test_appending_a_fill_reads_no_earlier_ones(feed):
-    feed.fills(*(fill(n, "buy" if n % 3 else "sell", 1, 100) for n in range(1, 301)))
+@pytest.mark.parametrize("book", [{}, {"position_id": 7}])
+def test_appending_a_fill_reads_no_earlier_ones(feed, book):
+    feed.fills(*(fill(n, "buy" if n % 3 else "sell", 1, 100, **book) for n in range(1, 301)))
     read = set()
 
     def note(instance, **kwargs):
@@ -177,7 +181,7 @@ def test_appending_a_fill_reads_no_earlier_ones(feed):
 
     post_init.connect(note, Fill)
     try:
-        feed.fills(fill(301, "sell", 100, 101))
+        feed.fills(fill(301, "sell", 100, 101, **book))
     finally:
         post_init.disconnect(note, Fill)
     assert (read, feed.shown("status", "net_pnl")) == ({"301"}, [("closed", 100)])
@@ -210,3 +214,37 @@ def test_an_outcome_is_net_already_so_its_funding_is_not_counted_again(bot):
     assert bot.summary(domain="all")["realized_net"] == {"USD": -2}
     bot.close("a", 8, funding=2)
     assert bot.summary(domain="all")["realized_net"] == {"USD": 8}
+
+
+def test_spot_pays_no_funding(feed):
+    feed.fills(fill(1, "buy", 1, 100, market="spot"), fill(2, "buy", 1, 100, market="perp"))
+    feed.cash(movement("f", -7, 3, symbol="ACME"))
+    assert feed.shown("market", "funding") == [("spot", None), ("perp", 7)]
+
+
+def test_a_venues_position_may_start_in_the_middle(feed):
+    feed.fills(*(fill(n, "sell", 1, 100, position_id=7, start_position=3 - n, realized_pnl=10) for n in (1, 2)))
+    assert feed.shown(*RESULT) == [("long", "closed", 2, 20)]
+
+
+def test_annotations_outlast_a_voided_opening_fill(desk, bot):
+    bot.fills(fill(1, "buy", 1, 100), fill(2, "buy", 1, 100), fill(3, "sell", 1, 101))
+    bot.annotate("fill:1", strategy="Fade")
+    desk.void("1", "fill")
+    assert bot.shown("trade_id", "strategy") == [("fill:2", "Fade")]
+
+
+@pytest.mark.realdata
+def test_real_hyperliquid_fills_give_the_venues_total(feed):
+    rows = json.loads((SHARED_DATA / "hyperliquid-fills/user-fills.json").read_text())
+    names = {"symbol": "coin", "quantity": "sz", "price": "px", "fee": "fee", "fee_currency": "feeToken"}
+    names |= {"start_position": "startPosition", "realized_pnl": "closedPnl"}
+    fills = [
+        {ours: row[theirs] for ours, theirs in names.items()}
+        | {"fill_id": n, "sequence": n, "venue": "hyperliquid", "side": "buy" if row["side"] == "B" else "sell"}
+        | {"time": datetime.fromtimestamp(row["time"] / 1000, UTC).isoformat()}
+        for n, row in enumerate(reversed(rows))
+    ]
+    feed.fills(*fills[::-1])
+    summary = feed.summary(domain="all")
+    assert (summary["closed_trades"], summary["realized_net"]) == (7, {"USD": 698.111883})

@@ -183,3 +183,27 @@ def test_an_explorer_link_needs_a_known_venue_and_a_valid_hash(feed, browse, ven
     warnings = feed.fills(fill(1, "buy", 1, 1, venue=venue, tx_hash=tx_hash))["warnings"]
     assert (feed.shown("explorer_url"), bool(warnings)) == ([link], not link)
     assert document(browse.get("/activity/")).xpath('//a[@class="explorer"]/@href') == [link] * bool(link)
+
+
+@pytest.mark.parametrize(("earlier", "today", "stopped"), [(2000, ("sell", 500), True), (0, ("buy", 1000), False)])
+def test_each_fill_counts_toward_its_own_day(noon, desk, bot, earlier, today, stopped):
+    desk.limit(max_daily_loss=300)
+    bot.fills(fill(1, "buy", 2, 1000), fill(2, "sell", 1, earlier))
+    reply = bot.fills(fill(3, today[0], 1, today[1], time="2026-03-18T11:00:00Z"))
+    assert bool(reply["breaches"]) == stopped
+    bot.decide(expect=422 if stopped else 200)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_days_breach_does_not_depend_on_which_loss_arrives_first(desk, feed, step):
+    desk.limit(max_daily_loss=300)
+    for n in (10, 20)[::step]:
+        feed.fills(fill(n, "buy", 1, 300), fill(n + 1, "sell", 1, 100))
+    assert len(feed.listed(breached=True)) == 1
+
+
+def test_a_fill_that_later_cites_a_refused_decision_is_a_breach(desk, bot):
+    desk.limit(restricted_strategies=["Breakout"])
+    bot.refused(trade_id="a", symbol="ACME", lot_size=1)
+    bot.fills(fill(1, "buy", 1, 100))
+    assert bot.fills(fill(1, "buy", 1, 100, trade_id="a"))["breaches"][0]["limit"] == "restricted_strategies"

@@ -146,3 +146,38 @@ def test_a_bots_entry_event_marks_the_trade(assistant, bot):
     assert bot.shown("domain") == ["learning"]
     bot.post("/decision/record_event", {"decision": "ENTRY", "trade_id": trade_id})
     assert bot.shown("domain") == ["automated"]
+
+
+def test_a_preview_made_for_recorded_fills_does_not_adopt_them(assistant, feed):
+    feed.fills(*round_trip())
+    assert "stands apart" in assistant.fills(*round_trip(trade_id=assistant.confirmed()))["warnings"][0]
+    assert feed.listed(domain="quarantine") == ["fill:1"]
+
+
+def test_an_attested_decision_does_not_cover_fills_that_differ(desk, assistant, feed):
+    assistant.decide(trade_id="a", symbol="BTC-PERP", lot_size=1)
+    attest(trade_ids=["a"], **desk.by_owner)
+    feed.fills(perp(1, "sell", 500, 100, trade_id="a"))
+    assert feed.shown("domain") == ["quarantine"]
+
+
+def test_a_confirmed_skip_covers_no_fill(assistant, feed):
+    feed.fills(perp(1, "buy", 1, 100, trade_id=assistant.confirmed(decision_type="SKIP")))
+    assert feed.shown("domain") == ["quarantine"]
+
+
+@pytest.mark.parametrize("attested", ["fill:1", "fill:1:before"])
+def test_an_attestation_stays_on_its_side_of_a_flip(desk, feed, attested):
+    feed.fills(perp(1, "sell", 5, 100, start_position=2))
+    attest(trade_ids=[attested], **desk.by_owner)
+    assert feed.listed() == [attested]
+
+
+def test_a_bots_entry_event_marks_a_trade_that_comes_later(assistant, bot, feed):
+    preview = assistant.preview(trade_id="between")
+    for trade_id in ("before", "between", "filled"):
+        bot.post("/decision/record_event", {"decision": "ENTRY", "trade_id": trade_id})
+    assistant.confirm(preview)
+    assistant.confirmed(trade_id="before")
+    feed.fills(perp(1, "buy", 1, 100, trade_id="filled", **WEB))
+    assert bot.shown("domain") == ["automated"] * 3

@@ -62,10 +62,10 @@ def record_cash(
             writer.flush()
         rows.preload(CashMovement, ids)
         results = [RecordedMovement(*one, rows.require(CashMovement, key)) for key, one in zip(ids, taken, strict=True)]
-        payers = {one.movement.trade_id for one in results if not one.duplicate and one.movement.amount < 0}
-        warnings += [
-            f"Recorded as a breach. {one.message}" for one in flag_breaches(writer, funded=sorted(payers - {""}))
+        paid = [
+            one.movement for one in results if not one.duplicate and one.movement.trade_id and one.movement.amount < 0
         ]
+        warnings += [f"Recorded as a breach. {one.message}" for one in flag_breaches(writer, paid=paid)]
     if loose := sum(one.movement.kind == CashKind.FUNDING and not one.movement.trade_id for one in results):
         warnings.append(f"No position in its symbol and currency was open for {loose} of the funding payments, so far.")
     return RecordedCash(results, list(dict.fromkeys(warnings)), not new)

@@ -6,9 +6,9 @@ from memory.amounts import money, plain, rounded, total
 from memory.journal.executions.position import Position
 from memory.journal.instruments import implied_multiplier, is_sized_in_units
 from memory.journal.origin import FillEvidence
-from memory.journal.trade import NO_FEES, conclude
+from memory.journal.trade import NO_FEES, SEALING_TIME, conclude
 from memory.models import Trade
-from memory.words import Direction, Market, Status
+from memory.words import DecisionType, Direction, Market, Status
 
 _PRICE_PLACES = 12
 _WORTH_SHOWING = Decimal("0.005")
@@ -46,6 +46,8 @@ def execute(trade: Trade, position: Position | None, multipliers: dict[str, str]
 def _mismatch(trade: Trade, position: Position) -> str:
     if trade.decided_at is None or trade.import_id:
         return ""
+    if trade.decision_type != DecisionType.ENTRY:
+        return f"the decision was {trade.decision_type}, which opens nothing"
     if position.reversed or position.mid_position or (position.sign > 0) != (trade.direction == Direction.LONG):
         return f"they do not open the {trade.direction} that was decided"
     if trade.quantity is not None and position.entered > trade.quantity:
@@ -101,6 +103,8 @@ def _remarks(trade: Trade, position: Position, *, is_assumed: bool) -> list[str]
         remarks.append("The history starts mid-position: some of it was opened before its first recorded fill.")
     if position.gap_at:
         remarks.append(f"The venue held another size before fill {position.gap_at}, so a fill may be missing.")
+    if trade.confirmed and trade.decided_at and position.first.at + SEALING_TIME < trade.decided_at:
+        remarks.append("Its first fill is dated before its preview, so the confirmation came after the fact.")
     if position.reversed:
         remarks.append("Its fills went through flat to the other side.")
     if (

@@ -9,11 +9,13 @@ from memory.amounts import ZERO
 from memory.errors import Conflict, Invalid, Problem, quoted
 from memory.facts.actor import Actor, Right
 from memory.facts.writing import Writer, writing
+from memory.journal.events import earlier_markers
 from memory.journal.executions.breaches import flag_breaches
 from memory.journal.executions.facts import ExecutionsSettled, FillEvidenced, FillRecorded
 from memory.journal.executions.requests import Fills, NewFill
 from memory.journal.executions.settlement import position_trade_id
 from memory.journal.explorers import link_warnings
+from memory.journal.facts import PreviewCreated
 from memory.journal.instruments import is_base_of, market_of, quote_of, same_money
 from memory.journal.origin import caller_evidence, doubts
 from memory.journal.repeats import answered_under
@@ -72,7 +74,8 @@ def record_fills(
         writer.rows.preload(Fill, fills)
         rows = [writer.rows.require(Fill, fill_id) for fill_id in fills]
         breaches = flag_breaches(
-            writer, [row for row, (_, duplicate) in zip(rows, taken, strict=True) if not duplicate]
+            writer,
+            [row for row, (_, duplicate) in zip(rows, taken, strict=True) if not duplicate or row.key in clerk.adopted],
         )
         writer.rows.preload(Trade, {row.trade_id for row in rows})
         results = [
@@ -84,6 +87,13 @@ def record_fills(
         warnings += (
             [f"The P&L of {trade.key} is unknown: {trade.gaps[0]}."] if trade.gaps and trade.net_pnl is None else []
         )
+        if trade.position and trade.position["gap_at"]:
+            warnings.append(
+                f"start_position disagrees at fill {trade.position['gap_at']}: one is missing, or they need a sequence."
+            )
+    warnings += [
+        f"Fill {row.key} cannot join {row.cites}, so it stands apart." for row in rows if row.cites and not row.owner
+    ]
     warnings += [f"Recorded as a breach. {breach.message}" for breach in breaches]
     return RecordedFills(results, breaches, list(dict.fromkeys(warnings)), is_repeat)
 
@@ -93,6 +103,7 @@ class _Clerk:
         self.writer, self.rows = writer, writer.rows
         self.rows.preload(Fill, {fill.fill_id for fill in fills})
         self.rows.preload(Trade, set(filter(None, map(_named_trade, fills))))
+        self.adopted: set[str] = set()  # known fills that have now cited their decision
         self._owners: dict[str, _Asset] = {}  # those that this request has given fills
 
     def take(self, fill: NewFill) -> tuple[Entry, bool]:
@@ -108,25 +119,29 @@ class _Clerk:
         cites = None if known.cites else fill.trade_id
         if (evidence or cites) and not known.voided:
             asset = _Asset(known.symbol, known.market, known.mode, known.currency)
-            owner = cites if cites and self._may_own(cites, asset) else None
+            owner = cites if cites and not self._previewed_after(cites, known) and self._may_own(cites, asset) else None
+            self.adopted |= {known.key} if owner else set()
             self.writer.record(FillEvidenced(fill_id=known.key, evidence=evidence, cites=cites, owner=owner))
         return self.writer.log.entry(known.index), True
+
+    def _previewed_after(self, trade_id: str, fill: Fill) -> bool:
+        """A preview that was made for a fill already recorded would let a token attest to it."""
+        trade = self.rows.get(Trade, trade_id)
+        index = trade.decision_index if trade else None
+        return index is not None and index > fill.index and self.writer.log.entry(index).kind == PreviewCreated.KIND
 
     def _fact(self, fill: NewFill, digest: str) -> FillRecorded:
         asset, warnings = self._asset(fill)
         currency = asset.currency or self.writer.settings.currency
         owner = fill.trade_id if fill.trade_id and self._may_own(fill.trade_id, asset) else None
-        if fill.trade_id and not owner:
-            warnings.append(
-                f"Fill {fill.fill_id} is not in the asset, mode or currency of {fill.trade_id}, so it stands apart."
-            )
-        elif owner and self.rows.get(Trade, owner) is None:
+        if owner and self.rows.get(Trade, owner) is None:
             warnings.append(f"This account has no decision {owner}. Its fills make a trade of that id.")
         if not owner and fill.position_id and not self._may_own(position_trade_id(fill.position_id, fill.venue), asset):
             raise Conflict(
                 f"Position {quoted(fill.position_id)} is in another asset, mode or currency.", field="position_id"
             )
         evidence = caller_evidence(self.writer.actor, fill.sources)
+        evidence += earlier_markers(self.rows, owner) if owner and self.rows.get(Trade, owner) is None else []
         own = {name: getattr(fill, name) for name in FillRecorded.model_fields.keys() & NewFill.model_fields.keys()}
         return FillRecorded(
             **own | vars(asset) | _fee(fill, asset.market, currency),
@@ -186,7 +201,7 @@ def _fee(fill: NewFill, market: str, currency: str) -> dict[str, Decimal | str |
     if fill.fee is None:
         return {}
     in_base = coin != currency and is_base_of(fill.symbol, coin, currency)
-    if coin == currency or not fill.fee or (not rate and not fill.currency and coin == quote_of(fill.symbol)):
+    if coin == currency or not fill.fee or (not rate and not fill.currency and same_money(coin, currency)):
         rate = Decimal(1)
     elif in_base:
         rate = fill.price

@@ -13,8 +13,8 @@ from memory.words import CashKind, Market, Status
 
 
 def pays_funding(trade: Trade) -> bool:
-    """Anything else reports its costs with its close."""
-    return trade.position is not None or trade.market == Market.PERP
+    """Spot pays none, and a trade without fills reports its costs with its close, unless it is a perp."""
+    return trade.market == Market.PERP or (trade.position is not None and trade.market in (Market.CFD, Market.OTHER))
 
 
 def attribute_funding(rows: Rows, symbol: str, mode: str, since: datetime) -> None:
@@ -51,7 +51,7 @@ def _payer(payment: CashMovement, held: list[Trade]) -> str:
     """The trade that it cites, or else the oldest on its side."""
     fitting = [
         trade.key
-        for trade in held
+        for trade in sorted(held, key=lambda trade: trade.market != Market.PERP)
         if trade.currency == payment.currency and payment.position_side in ("", trade.direction)
     ]
     return payment.cites if payment.cites in fitting else next(iter(fitting), "")

@@ -82,7 +82,9 @@ class Position(BaseModel):
         """It held this before its first known fill, at an unknown cost. Only a person can say who placed that."""
         self.size, self.cost, self.mid_position = size, None, True
         self._grow(abs(size))
-        self._weigh([item for item in _evidence(fill) if item.sign == Sign.ATTESTATION], fill, opening=True)
+        self._weigh(
+            [item for item in _evidence(fill, self.trade_id) if item.detail == self.trade_id], fill, opening=True
+        )
 
     def add(self, fill: Fill, quantity: Decimal, sign: int) -> None:
         self.reversed |= sign != self.sign
@@ -139,9 +141,18 @@ class Position(BaseModel):
 
 @dataclass(frozen=True)
 class Allocation:
+    """The fields of a Fill that netting decides."""
+
     trade_id: str
     action: FillAction
-    next_trade_id: str = ""
+    next_trade_id: str
+    points_so_far: Decimal
+    money_so_far: Decimal
+
+    @classmethod
+    def to(cls, position: Position, action: FillAction, next_trade_id: str = "") -> Self:
+        money = total([position.venue_pnl, -(position.fees or ZERO)])
+        return cls(position.trade_id, action, next_trade_id, position.unreported_points or ZERO, money)
 
 
 class Book:
@@ -166,10 +177,10 @@ class Book:
         if closing:
             position.reduce(fill, closing)
         if splits:
-            return Allocation(position.trade_id, FillAction.FLIP, self.take_rest(fill, quantity - closing).trade_id)
+            return Allocation.to(position, FillAction.FLIP, self.take_rest(fill, quantity - closing).trade_id)
         if closing < quantity:
             _enter(position, fill, sign, quantity - closing)
-        return Allocation(position.trade_id, _action(had, position.size))
+        return Allocation.to(position, _action(had, position.size))
 
     def take_rest(self, fill: Fill, rest: Decimal) -> Position:
         """Open a trade with what is left of a fill that closed another."""
@@ -181,7 +192,10 @@ class Book:
         return position
 
     def _begin(self, fill: Fill, sign: int, quantity: Decimal) -> Position:
-        held = None if self.owner else _start_position(fill)
+        held = _start_position(fill)
+        # The size is the whole account's. Of one trade among several it tells only that a fill is an exit.
+        if self.owner and (fill.owner or not held or held * sign > 0):
+            held = None
         # A fill that realises something must have had something to close.
         if held is None and fill.realized_pnl:
             held = -sign * quantity
@@ -233,8 +247,10 @@ def _action(before: Decimal, after: Decimal) -> FillAction:
     return FillAction.OPEN if not before else FillAction.ADD if abs(after) > abs(before) else FillAction.REDUCE
 
 
-def _evidence(fill: Fill) -> list[Evidence]:
-    return [Evidence.model_validate(item) for item in fill.evidence]
+def _evidence(fill: Fill, inherited: str = "") -> list[Evidence]:
+    """An attestation that names a trade is of what that trade inherited, and not of the fill."""
+    evidence = map(Evidence.model_validate, fill.evidence)
+    return [item for item in evidence if item.sign != Sign.ATTESTATION or item.detail in ("", inherited)]
 
 
 def _plus(amount: Decimal | None, more: Decimal | None) -> Decimal | None:

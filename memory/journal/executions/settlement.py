@@ -13,6 +13,7 @@ from memory.facts.rows import Rows, chunks
 from memory.journal.executions.funding import attribute_funding
 from memory.journal.executions.position import Book, Place, Position
 from memory.journal.executions.restating import restate
+from memory.journal.facts import TradeAnnotated
 from memory.models import Breach, Fill, Trade
 from memory.words import Status
 
@@ -72,7 +73,7 @@ def _with_their_positions(rows: Rows, changed: list[Fill]) -> list[Fill]:
     """Once any fill of a venue's position cites a decision, all of that position's fills belong to it."""
     by_key = {fill.key: fill for fill in changed}
     positions: dict[tuple[str, ...], list[Fill]] = defaultdict(list)
-    for position_ids in chunks(sorted({fill.position_id for fill in changed} - {""})):
+    for position_ids in chunks(sorted(_unsettled_positions(rows, changed))):
         for fill in rows.find(Fill, position_id__in=frozenset(position_ids), voided=False):
             positions[fill.position_id, fill.symbol, fill.mode, fill.currency].append(fill)
     for siblings in positions.values():
@@ -83,6 +84,19 @@ def _with_their_positions(rows: Rows, changed: list[Fill]) -> list[Fill]:
                 moved.book, moved.settled = book, False
                 rows.put(moved)
     return list(by_key.values())
+
+
+def _unsettled_positions(rows: Rows, changed: list[Fill]) -> set[str]:
+    """Those whose fills are not all in one book, or have lost one. The others need none of their fills read."""
+    books: dict[str, set[str]] = defaultdict(set)
+    for fill in changed:
+        books[fill.position_id] |= {fill.book, ""} if fill.voided else {fill.book}
+    books.pop("", None)
+    for position_ids in chunks(books):
+        stored = rows.stored(Fill).filter(position_id__in=position_ids, voided=False)
+        for position_id, book in stored.values_list("position_id", "book").distinct():
+            books[position_id].add(book)
+    return {position_id for position_id, names in books.items() if len(names) > 1}
 
 
 class _Rerun:
@@ -121,11 +135,8 @@ class _Rerun:
                 self.book.take_rest(fill, start.split)
                 continue
             allocation, fill = self.book.take(fill), copy(fill)
-            fill.trade_id, fill.next_trade_id, fill.action = (
-                allocation.trade_id,
-                allocation.next_trade_id,
-                allocation.action,
-            )
+            for name, value in vars(allocation).items():
+                setattr(fill, name, value)
             fill.settled, fill.settled_book = True, self.name
             self.rows.put_if_changed(fill)
         self.rows.preload(Trade, [position.trade_id for position in self.book.positions])
@@ -155,12 +166,21 @@ class _Rerun:
             return  # a fill of the same id, recorded after a void, has opened it in another book
         heir = "" if opener.voided else opener.next_trade_id or opener.trade_id
         lost.book, lost.position, lost.merged_into = "", None, heir
-        if restate(self.rows, lost).status != Status.MERGED:
+        inherited = [index for index in lost.entries if index not in lost.withdrawn]
+        status, last = restate(self.rows, lost).status, self.rows.require(Fill, position.last.fill_id)
+        if status == Status.VOID and not last.voided:
+            # Only its opening fill was wrong. What was said about the trade still fits the rest.
+            said = [entry.index for entry in self.rows.entries(inherited) if entry.kind == TradeAnnotated.KIND]
+            self._pass_on(said, last.trade_id)
+        if status != Status.MERGED:
             return
-        survivor = self.rows.require(Trade, heir)
-        if inherited := set(lost.entries) - set(lost.withdrawn):
-            survivor.entries = sorted(inherited.union(survivor.entries))
-            restate(self.rows, survivor)
+        self._pass_on(inherited, heir)
         for breach in map(copy, self.rows.find(Breach, trade_id=lost.key) if lost.breached else []):
             breach.trade_id = heir
             self.rows.put(breach)
+
+    def _pass_on(self, entries: list[int], trade_id: str) -> None:
+        if entries:
+            survivor = self.rows.require(Trade, trade_id)
+            survivor.entries = sorted({*entries, *survivor.entries})
+            restate(self.rows, survivor)
