@@ -113,3 +113,9 @@ class TokenKind(TextChoices):
     ASSISTANT = "assistant"
     FEED = "feed"
     READER = "reader"
+
+
+class Quality(TextChoices):
+    COMPLETE = "complete"
+    PARTIAL = "partial"
+    MISSING = "missing"

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import django
@@ -81,6 +82,9 @@ def _application(overrides: dict[str, Any]) -> Any:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     application = get_wsgi_application()
     get_resolver().check()  # imports the views now, and not under the first request
+    if settings.BACKTEST_ENABLED:
+        runner = import_module("memory.evaluation.schedule")  # its models need Django to be set up
+        threading.Thread(target=runner.run_until, args=(threading.Event(),), daemon=True).start()
     return application
 
 

@@ -31,11 +31,11 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY el
 TRUST_LOCAL: tuple[str, str] | None = None
 
 
-def _preview_minutes() -> float:
+def _positive(name: str, default: float, most: float) -> float:
     with suppress(ValueError):
-        if 0 < (minutes := float(os.environ.get("TRADEMEMORY_PREVIEW_MINUTES") or 30)) <= 7 * 24 * 60:
-            return minutes
-    raise ImproperlyConfigured("TRADEMEMORY_PREVIEW_MINUTES must be a number above 0, and at most a week.")
+        if 0 < (number := float(os.environ.get(name) or default)) <= most:
+            return number
+    raise ImproperlyConfigured(f"{name} must be a number above 0, and at most {most:,}.")
 
 
 def _explorers() -> dict[str, str]:
@@ -45,7 +45,13 @@ def _explorers() -> dict[str, str]:
     return {venue.lower(): address for venue, _, address in pairs}
 
 
-PREVIEW_MINUTES = _preview_minutes()
+BACKTEST_ENABLED = os.environ.get("BACKTEST_ENABLED", "1").strip().lower() not in ("0", "false", "no", "off")
+EVALUATE_SECONDS = _positive("TRADEMEMORY_EVALUATE_SECONDS", 300, 86_400)
+EVALUATORS = os.environ.get("TRADEMEMORY_EVALUATORS", "").replace(",", " ").split()
+PRICE_PROVIDER = os.environ.get("TRADEMEMORY_PRICE_PROVIDER", "").strip().lower()
+PRICE_PROVIDER_URL = os.environ.get("TRADEMEMORY_PRICE_PROVIDER_URL", "")
+PRICE_INTERVAL = os.environ.get("TRADEMEMORY_PRICE_INTERVAL") or "1h"
+PREVIEW_MINUTES = _positive("TRADEMEMORY_PREVIEW_MINUTES", 30, 7 * 24 * 60)
 EXPLORERS = {
     "hyperliquid": "https://app.hyperliquid.xyz/explorer/tx/{hash}",
     "ethereum": "https://etherscan.io/tx/{hash}",

@@ -25,6 +25,7 @@ class Settings(Input):
     timezone: fields.ZoneName = "UTC"
     default_market: fields.Market | None = None
     multipliers: dict[fields.Symbol, fields.Positive] = {}
+    aliases: dict[fields.Symbol, fields.Symbol] = {}
     archived: bool = False
 
 

@@ -14,6 +14,7 @@ class AccountConfigured(Fact):
     timezone: str
     default_market: str | None = None
     multipliers: dict[str, Amount]
+    aliases: dict[str, str] = {}
     sample: bool
     archived: bool
 
@@ -49,6 +50,7 @@ def _configure(rows: Rows, fact: AccountConfigured, entry: Entry) -> None:
             timezone=fact.timezone,
             default_market=fact.default_market or "",
             multipliers=entry.body["multipliers"],
+            aliases=fact.aliases,
             sample=fact.sample,
             archived=fact.archived,
         )

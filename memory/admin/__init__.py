@@ -2,11 +2,12 @@
 
 from memory.admin.accounts import AccountAdmin, TokenAdmin
 from memory.admin.base import MemorySettings
+from memory.admin.evaluation import MethodologyAdmin, ProfileAdmin
 from memory.admin.limits import LimitSetAdmin
 from memory.admin.notes import NoteAdmin
 from memory.admin.people import PersonAdmin
 from memory.admin.trades import TradeAdmin
-from memory.models import AccountSettings, LimitSet, Note, Person, Token, Trade
+from memory.models import AccountSettings, LimitSet, Methodology, Note, Person, Profile, Token, Trade
 
 site = MemorySettings()
 site.register(LimitSet, LimitSetAdmin)
@@ -15,3 +16,5 @@ site.register(AccountSettings, AccountAdmin)
 site.register(Person, PersonAdmin)
 site.register(Token, TokenAdmin)
 site.register(Trade, TradeAdmin)
+site.register(Methodology, MethodologyAdmin)
+site.register(Profile, ProfileAdmin)

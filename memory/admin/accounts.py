@@ -38,6 +38,9 @@ class AccountForm(forms.ModelForm[AccountSettings]):
     contracts = RowsField(
         "Symbol", {"units": "Units in one lot"}, label="Multipliers", help_text="For the risk of a trade."
     )
+    proxies = RowsField(
+        "Symbol", {"other": "Uses the candles of"}, label="Aliases", help_text="Brokers' usual suffixes need none."
+    )
     members = forms.ModelMultipleChoiceField(
         Person.objects.filter(role=Role.TRADER),
         required=False,
@@ -61,6 +64,7 @@ class AccountForm(forms.ModelForm[AccountSettings]):
                 "name": self.instance.account.name,
                 "starting_balance": "" if balance is None else plain(balance),
                 "contracts": {symbol: {"units": units} for symbol, units in self.instance.multipliers.items()},
+                "proxies": {symbol: {"other": other} for symbol, other in self.instance.aliases.items()},
                 "members": accounts.members(self.instance.account),
             }
 
@@ -68,6 +72,7 @@ class AccountForm(forms.ModelForm[AccountSettings]):
         data = self.cleaned_data
         given = {name: data[name] for name in accounts.NewAccount.model_fields if data.get(name)}
         multipliers = {symbol: cells.get("units", "") for symbol, cells in data.get("contracts", {}).items()}
+        given["aliases"] = {symbol: cells.get("other", "") for symbol, cells in data.get("proxies", {}).items()}
         self.settings = checked(self, accounts.NewAccount, given | {"multipliers": multipliers})
         if self.settings and not self.instance.pk and Account.objects.filter(name=self.settings.name).exists():
             self.add_error("name", "An account with this name already exists.")
@@ -78,7 +83,17 @@ class AccountForm(forms.ModelForm[AccountSettings]):
 
 class AccountAdmin(OwnersAdmin[AccountSettings]):
     form = AccountForm
-    fields = ["name", "currency", "starting_balance", "timezone", "default_market", "contracts", "members", "archived"]
+    fields = [
+        "name",
+        "currency",
+        "starting_balance",
+        "timezone",
+        "default_market",
+        "contracts",
+        "proxies",
+        "members",
+        "archived",
+    ]
     fixed_once_added = ()
     list_display = ["__str__", "currency", "timezone", "sample", "archived"]
     list_filter = ["archived"]

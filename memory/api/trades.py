@@ -11,10 +11,11 @@ from rest_framework.response import Response
 from memory.api.endpoint import Endpoint, documented, reply
 from memory.api.paging import Paged, page_of
 from memory.api.performance import Subtotal, left_out
+from memory.evaluation.states import OutcomeState, outcome_states
 from memory.journal.explorers import explorer_url
 from memory.journal.selection import IN_ACTIVITY, AnyDomain, Filters, Selection
 from memory.models import Trade
-from memory.words import Direction, Domain, Market, Mode, Origin, Result, Status
+from memory.words import Direction, Domain, Market, Mode, Origin, Quality, Result, Status
 
 # Clients of tradememory-protocol get +00:00 here, and before Python 3.11 could not parse a Z.
 OffsetTime = Annotated[
@@ -79,7 +80,9 @@ class MarketOutcome(BaseModel):
     state: Literal["pending", "scored", "not_scored"]
     label: str
     return_pct: float | None = None
-    reason: str
+    quality: Quality | None = None
+    run_id: str | None = None
+    reason: str | None = Field(description="Why it has no result, or why that is partial.")
 
 
 class ActivityItem(_Listed):
@@ -145,31 +148,27 @@ def _record(trade: Trade) -> TradeRecord:
     )
 
 
-def _item(trade: Trade) -> ActivityItem:
+def _item(trade: Trade, outcome: OutcomeState) -> ActivityItem:
     is_transfer = trade.status == Status.TRANSFER
     return ActivityItem.of(
         trade,
         kind="transfer" if is_transfer else "trade",
         status=Status.CLOSED if is_transfer else trade.status,
         result=trade.result or None,
-        frameworks=[],
+        frameworks=[one["name"] for one in trade.frameworks],
         explorer_url=explorer_url(trade.venue, trade.tx_hash),
-        outcome=_market_outcome(trade),
+        outcome=_market_outcome(outcome),
     )
 
 
-def _market_outcome(trade: Trade) -> MarketOutcome:
-    if trade.status == Status.TRANSFER:
-        reason = "A transfer has no direction."
-    elif trade.domain != Domain.LEARNING:
-        reason = f"It is in the {trade.domain} domain."
-    elif trade.status not in (Status.OPEN, Status.CLOSED):
-        reason = "No execution stands for it."
-    else:
-        return MarketOutcome(
-            state="pending", label="Not scored yet", reason=f"No prices are stored for {trade.symbol}."
-        )
-    return MarketOutcome(state="not_scored", label="Not scored", reason=reason)
+def _market_outcome(outcome: OutcomeState) -> MarketOutcome:
+    run = outcome.run
+    scored = (
+        {"return_pct": run.value if run.unit == "%" else None, "quality": run.quality, "run_id": run.key} if run else {}
+    )
+    return MarketOutcome.model_validate(
+        {"state": outcome.state, "label": outcome.label, "reason": outcome.reason or None} | scored
+    )
 
 
 def _about(selection: Selection, listed: list[Trade]) -> dict[str, Any]:
@@ -204,5 +203,6 @@ class ListActivity(Endpoint):
     def get(self, request: Request) -> Response:
         """The rows of the Activity page, latest first."""
         page = page_of(self.caller.account, self.query(Paged), newest="at", statuses=IN_ACTIVITY)
-        items, total = [_item(trade) for trade in page.trades], page.selection.trades().count()
+        outcomes = outcome_states(self.caller.account, page.trades, page.selection.index)
+        items, total = [_item(trade, outcomes[trade.key]) for trade in page.trades], page.selection.trades().count()
         return reply(Activity(items=items, total=total, next=page.next, **_about(page.selection, page.trades)))

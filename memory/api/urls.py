@@ -1,7 +1,7 @@
 from django.urls import path
 from django.views.generic import TemplateView
 
-from memory.api import about, executions, performance, risk, trades, writes
+from memory.api import about, evaluation, executions, performance, risk, trades, writes
 
 urlpatterns = [
     path("health", about.Health.as_view()),
@@ -18,6 +18,10 @@ urlpatterns = [
     path("trade/get_active", trades.GetActive.as_view()),
     path("activity/list", trades.ListActivity.as_view()),
     path("performance/summary", performance.PerformanceSummary.as_view()),
+    path("prices/record", evaluation.RecordPrices.as_view()),
+    path("methodology/save", evaluation.SaveMethodology.as_view()),
+    path("methodology/list", evaluation.ListMethodologies.as_view()),
+    path("evaluation/runs", evaluation.ListRuns.as_view()),
     path("risk/get_constraints", risk.GetConstraints.as_view()),
     path("api/schema/", about.Schema.as_view(), name="api-schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),

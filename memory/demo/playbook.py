@@ -29,7 +29,7 @@ class Strategy:
 # fmt: off
 PLAYBOOK = (
     Strategy(
-        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.75, 0.74, 2.0,
+        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.75, 0.8, 2.0,
         (
             "Price left the overnight range at {price} on rising volume. The stop is back inside it, at {stop}.",
             "The session's extreme gave way at {price} on the third test. ATR is expanding and no news is due.",
@@ -44,7 +44,7 @@ PLAYBOOK = (
         ),
     ),
     Strategy(
-        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.5, 0.5, 1.2,
+        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.5, 0.33, 1.2,
         (
             "A quiet range, and {price} is at its edge with RSI stretched. Looking for the midpoint.",
             "The push to {price} found no follow-through. Fading it, with a stop past the spike at {stop}.",
@@ -66,6 +66,13 @@ PERPS = Strategy(
 )
 # fmt: on
 
+# By strategy.
+FRAMEWORKS = {
+    "VolBreakout": ("Range break", "Trade the first close outside the overnight range, only on rising volume."),
+    "Pullback": ("Trend and retest", "Join an hourly trend at its 20-period average. No entry after the second test."),
+    "RangeFade": ("Fade the edge", "In a quiet session, trade back toward the middle of the range."),
+    "FundingFlip": ("Crowded funding", "Take the other side when funding changes sign while open interest rises."),
+}
 _EXITS = {
     "target": ("Target reached.", "Took profit at the planned level as momentum faded."),
     "stop": ("Stopped out.", "Stopped out: the move reversed within the hour."),
@@ -89,7 +96,8 @@ def play(strategy: Strategy, at: datetime, prices: Market, random: Random, *, ov
     instrument = random.choice(strategy.instruments)
     steps = 90 if instrument.market != "cfd" else 20
     path = prices.path(instrument, at, steps)
-    favoured = 1 if path[len(path) // 2] >= path[0] else -1
+    a_day_on = prices.path(instrument, at, timedelta(days=1) // STEP)[-1]
+    favoured = 1 if path[len(path) // 2] + a_day_on >= 2 * path[0] else -1
     side = favoured if random.random() < strategy.skill else -favoured
     distance = path[0] * instrument.daily_move * random.uniform(0.2, 0.3) * (steps / 20) ** 0.5
     entry, stop = instrument.price(path[0]), instrument.price(path[0] - side * distance)
@@ -107,6 +115,7 @@ def play(strategy: Strategy, at: datetime, prices: Market, random: Random, *, ov
         "strategy": strategy.name,
         "confidence": round(min(0.92, random.gauss(0.7 + 0.02 * side * favoured, 0.07)), 2),
         "reasoning": random.choice(strategy.reasons).format(price=entry, stop=stop),
+        "frameworks": FRAMEWORKS[strategy.name][:1] if strategy.name in FRAMEWORKS else [],
         "model_version": "2.4.1",
         "market_context": {
             "price": entry,

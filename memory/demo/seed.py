@@ -1,6 +1,7 @@
-"""Five invented months, written through the real services with the clock set to each moment in turn."""
+"""Four invented months, written through the real services with the clock set to each moment in turn."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 from typing import Any
@@ -10,6 +11,7 @@ from django.db import transaction
 from audit import clock
 from memory.demo.perps import plan_perps
 from memory.demo.playbook import PLAYBOOK, Play, Strategy, play
+from memory.demo.scoring import plan_scoring
 from memory.demo.statement import sample_statement
 from memory.demo.story import Story
 from memory.demo.venue import checks_of, filtered_event
@@ -66,6 +68,7 @@ def ensure_demo(owner: Actor, say: Callable[[str], None]) -> None:
         _plan_housekeeping(story)
         _plan_trades(story)
         plan_perps(story)
+        plan_scoring(story)
         story.tell()
     verify(story.account)
 
@@ -104,6 +107,7 @@ def _plan_trades(story: Story) -> None:
             if random.random() < strategy.per_day:
                 story.at(at, _decide, story, strategy, trade, defiant=random.random() < 0.35)
             elif strategy is breakout:
+                trade = play(replace(strategy, skill=0.15), at, story.prices, random)
                 story.at(at, story.send, strategy.agent, Event, filtered_event(trade, random.randint(38, 70)))
     for strategy, at, misreported in [
         (breakout, story.days[70] + timedelta(hours=11), True),

@@ -19,7 +19,7 @@ from memory.journal.executions.fills import record_fills
 from memory.journal.executions.requests import Fills, Movements
 from memory.words import TokenKind
 
-DAYS = 150
+DAYS = 120
 SEED = 11
 
 _AGENTS = {"gold-scout": TokenKind.BOT, "desk-assistant": TokenKind.ASSISTANT, "dex-feed": TokenKind.FEED}

@@ -100,5 +100,10 @@ def filtered_event(trade: Play, spread: int) -> dict[str, Any]:
         shared
         | state
         | checks
-        | {"decision": "FILTERED", "signal_triggered": True, "indicators": context["indicators"]}
+        | {
+            "decision": "FILTERED",
+            "signal_triggered": True,
+            "price": context["price"],
+            "indicators": context["indicators"],
+        }
     )

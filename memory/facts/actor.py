@@ -16,19 +16,26 @@ class Right(Enum):
     EXECUTE = "record fills and cash movements"
     ANNOTATE = "annotate trades"
     ATTEST = "attest an origin"
+    PRICE = "record prices"
+    TEACH = "save methodologies"
+    EVALUATE = "record evaluation runs"
+    PROMOTE = "promote runs"
     IMPORT = "import statements"
     EDIT = "edit notes and limits"
     VOID = "void records"
     MANAGE = "manage accounts and tokens"
 
 
+RUNNER = "runner"
+
 _RIGHTS: dict[str, set[Right]] = {
     Role.OWNER: set(Right),
     Role.TRADER: set(Right) - {Right.MANAGE},
     Role.RISK_MANAGER: set(),
     TokenKind.BOT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE},
-    TokenKind.ASSISTANT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.CONFIRM},
-    TokenKind.FEED: {Right.EXECUTE},
+    TokenKind.ASSISTANT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.CONFIRM, Right.TEACH},
+    TokenKind.FEED: {Right.EXECUTE, Right.PRICE},
+    RUNNER: {Right.EVALUATE, Right.PRICE},
     TokenKind.READER: set(),
 }
 
@@ -36,7 +43,7 @@ _RIGHTS: dict[str, set[Right]] = {
 @dataclass(frozen=True)
 class Actor:
     name: str
-    kind: str  # a person's role, or an agent's token kind
+    kind: str  # a person's role, an agent's token kind, or RUNNER
     via: str  # the door: api, admin, command, ...
     token_id: str = ""
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 from memory.amounts import exactly, money
 from memory.errors import Invalid, Problem
+from memory.evaluation.prices.zone_check import zone_warnings
 from memory.facts.actor import Actor
 from memory.importers import mt4, mt5_positions
 from memory.importers.reading.rows import read_rows
@@ -28,10 +29,16 @@ MAX_FILE_BYTES = 256 * 2**20
 READERS = (mt4, mt5_positions)
 
 
-class ImportOptions(Input):
+class ReadingOptions(Input):
     timezone: fields.ZoneName | None = None
     date_order: Annotated[Literal["dmy", "mdy"], fields.any_case()] | None = None
     symbol: fields.Symbol | None = None
+
+    def hints(self, currency: str) -> Options:
+        return Options(currency, zone(self.timezone) if self.timezone else None, self.date_order, self.symbol)
+
+
+class ImportOptions(ReadingOptions):
     currency: fields.Currency | None = None
     origin: Annotated[Literal["manual"], fields.any_case()] | None = None
     mode: fields.Mode | None = None
@@ -48,18 +55,13 @@ class ReadFile:
         return len(self.statement.trades) + len(self.statement.cash)
 
 
-def read_statement(path: Path, account: Account, options: ImportOptions) -> ReadFile:
-    name = re.sub("[\x00-\x1f\x7f\ud800-\udfff]", "?", path.name)
-    return parse_statement(name, read_file(path, MAX_FILE_BYTES), account, options)
+def named_bytes(path: Path) -> tuple[str, bytes]:
+    """A file's name, as it is safe to store and print, and its content."""
+    return re.sub("[\x00-\x1f\x7f\ud800-\udfff]", "?", path.name), read_file(path, MAX_FILE_BYTES)
 
 
 def parse_statement(name: str, data: bytes, account: Account, options: ImportOptions) -> ReadFile:
-    hints = Options(
-        currency=options.currency or account.settings.currency,
-        timezone=zone(options.timezone) if options.timezone else None,
-        date_order=options.date_order,
-        symbol=options.symbol,
-    )
+    hints = options.hints(options.currency or account.settings.currency)
     try:
         rows = read_rows(data)
         with exactly():
@@ -97,7 +99,9 @@ def import_statements(
         dry_run=options.dry_run,
         advance=advance,
     )
-    return _report(account, files, options, tally)
+    report = _report(account, files, options, tally)
+    report["warnings"] += zone_warnings(account, report["import_id"]) if report["import_id"] else []
+    return report
 
 
 def _report(account: Account, files: Sequence[ReadFile], options: ImportOptions, tally: Tally) -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """From a decision to the fact that records or refuses it."""
 
 from memory import sessions
+from memory.errors import quoted
 from memory.facts.writing import Writer
 from memory.inputs import strict_json
 from memory.journal.events import earlier_markers
 from memory.journal.exposure import Exposure
-from memory.journal.facts import DecisionRecorded, DecisionRefused
+from memory.journal.facts import DecisionRecorded, DecisionRefused, Framework
 from memory.journal.instruments import market_of, risk_at_stop, stop_fault
 from memory.journal.origin import caller_evidence, doubts, is_marker, magic_evidence
 from memory.journal.requests import Decision, Preview
-from memory.models import Trade
+from memory.models import Methodology, Trade
 from memory.risk.judge import Candidate, Verdict
 from memory.words import DecisionType
 
@@ -57,6 +58,7 @@ def decision_fact(
         session=sessions.fold(context.session or ""),
         references=decision.references,
         frameworks=decision.frameworks,
+        methodologies=_saved(writer, decision.frameworks),
         recall_ids=decision.recall_ids,
         model_version=decision.model_version,
         market_context=context.whole(),
@@ -76,6 +78,13 @@ def decision_fact(
         warnings += [f"Recorded as a breach. {violation.message}" for violation in verdict.violations]
     judged = DecisionRefused if verdict.violations and not fact.executed else DecisionRecorded
     return judged(**dict(fact) | {"breaches": verdict.violations, "warnings": warnings})
+
+
+def _saved(writer: Writer, names: list[str]) -> list[Framework]:
+    keys = list(dict.fromkeys(name.casefold() for name in names))
+    writer.rows.preload(Methodology, keys)
+    rows = (writer.rows.get(Methodology, key) for key in keys)
+    return [Framework(name=row.name, version=row.version) for row in rows if row and not row.retired]
 
 
 def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, executed: bool) -> Candidate:
@@ -102,6 +111,11 @@ def _cautions(fact: DecisionRecorded) -> list[str]:
         cautions.append("Without lot_size the trade is only decided: it counts nowhere until its outcome arrives.")
     if fact.stop and (fault := stop_fault(fact.direction, fact.price, fact.stop)):
         cautions.append(f"The stop gives no R: {fault}.")
-    if fact.frameworks or fact.recall_ids:
-        cautions.append("frameworks and recall_ids were kept, but name no saved methodology or recall.")
+    saved = {one.name.casefold() for one in fact.methodologies}
+    if unknown := [quoted(name) for name in fact.frameworks if name.casefold() not in saved]:
+        cautions.append(f"No methodology in use is saved as {', '.join(unknown)}, so it is not among the Frameworks.")
+    if saved and fact.executed:
+        cautions.append("Frameworks count only when named before the execution.")
+    if fact.recall_ids:
+        cautions.append("recall_ids were kept, but name no recall.")
     return cautions

@@ -28,6 +28,11 @@ class Order(Part):
     params_hash: str
 
 
+class Framework(Part):
+    name: str
+    version: int
+
+
 class DecisionRecorded(TradeFact, Answered):
     KIND = "decision.recorded"
 
@@ -51,7 +56,8 @@ class DecisionRecorded(TradeFact, Answered):
     reasoning: str
     session: str
     references: list[str]
-    frameworks: list[str]
+    frameworks: list[str]  # as sent
+    methodologies: list[Framework] = []  # those of them that were saved by then
     recall_ids: list[str]
     model_version: str | None = None
     # JSON text, because canonical JSON cannot hold an integer past 2**53 and these are kept whole.

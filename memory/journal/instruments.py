@@ -41,6 +41,12 @@ def _is_perp_venue(symbol: str, venue: str) -> bool:
     return "perp" in venue or (venue == "hyperliquid" and not re.search("^@|/|.USD[TC]$", symbol))
 
 
+def pair_of(symbol: str) -> str | None:
+    """A metal or currency pair without its broker's suffix."""
+    pair = _METAL_OR_FX.match(symbol)
+    return pair["base"] + pair["quote"] if pair and not re.search("PERP|SWAP|:", symbol) else None
+
+
 def quote_of(symbol: str) -> str | None:
     """The currency that a symbol is priced in, where its name shows it."""
     named = _METAL_OR_FX.match(symbol) or _QUOTE.search(symbol)

@@ -31,6 +31,7 @@ class Filters(Request):
     direction: fields.Direction | None = None
     currency: fields.Currency | None = None
     tag: fields.Label | None = None
+    framework: fields.Label | None = None
     start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
     as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
@@ -121,6 +122,7 @@ class Selection:
         narrowing = self._narrowing
         if (
             self.filters.tag
+            or self.filters.framework
             or narrowing.keys() - {"symbol", "currency", *self.period}
             or (left_out and not self._domain)
         ):
@@ -152,8 +154,8 @@ class Selection:
         trades, filters = self.of_mode().filter(**self._narrowing), self.filters
         if isinstance(filters, ListFilters) and filters.voided:
             return self.of_mode().filter(key__in=self.voided().values("trade_id"))
-        if filters.tag:
-            trades = trades.filter(tag_keys__contains=f"\n{filters.tag.casefold()}\n")
+        for column, name in {"tag_keys": filters.tag, "framework_keys": filters.framework}.items():
+            trades = trades.filter(**{f"{column}__contains": f"\n{name.casefold()}\n"}) if name else trades
         if not isinstance(filters, ListFilters):
             return trades.filter(status__in=self.statuses)
         wanted = {"result": filters.result, "breached": filters.breached, "attested": filters.attested}

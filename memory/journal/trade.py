@@ -1,10 +1,13 @@
 """A trade as a fold over its facts. Nothing here touches the database."""
 
+import hashlib
+import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from audit.proofs.entry import Entry
+from audit.proofs.entry import Entry, stamp
+from memory.amounts import plain
 from memory.facts.actor import Actor
 from memory.facts.base import Fact, fact_of
 from memory.journal import facts, numbering
@@ -56,11 +59,23 @@ def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     if trade.reasoned_at and trade.reasoned_at > trade.opened_at + SEALING_TIME:
         trade.sealed = False
     score(trade)
+    trade.frameworks = trade.named_frameworks if trade.sealed else []
+    trade.framework_keys = "".join(f"\n{one['name'].casefold()}\n" for one in trade.frameworks)
+    entry = (trade.key, trade.symbol, trade.direction, trade.opened_at, trade.entry_price)
+    trade.entry_basis = basis_of(*entry)
+    trade.result_basis = basis_of(*entry, trade.status, trade.net_pnl, trade.fees, trade.funding)
     evidence = [Evidence.model_validate(item) for item in trade.evidence]
     ruling = gate(trade.market, evidence, fills)
     trade.origin, trade.domain, trade.origin_reason = ruling.origin, ruling.domain, ruling.reason
     signs = {item.sign for item in (*evidence, *(fills.evidence if fills else ()))}
     trade.attested = ruling.origin == Origin.MANUAL and Sign.ATTESTATION in signs
+
+
+def basis_of(*values: str | Decimal | datetime | None) -> str:
+    spelt = [
+        plain(one) if isinstance(one, Decimal) else stamp(one) if isinstance(one, datetime) else one for one in values
+    ]
+    return hashlib.sha256(json.dumps(spelt).encode()).hexdigest()[:24]
 
 
 def minutes(amount: Decimal) -> timedelta:
@@ -91,6 +106,7 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         opened_at=entry.occurred_at,
         reasoned_at=entry.recorded_at,
         sealed=True,
+        named_frameworks=[] if fact.executed else [one.body() for one in fact.methodologies],
         strategy_key=fact.strategy.casefold(),
         quantity=fact.lot_size,
         entry_price=fact.price,

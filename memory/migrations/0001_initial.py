@@ -119,6 +119,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("multipliers", models.JSONField(default=dict)),
+                ("aliases", models.JSONField(default=dict, help_text="The symbol whose candles each symbol uses.")),
                 ("sample", models.BooleanField(default=False, verbose_name="sample data")),
                 ("archived", models.BooleanField(default=False)),
                 (
@@ -185,6 +186,35 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(
                         condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="breach_current"
                     ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Candle",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("batch", models.TextField()),
+                ("symbol", models.TextField()),
+                ("seconds", models.IntegerField()),
+                ("ends", models.BigIntegerField(help_text="In seconds since 1970.")),
+                ("open", models.FloatField()),
+                ("high", models.FloatField()),
+                ("low", models.FloatField()),
+                ("close", models.FloatField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["account", "batch"], name="candle_by_batch")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "symbol", "seconds", "ends"), name="one_candle")
                 ],
             },
         ),
@@ -544,6 +574,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Methodology",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("name", models.TextField()),
+                ("description", models.TextField(blank=True)),
+                ("version", models.IntegerField()),
+                ("retired", models.BooleanField(default=False)),
+                ("index", models.BigIntegerField()),
+                ("changed_at", models.DateTimeField()),
+                ("changed_by", models.TextField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "methodologies",
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="methodology_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="methodology_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -620,6 +687,89 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PriceBatch",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("symbol", models.TextField()),
+                ("source", models.TextField()),
+                ("count", models.IntegerField()),
+                ("intervals", models.JSONField(help_text="The lengths of its candles, in seconds.")),
+                ("first_at", models.DateTimeField()),
+                ("last_at", models.DateTimeField()),
+                ("digest", models.TextField()),
+                ("recorded_at", models.DateTimeField()),
+                ("voided", models.BooleanField(default=False)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="pricebatch_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="pricebatch_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Profile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("version", models.IntegerField()),
+                ("evaluator", models.TextField()),
+                ("config", models.JSONField(default=dict)),
+                ("dimension", models.TextField()),
+                ("asset", models.TextField(default="*")),
+                ("markets", models.JSONField(default=list)),
+                ("horizon_hours", memory.models.exact.ExactDecimalField()),
+                ("min_age_hours", memory.models.exact.ExactDecimalField()),
+                ("primary", models.BooleanField(default=False)),
+                ("retired", models.BooleanField(default=False)),
+                (
+                    "promotes_for",
+                    models.TextField(blank=True, help_text="Who has let the runner promote in their name."),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "evaluation profile",
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="profile_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="profile_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="RequestKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -645,6 +795,120 @@ class Migration(migrations.Migration):
                         condition=models.Q(("valid_to__isnull", True)),
                         fields=("account", "key"),
                         name="requestkey_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("subject", models.TextField(help_text="A trade's id, or if hypothetical a signal's.")),
+                ("hypothetical", models.BooleanField()),
+                (
+                    "basis",
+                    models.TextField(
+                        help_text="A digest of what was scored. The run holds while its trade's is the same."
+                    ),
+                ),
+                ("profile", models.TextField()),
+                ("version", models.IntegerField()),
+                ("dimension", models.TextField()),
+                ("horizon_hours", memory.models.exact.ExactDecimalField()),
+                ("primary", models.BooleanField()),
+                ("again", models.BooleanField(help_text="Its subject had been scored before in this role.")),
+                ("value", models.FloatField()),
+                ("unit", models.TextField()),
+                ("won", models.BooleanField(help_text="Null unless its metric has a binary outcome.", null=True)),
+                (
+                    "quality",
+                    models.TextField(
+                        choices=[("complete", "Complete"), ("partial", "Partial"), ("missing", "Missing")]
+                    ),
+                ),
+                ("caveat", models.TextField(blank=True)),
+                ("batches", models.JSONField()),
+                ("latest", models.BooleanField(default=True, help_text="Of its basis and profile version.")),
+                ("promoted", models.BooleanField(default=False)),
+                ("stale", models.BooleanField(default=False, help_text="Prices that it used were voided.")),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["account", "basis"], name="run_by_basis"),
+                    models.Index(fields=["account", "subject"], name="run_by_subject"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="run_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="run_current"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Signal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("at", models.DateTimeField()),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("symbol", models.TextField(blank=True)),
+                (
+                    "market",
+                    models.TextField(
+                        choices=[
+                            ("spot", "Spot"),
+                            ("perp", "Perpetual"),
+                            ("cfd", "CFD"),
+                            ("future", "Future"),
+                            ("stock", "Stock"),
+                            ("option", "Option"),
+                            ("other", "Other"),
+                        ]
+                    ),
+                ),
+                ("direction", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
+                ("price", memory.models.exact.ExactDecimalField(null=True)),
+                ("rules", models.JSONField(help_text="What stopped it: pairs of a kind and a name.")),
+                ("trade_id", models.TextField(blank=True)),
+                ("event_id", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="signal_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="signal_current"
                     ),
                 ],
             },
@@ -773,6 +1037,12 @@ class Migration(migrations.Migration):
                 ("references", models.JSONField(default=list)),
                 ("comment", models.TextField(blank=True)),
                 (
+                    "named_frameworks",
+                    models.JSONField(default=list, help_text="The saved methodologies that its decision named."),
+                ),
+                ("frameworks", models.JSONField(default=list, help_text="The same, if that was before the execution.")),
+                ("framework_keys", models.TextField(blank=True, help_text="Their names, spelt as in tag_keys.")),
+                (
                     "annotated",
                     models.JSONField(default=list, help_text="The fields that were filled in with hindsight."),
                 ),
@@ -843,6 +1113,11 @@ class Migration(migrations.Migration):
                 ("mismatch", models.TextField(blank=True, help_text="How its fills differ from its decision.")),
                 ("venue", models.TextField(blank=True)),
                 ("tx_hash", models.TextField(blank=True)),
+                (
+                    "entry_basis",
+                    models.TextField(blank=True, help_text="A digest of what a market outcome depends on."),
+                ),
+                ("result_basis", models.TextField(blank=True, help_text="The same, with its P&L.")),
                 ("merged_into", models.TextField(blank=True)),
                 (
                     "entries",

@@ -1,6 +1,7 @@
 from memory.models.accounts import Account, AccountSettings, Member, Token, TokenSecret
 from memory.models.base import Projection
 from memory.models.decisions import DecisionEvent, Preview
+from memory.models.evaluation import Candle, Methodology, PriceBatch, Profile, Run, Signal
 from memory.models.executions import CashMovement, Fill
 from memory.models.people import Person, SignInAttempt, SignInLink
 from memory.models.risk import Breach, LimitSet, Note
@@ -11,19 +12,25 @@ __all__ = [
     "Account",
     "AccountSettings",
     "Breach",
+    "Candle",
     "CashMovement",
     "DecisionEvent",
     "Fill",
     "Import",
     "LimitSet",
     "Member",
+    "Methodology",
     "Note",
     "Person",
     "Preview",
+    "PriceBatch",
+    "Profile",
     "Projection",
     "RequestKey",
+    "Run",
     "SignInAttempt",
     "SignInLink",
+    "Signal",
     "Token",
     "TokenSecret",
     "Trade",

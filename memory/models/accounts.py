@@ -36,6 +36,7 @@ class AccountSettings(Projection):
     timezone = models.TextField()
     default_market = models.TextField(choices=Market, blank=True)
     multipliers = models.JSONField(default=dict)
+    aliases = models.JSONField(default=dict, help_text="The symbol whose candles each symbol uses.")
     sample = models.BooleanField("sample data", default=False)
     archived = models.BooleanField(default=False)
 

@@ -43,6 +43,9 @@ class Trade(Projection):
     market_context = models.TextField(blank=True, help_text="JSON text, as it was sent.")
     references = models.JSONField(default=list)
     comment = models.TextField(blank=True)
+    named_frameworks = models.JSONField(default=list, help_text="The saved methodologies that its decision named.")
+    frameworks = models.JSONField(default=list, help_text="The same, if that was before the execution.")
+    framework_keys = models.TextField(blank=True, help_text="Their names, spelt as in tag_keys.")
     annotated = models.JSONField(default=list, help_text="The fields that were filled in with hindsight.")
     tags = models.JSONField(default=list)
     tag_keys = models.TextField(blank=True, help_text="The tags, case folded, each between two line breaks.")
@@ -80,6 +83,8 @@ class Trade(Projection):
     mismatch = models.TextField(blank=True, help_text="How its fills differ from its decision.")
     venue = models.TextField(blank=True)
     tx_hash = models.TextField(blank=True)
+    entry_basis = models.TextField(blank=True, help_text="A digest of what a market outcome depends on.")
+    result_basis = models.TextField(blank=True, help_text="The same, with its P&L.")
     merged_into = models.TextField(blank=True)
 
     entries = models.JSONField(

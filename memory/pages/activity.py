@@ -10,6 +10,7 @@ from django.db.models.functions import Cast
 from django.http import StreamingHttpResponse
 
 from memory.errors import Invalid
+from memory.evaluation.states import outcome_states
 from memory.journal.selection import IN_ACTIVITY, ListFilters, Selection
 from memory.models import Trade
 from memory.pages.filtering import FilteredPage
@@ -52,9 +53,11 @@ class ActivityPage(FilteredPage):
         page = Paginator(_in_order(selection).prefetch_related("account"), PAGE_SIZE).get_page(
             self.request.GET.get("page")
         )
+        outcomes = outcome_states(self.account, page, selection.index)
         sorting = {column: _sorting(column, _sort(selection)) for column in _SORTS}
         return self.scope(selection) | {
             "page": page,
+            "rows": [(trade, outcomes[trade.key]) for trade in page],
             "sorting": sorting,
             "shown": totals.subtotal(selection.trades().exclude(status=Status.TRANSFER)),
         }

@@ -11,10 +11,12 @@ from django.db.models import Count, Min, QuerySet
 from audit.models import StoredEntry
 from audit.proofs.entry import Entry
 from memory.errors import Invalid
+from memory.evaluation.facts import PricesVoided
+from memory.evaluation.scorecard import scorecard
 from memory.facts.base import fact_of
 from memory.journal.executions.facts import CashVoided
 from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
-from memory.models import Breach, CashMovement, DecisionEvent, Import, LimitSet, Trade
+from memory.models import Breach, CashMovement, DecisionEvent, Import, LimitSet, PriceBatch, Trade
 from memory.models.exact import ExactSum
 from memory.pages.base import Page
 from memory.pages.notes import with_trades
@@ -52,6 +54,8 @@ class AuditPage(Page):
             *books.every(DecisionEvent).values_list("mode", flat=True).distinct(),
         }
         context = {"mode": books.mode, "other_modes": sorted(modes - {books.mode})}
+        if wanted == "signals":
+            sections.append(self._signals(books.mode))
         if wanted:
             chosen = next((section for section in sections if section.name == wanted), None)
             if chosen is None:
@@ -61,6 +65,7 @@ class AuditPage(Page):
         pages = [(section, Paginator(section.rows, GLIMPSE).page(1)) for section in sections]
         return context | {
             "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
+            "scorecard": scorecard(self.account, books.mode),
             "exposure": _exposure(books),
             "reconciliations": books.reconciliations(),
         }
@@ -111,6 +116,7 @@ class AuditPage(Page):
                 TradeVoided.KIND,
                 ImportVoided.KIND,
                 CashVoided.KIND,
+                PricesVoided.KIND,
             ),
             trades("attested", "Attestations", "Manual on a person's word alone.", counted.filter(attested=True)),
             trades(
@@ -156,7 +162,27 @@ class AuditPage(Page):
                 "imports",
                 books.every(Import).order_by("-first_index"),
             ),
+            Section(
+                "prices",
+                "Prices",
+                "Batches of candles. The ledger holds the digest of each.",
+                "prices",
+                books.every(PriceBatch).order_by("-index"),
+            ),
         ]
+
+    def _signals(self, mode: str) -> Section:
+        """Those behind one row of the scorecard."""
+        named = (self.request.GET.get("kind"), self.request.GET.get("rule", ""))
+        score = next((one for one in scorecard(self.account, mode) if (one.kind, one.name) == named), None)
+        about = "Hypothetical: what the market did after each signal, had it been traded."
+        return Section(
+            "signals",
+            f"Stopped by {score.label}" if score else "Signals",
+            about,
+            "signals",
+            score.signals if score else [],
+        )
 
     def _event_steps(self, events: Iterable[DecisionEvent]) -> list[Step]:
         return steps_at(self.account, [event.index for event in events])

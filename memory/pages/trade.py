@@ -14,6 +14,7 @@ from memory.journal.executions.position import Place
 from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
 from memory.models import CashMovement, DecisionEvent, Fill, Trade
 from memory.pages.base import Page
+from memory.pages.market import market_of
 from memory.pages.steps import Step, steps_at
 from memory.performance.totals import Costs
 
@@ -45,7 +46,7 @@ class TradePage(Page):
             item if isinstance(item, Step) else replace(next(read), row=item, withdrawn=getattr(item, "voided", False))
             for item in page
         ]
-        return {
+        return market_of(self.account, trade) | {
             "tab": "activity",
             "trade": trade,
             "page": page,

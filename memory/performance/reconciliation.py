@@ -18,7 +18,16 @@ _ENTRY_GROUPS = {
     "Outcomes and statement rows": ("outcome", "import"),
     "Fills and cash": ("fill", "cash", "transfer", "executions"),
     "Decision events": ("event",),
-    "Account, tokens, limits and notes": ("account", "member", "token", "limits", "note"),
+    "Prices, runs and promotions": ("prices", "run", "promotion"),
+    "Settings, limits, notes and methodologies": (
+        "account",
+        "member",
+        "token",
+        "limits",
+        "note",
+        "profile",
+        "methodology",
+    ),
 }
 
 

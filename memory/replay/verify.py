@@ -15,6 +15,7 @@ from audit import clock, triggers
 from audit.models import Log, Verification
 from audit.verification import Fault
 from memory.errors import quoted
+from memory.evaluation.prices.store import candle_fault
 from memory.facts.rows import CHUNK, Rows
 from memory.models import Account, Projection
 from memory.replay.projectors import projection_models
@@ -26,6 +27,8 @@ def verify(account: Account, advance: Advance = lambda: None) -> Verification:
     log = Log.objects.get(pk=account.log_id)
     try:
         _compare(account, log, advance)
+        if changed := candle_fault(account):
+            raise Fault(changed)
         if absent := triggers.missing(connection):
             raise Fault(f"the database trigger {absent[0]} is missing or changed; `tradememory migrate` restores it")
         fault = ""

@@ -8,6 +8,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from memory import amounts, sessions
+from memory.evaluation import states
 from memory.journal import explorers
 from memory.models import Projection, Trade
 
@@ -107,3 +108,22 @@ def net_of(trade: Trade) -> SafeString:
         )
     mark = format_html("{} ", missing(f"partial: {'; '.join(trade.gaps)}", "≈")) if trade.gaps else ""
     return format_html("{}{}", mark, pnl(trade.net_pnl))
+
+
+@register.filter
+def in_unit(value: Number, unit: str) -> SafeString:
+    return _toned(round(float(value), 2), states.in_unit(value, unit))
+
+
+@register.filter
+def figure(value: Number | None) -> str:
+    """A factor or a candle's price, without the digits that nobody reads."""
+    return "—" if value is None else exact(amounts.rounded(Decimal(str(value)), 2 if abs(float(value)) >= 1000 else 6))
+
+
+@register.simple_tag
+def outcome_of(outcome: states.OutcomeState) -> SafeString:
+    if outcome.run is None:
+        return missing(outcome.reason, outcome.label)
+    mark = format_html(" {}", missing(outcome.reason, "partial")) if outcome.reason else ""
+    return format_html("{}{}", _toned(round(outcome.run.value, 2), outcome.label), mark)

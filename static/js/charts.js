@@ -30,6 +30,42 @@ function bars(data) {
   };
 }
 
+function candles(data) {
+  const side = (colour) => ({ line: { color: token(colour), width: 1 }, fillcolor: `${token(colour)}88` });
+  const { x, open, high, low, close, text } = data;
+  const marks = Object.entries(data.marks);
+  return [
+    { type: "candlestick", x, open, high, low, close, text, xhoverformat: " ", increasing: side("gain"), decreasing: side("loss") },
+    {
+      x: marks.map(([, [at]]) => at),
+      y: marks.map(([, [, price]]) => price),
+      text: marks.map(([name]) => name),
+      mode: "markers+text",
+      textposition: marks.map(([name]) => (name === "Entry" ? "top left" : "top right")),
+      textfont: { color: token("ink") },
+      marker: { size: 10, color: token("ink"), line: { color: token("card"), width: 2 } },
+      hovertemplate: "%{text} at %{y}<extra></extra>",
+    },
+  ];
+}
+
+function levels(data) {
+  const colours = { Entry: "quiet", Stop: "loss", Target: "gain" };
+  const drawn = Object.entries(data.levels).map(([name, y]) => ({ name, y, color: token(colours[name]) }));
+  const across = { type: "line", xref: "paper", x0: 0, x1: 1 };
+  const beside = { xref: "paper", x: 1, xanchor: "left", showarrow: false };
+  return {
+    margin: { l: 52, r: 100, t: 8, b: 24 },
+    shapes: drawn.map(({ y, color }) => ({ ...across, y0: y, y1: y, line: { color, width: 1, dash: "dot" } })),
+    annotations: drawn.map(({ name, y, color }) => ({ ...beside, y, text: `${name} ${+y.toPrecision(7)}`, font: { color } })),
+  };
+}
+
+function traces(data) {
+  if (data.kind === "candles") return candles(data);
+  return [data.kind === "r" ? bars(data) : line(data, data.kind === "equity" ? "accent" : "loss")];
+}
+
 function layout(data) {
   const axis = { gridcolor: token("line"), zerolinecolor: token("edge"), ticklabelstandoff: 6, automargin: true, fixedrange: true };
   const isHistogram = data.kind === "r";
@@ -42,7 +78,8 @@ function layout(data) {
     hoverdistance: -1,
     hoverlabel: { bgcolor: token("card"), bordercolor: token("edge"), font: { color: token("ink") } },
     showlegend: false,
-    xaxis: { ...axis, showgrid: false, zeroline: false, ...(isHistogram ? { ticksuffix: "R" } : { type: "date", nticks: innerWidth < 720 ? 4 : 10 }) },
+    ...(data.levels && levels(data)),
+    xaxis: { ...axis, showgrid: false, zeroline: false, rangeslider: { visible: false }, ...(isHistogram ? { ticksuffix: "R" } : { type: "date", nticks: innerWidth < 720 ? 4 : 10 }) },
     yaxis: { ...axis, ticksuffix: data.suffix, ...(isHistogram && Math.max(...data.y) < 6 && { dtick: 1 }) },
   };
 }
@@ -53,8 +90,7 @@ async function draw() {
   const charts = JSON.parse(source.textContent);
   for (const element of document.querySelectorAll("[data-chart]")) {
     const data = charts[element.dataset.chart];
-    const trace = data.kind === "r" ? bars(data) : line(data, data.kind === "equity" ? "accent" : "loss");
-    await Plotly.newPlot(element, [trace], layout(data), CONFIG);
+    await Plotly.newPlot(element, traces(data), layout(data), CONFIG);
     element.on("plotly_click", ({ points }) => {
       const link = data.links?.[points[0].pointIndex];
       if (link) location.assign(link);

@@ -111,7 +111,7 @@ def _columns(sample: str, delimiter: str) -> int:
         rows = list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), 60))
     except csv.Error:
         return 0
-    return max((sum(cell.strip(' "')[:1].isalpha() for cell in row) for row in rows), default=0)
+    return max((sum(cell.strip(' "<')[:1].isalpha() for cell in row) for row in rows), default=0)
 
 
 def _workbook_rows(data: bytes) -> Iterator[Row]:

@@ -18,6 +18,8 @@ from memory.inputs.strict_json import text_fault
 T = TypeVar("T")
 
 _FEWEST_HEADINGS = 6
+# Nearly every cell of a large file. Three decimals are left out, since they could be thousands.
+_PLAIN = re.compile(r"-?[0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,15}))?")
 _BLANKS = ("", "-", "--", "—", "–", "n/a", "na", "null", "none")
 
 
@@ -161,6 +163,8 @@ class Table:
         return Invalid(f"row {row.number}: {heading[:60]} {complaint}", field=name)
 
     def _number(self, cell: Cell, name: str) -> Decimal:
+        if isinstance(cell, str) and _PLAIN.fullmatch(cell):
+            return Decimal(cell)
         if not numbers.is_ambiguous(cell):
             return numbers.read_number(cell, set())
         if name not in self._marks:

@@ -5,7 +5,7 @@ from memory.accounts import accounts, people
 from memory.amounts import money
 from memory.errors import Invalid
 from memory.management import base
-from memory.models import Account
+from memory.models import Account, AccountSettings
 
 
 class Command(base.Command):
@@ -32,10 +32,11 @@ class Command(base.Command):
             one.add_argument("--timezone", help="where its days begin and end; UTC for a new account")
             one.add_argument("--default-market", metavar="MARKET", help="for decisions that name none")
             one.add_argument("--multiplier", metavar="SYMBOL=N", action="append", default=[], help="units in one lot")
+            one.add_argument("--alias", metavar="SYMBOL=OTHER", action="append", default=[], help="use OTHER's candles")
 
     def run(self, action: str, name: str = "", **options: Any) -> None:
         if action == "create":
-            new = accounts.NewAccount.parse({"name": name} | _changes(options, {}))
+            new = accounts.NewAccount.parse({"name": name} | _changes(options, None))
             name = accounts.create_account(actor=self.actor, new=new).name
         elif action != "list":
             account = accounts.account_named(name)
@@ -44,24 +45,26 @@ class Command(base.Command):
                 accounts.set_membership(account=account, actor=self.actor, person=person, active=action == "add_member")
             else:
                 archiving = {"archived": action == "archive"}
-                changes = _changes(options, account.settings.multipliers) if action == "set" else archiving
+                changes = _changes(options, account.settings) if action == "set" else archiving
                 accounts.configure_account(account=account, actor=self.actor, changes=changes)
         listed = [_described(one) for one in ([accounts.account_named(name)] if name else Account.objects.all())]
         headings = ["Account", "Currency", "Starting balance", "Time zone", "Members", ""]
         self.result(listed[0] if name else {"accounts": listed}, *base.table(headings, list(map(_row, listed))))
 
 
-def _changes(options: dict[str, Any], multipliers: dict[str, str]) -> dict[str, Any]:
+def _changes(options: dict[str, Any], stored: AccountSettings | None) -> dict[str, Any]:
     """An empty value clears a setting."""
     names = ("currency", "starting_balance", "timezone", "default_market")
     changes = {name: options[name] or None for name in names if options[name] is not None}
-    multipliers = dict(multipliers)
-    for given in options["multiplier"]:
-        symbol, equals, units = given.rpartition("=")
-        if not equals:
-            raise Invalid("--multiplier takes SYMBOL=N, such as XAUUSD=100.")
-        multipliers[symbol.strip().upper()] = units
-    return changes | {"multipliers": {symbol: units for symbol, units in multipliers.items() if units}}
+    for name, option, example in [("multipliers", "multiplier", "XAUUSD=100"), ("aliases", "alias", "BTC=BTCUSDT")]:
+        values = dict(getattr(stored, name, {}))
+        for given in options[option]:
+            symbol, equals, value = given.rpartition("=")
+            if not equals:
+                raise Invalid(f"--{option} takes a pair such as {example}.")
+            values[symbol.strip().upper()] = value
+        changes[name] = {symbol: value for symbol, value in values.items() if value}
+    return changes
 
 
 def _described(account: Account) -> dict[str, Any]:

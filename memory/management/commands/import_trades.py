@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memory.importers.importing import ImportOptions, import_statements, read_statement
+from memory.importers.importing import ImportOptions, import_statements, named_bytes, parse_statement
 from memory.management import base
 
 _MOST_REASONS = 10
@@ -31,7 +31,7 @@ class Command(base.AccountCommand):
     def run(self, files: list[Path], **options: Any) -> None:
         chosen = ImportOptions.parse({name: options[name] for name in ImportOptions.model_fields})
         with self.progress("Reading", None):
-            read = [read_statement(path, self.account, chosen) for path in files]
+            read = [parse_statement(*named_bytes(path), self.account, chosen) for path in files]
         with self.progress("Recording", sum(file.lines for file in read)) as advance:
             report = import_statements(
                 account=self.account, actor=self.actor, files=read, options=chosen, advance=advance

@@ -2,12 +2,14 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
+from memory.evaluation.prices.store import void_prices
 from memory.journal.voids import Void, void
 from memory.management import base
+from memory.models import PriceBatch
 
 
 class Command(base.AccountCommand):
-    help = "Withdraw an import, a trade, an outcome, a fill or a cash movement."
+    help = "Withdraw an import, a trade, an outcome, a fill, a cash movement or candles."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("id", metavar="ID", help="its id")
@@ -23,6 +25,15 @@ class Command(base.AccountCommand):
 
     def run(self, **options: Any) -> None:
         request = Void.parse({name: options[name] for name in Void.model_fields})
+        if not request.only and PriceBatch.objects.filter(account=self.account, key=request.id.upper()).exists():
+            batch, entry = void_prices(
+                account=self.account, actor=self.actor, batch_id=request.id, reason=request.reason
+            )
+            done = {"id": batch.key, "what": "prices", "candles": batch.count, "receipt": asdict(entry.receipt)}
+            self.result(
+                done, f"Voided {batch.count:,} candles of {batch.symbol}. Trades scored from them are due again."
+            )
+            return
         voided = void(account=self.account, actor=self.actor, request=request)
         affected = f"{voided.trades:,} trade{'' if voided.trades == 1 else 's'}, net {base.amounts(voided.net_pnl)}"
         self.result({"id": request.id} | asdict(voided), f"Voided the {voided.what} ({request.id}): {affected}.")

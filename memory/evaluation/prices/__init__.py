@@ -1,0 +1,1 @@
+"""The candle store."""

@@ -1,0 +1,144 @@
+"""Asking the candle store about a symbol."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Max, Min, QuerySet
+
+from memory.evaluation.prices.intervals import HOUR, interval_name
+from memory.evaluation.prices.store import Bar, bars, moment
+from memory.evaluation.prices.symbols import price_keys
+from memory.models import Account, Candle, PriceBatch
+
+_LONGEST_BREAK = 4 * 24 * HOUR  # a weekend with a holiday on each side
+
+
+class Waiting(Exception):
+    """Why something cannot be scored yet. With a symbol, a price provider may be able to help."""
+
+    def __init__(self, reason: str, symbol: str = "", span: tuple[datetime, datetime] | None = None) -> None:
+        super().__init__(reason)
+        self.symbol, self.span = symbol, span
+
+
+@dataclass(frozen=True)
+class Excursions:
+    highest: float
+    lowest: float
+    interval: str
+
+
+class Prices:
+    """One account's candles. `used` collects the batches that its answers came from."""
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
+        self.used: set[str] = set()
+
+    def series(self, symbol: str) -> list[tuple[str, int]]:
+        """Each stored symbol and interval that can stand for `symbol`: its own first, and the finest first."""
+        keys = price_keys(symbol, self.account.settings.aliases)
+        return [(key, seconds) for key in keys for seconds in sorted(self._intervals.get(key, ()))]
+
+    def close_by(self, symbol: str, after: datetime, by: datetime) -> dict[str, Any]:
+        """The last close in (after, by], once a candle that ends at or after `by` shows that no more will come."""
+        start, end, best = after.timestamp(), by.timestamp(), None
+        for key, seconds in self.series(symbol):
+            if best and best.symbol != key:
+                break
+            candles = self._candles(key, seconds)
+            last = candles.filter(ends__gt=start, ends__lte=end).order_by("-ends").first()
+            if last and (best is None or last.ends > best.ends) and candles.filter(ends__gte=end).exists():
+                best = last
+        if best is None:
+            raise self._waiting(symbol, after, by)
+        self.used.add(best.batch)
+        return {
+            "symbol": best.symbol,
+            "interval": interval_name(best.seconds),
+            "ended_at": moment(best.ends).isoformat(),
+            "close": best.close,
+            "is_old": end - best.ends > best.seconds,
+        }
+
+    def price_at(self, symbol: str, at: datetime) -> dict[str, Any]:
+        """The last close that was known at a moment."""
+        return self.close_by(symbol, at - timedelta(seconds=_LONGEST_BREAK), at)
+
+    def closes_before(self, symbols: tuple[str, str], at: datetime, count: int) -> list[list[float]]:
+        """Pairs of closes that ended together by `at`, oldest first, from the interval that gives the most."""
+        best: list[tuple[Candle, Candle]] = []
+        for key, seconds in self.series(symbols[0]):
+            for other in (other for other, length in self.series(symbols[1]) if length == seconds):
+                own = list(self._candles(key, seconds).filter(ends__lte=at.timestamp()).order_by("-ends")[:count])
+                theirs = {
+                    one.ends: one for one in self._candles(other, seconds).filter(ends__in=[one.ends for one in own])
+                }
+                pairs = [(one, theirs[one.ends]) for one in reversed(own) if one.ends in theirs]
+                # Coarser intervals come later and win a tie: minute returns are mostly noise.
+                best = pairs if len(pairs) >= len(best) and (seconds <= HOUR or len(pairs) > len(best)) else best
+        self.used |= {one.batch for pair in best for one in pair}
+        return [[own.ends, own.close, other.close] for own, other in best]
+
+    def around(self, symbol: str, start: datetime, end: datetime, most: int) -> list[Bar]:
+        """The finest candles that show a whole span in `most`, or failing that the first `most` of the coarsest."""
+        span, fallback = {"ends__gt": start.timestamp(), "ends__lte": end.timestamp()}, []
+        for key, seconds in self.series(symbol):
+            ends = list(
+                self._candles(key, seconds).filter(**span).order_by("ends").values_list("ends", flat=True)[: most + 1]
+            )
+            if ends:
+                fallback = bars(self.account, symbol=key, seconds=seconds, ends__range=(ends[0], ends[:most][-1]))
+                if len(ends) <= most:
+                    break
+        return fallback
+
+    def excursions(self, symbol: str, start: datetime, end: datetime) -> Excursions | None:
+        """From candles that lie wholly inside the span. One that overhangs may owe its extreme to another time."""
+        best, covered = None, 0
+        for key, seconds in self.series(symbol):
+            inside = self._candles(key, seconds).filter(
+                ends__gte=start.timestamp() + seconds, ends__lte=end.timestamp()
+            )
+            found = inside.aggregate(top=Max("high"), bottom=Min("low"), first=Min("ends"), last=Max("ends"))
+            if found["top"] and (span := found["last"] - found["first"] + seconds) > covered:
+                best, covered = Excursions(found["top"], found["bottom"], interval_name(seconds)), span
+        return best
+
+    def has_traded_at(self, symbol: str, at: datetime, price: Decimal, shifts: range) -> dict[int, bool]:
+        """For each shift in hours that has a candle, whether the price lay in it."""
+        margin, verdicts = 0.0002, dict[int, bool]()
+        times = {shift: int(at.timestamp()) + shift * HOUR for shift in shifts}
+        for key, seconds in (one for one in reversed(self.series(symbol)) if one[1] <= HOUR):
+            near = bars(
+                self.account,
+                symbol=key,
+                seconds=seconds,
+                ends__range=(min(times.values()), max(times.values()) + seconds),
+            )
+            for shift, time in times.items():
+                if bar := next((bar for bar in near if bar.starts <= time < bar.ends), None):
+                    verdicts[shift] = bar.low * (1 - margin) <= price <= bar.high * (1 + margin)
+            if verdicts:
+                break
+        return verdicts
+
+    @cached_property
+    def _intervals(self) -> dict[str, set[int]]:
+        intervals: dict[str, set[int]] = defaultdict(set)
+        batches = PriceBatch.objects.current().filter(account=self.account, voided=False)
+        for symbol, lengths in batches.values_list("symbol", "intervals").distinct():
+            intervals[symbol].update(lengths)
+        return intervals
+
+    def _candles(self, key: str, seconds: int) -> QuerySet[Candle]:
+        return Candle.objects.filter(account=self.account, symbol=key, seconds=seconds)
+
+    def _waiting(self, symbol: str, start: datetime, end: datetime) -> Waiting:
+        name = price_keys(symbol, self.account.settings.aliases)[0].replace(".P", " perp")
+        span = f"from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
+        return Waiting(f"Prices of {name} are missing {span}.", symbol, (start, end))

@@ -1,0 +1,182 @@
+"""Scoring what is due. Runs are worked out with no lock, and checked again under it before they are recorded."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+
+from audit import clock
+from memory.evaluation.evaluators import Prices, Waiting
+from memory.evaluation.facts import RunRecorded
+from memory.evaluation.prices.provider import Provider
+from memory.evaluation.prices.store import store
+from memory.evaluation.prices.symbols import price_keys
+from memory.evaluation.profiles import active_profiles, chosen
+from memory.evaluation.promotion import promote_delegated
+from memory.evaluation.runs import Job
+from memory.evaluation.scope import scorable, scorable_signals
+from memory.facts.actor import RUNNER, Actor, Right
+from memory.facts.rows import chunks
+from memory.facts.writing import writing
+from memory.models import Account, PriceBatch, Profile, Run, Signal, Trade
+from memory.words import Market
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_MESSAGE = 500
+_ON_EXCHANGES = (Market.SPOT, Market.PERP, Market.OTHER)
+_LEAD = timedelta(days=8)  # fetched before an entry too, for its chart and for beta
+
+
+@dataclass
+class Pass:
+    """What one pass over an account did, or in a dry run would do. It counts runs, of which a trade has several."""
+
+    scored: int = 0
+    promoted: int = 0
+    fetched: int = 0
+    waiting: Counter[str] = field(default_factory=Counter)
+    failed: list[str] = field(default_factory=list)
+
+
+def evaluate(account: Account, via: str, *, dry_run: bool = False, again: bool = False) -> Pass:
+    return _Runner(account, Actor("runner", RUNNER, via), dry_run=dry_run, again=again).run()
+
+
+class _Runner:
+    def __init__(self, account: Account, actor: Actor, *, dry_run: bool, again: bool) -> None:
+        self.account, self.actor, self.dry_run, self.again = account, actor, dry_run, again
+        self.now, self.report = clock.now(), Pass()
+        self.prices, self.profiles = Prices(account), active_profiles(account)
+        self.short_of_prices: list[tuple[Job, Waiting]] = []
+
+    def run(self) -> Pass:
+        trades = scorable(Trade.objects.current().filter(account=self.account))
+        signals = scorable_signals(Signal.objects.current().filter(account=self.account), self.account)
+        for rows in (trades, signals):
+            # By id, so that no cursor is open while we write.
+            for ids in chunks(list(rows.order_by("at", "key").values_list("pk", flat=True))):
+                self._score(self._jobs(rows.filter(pk__in=ids).order_by("at", "key")))
+        if self.short_of_prices:
+            needy, self.short_of_prices = self.short_of_prices, []
+            self._fetch([waiting for _, waiting in needy])
+            self.prices = Prices(self.account)
+            for jobs in chunks(job for job, _ in needy):
+                self._score(jobs, may_fetch=False)
+        if not self.dry_run:
+            self.report.promoted = promote_delegated(self.account, self.actor)
+        return self.report
+
+    def _jobs(self, rows: Iterable[Trade | Signal]) -> list[Job]:
+        return [
+            Job(row, profile, primary)
+            for row in rows
+            for profile, primary in chosen(self.profiles, row.symbol, row.market)
+            if primary or isinstance(row, Trade)
+        ]
+
+    def _score(self, jobs: list[Job], *, may_fetch: bool = True) -> None:
+        earlier = self._runs_of([job.about.key for job in jobs])
+        ready = []
+        for job in jobs:
+            try:
+                if fact := self._work_out(job, earlier[job.about.key]):
+                    ready.append(fact)
+            except Waiting as waiting:
+                can_fetch = (
+                    may_fetch and settings.PRICE_PROVIDER and not self.dry_run and job.about.market in _ON_EXCHANGES
+                )
+                if waiting.symbol and can_fetch:
+                    self.short_of_prices.append((job, waiting))
+                else:
+                    self.report.waiting[f"prices of {waiting.symbol}" if waiting.symbol else _brief(str(waiting))] += 1
+            except DatabaseError:
+                raise
+            except Exception as error:  # one trade, or someone's evaluator, must not stop the rest
+                self._fail(f"{job.about.key} under {job.profile.key}: {type(error).__name__}: {error}")
+        self.report.scored += len(ready) if self.dry_run or not ready else self._record(ready, earlier)
+
+    def _work_out(self, job: Job, runs: list[Run]) -> RunRecorded | None:
+        runs = [run for run in runs if run.basis == job.basis]
+        own = [run for run in runs if run.profile == job.profile.key]
+        is_done = any(run.version == job.profile.version and run.primary >= job.primary for run in own)
+        if (is_done and not self.again) or not job.applies:
+            return None
+        return job.run(self.prices, self.now, again=bool(own) or (job.primary and any(run.primary for run in runs)))
+
+    def _runs_of(self, subjects: list[str]) -> dict[str, list[Run]]:
+        runs = defaultdict(list)
+        for run in Run.objects.current().filter(account=self.account, subject__in=set(subjects), stale=False):
+            runs[run.subject].append(run)
+        return runs
+
+    def _record(self, ready: list[RunRecorded], seen: dict[str, list[Run]]) -> int:
+        with writing(self.account, self.actor, Right.EVALUATE) as writer:
+            now_there = self._runs_of([fact.subject for fact in ready])
+            recorded = 0
+            for fact in ready:
+                same = [
+                    [run for run in runs[fact.subject] if run.profile == fact.profile] for runs in (seen, now_there)
+                ]
+                is_overtaken = (
+                    len(same[0]) != len(same[1]) or writer.rows.require(Profile, fact.profile).version != fact.version
+                )
+                if not is_overtaken and not any(writer.rows.require(PriceBatch, key).voided for key in fact.batches):
+                    writer.record(fact)
+                    recorded += 1
+        return recorded
+
+    def _fetch(self, needs: list[Waiting]) -> None:
+        spans: dict[str, list[tuple[datetime, datetime]]] = defaultdict(list)
+        for need in needs:
+            spans[need.symbol] += [need.span] if need.span else []
+        try:
+            provider = Provider()
+            markets = {symbol: provider.market(price_keys(symbol, self.account.settings.aliases)) for symbol in spans}
+        except Exception as error:
+            self._fail(f"The price provider {settings.PRICE_PROVIDER} cannot be used: {type(error).__name__}: {error}")
+            return
+        for symbol, market in markets.items():
+            if market is None:
+                logger.warning("%s does not list %s.", provider.name, symbol)
+                continue
+            try:
+                for start, end in _merged(spans[symbol]):
+                    self._fetch_span(provider, market, start, end)
+            except DatabaseError:
+                raise
+            except Exception as error:
+                self._fail(f"{provider.name} gave no prices of {symbol}: {type(error).__name__}: {error}")
+
+    def _fetch_span(self, provider: Provider, market: tuple[str, str], start: datetime, end: datetime) -> None:
+        candles = list(enumerate(provider.candles(market[1], start, end, self.now), 1))
+        with writing(self.account, self.actor, Right.PRICE) as writer:
+            stored = store(writer, market[0], provider.name, candles)
+        self.report.fetched += stored.candles
+        if refused := stored.bad + stored.conflicts:
+            logger.warning(
+                "%s sent %d bad candles of %s. The first: %s.", provider.name, len(refused), market[0], refused[0][1]
+            )
+
+    def _fail(self, message: str) -> None:
+        logger.error("Evaluation: %s", message[:_LONGEST_MESSAGE])
+        self.report.failed.append(message[:_LONGEST_MESSAGE])
+
+
+def _brief(reason: str) -> str:
+    """Without the details that would make each one different."""
+    return reason.partition(":")[0].partition(",")[0].rstrip(".")
+
+
+def _merged(spans: list[tuple[datetime, datetime]]) -> Iterator[tuple[datetime, datetime]]:
+    (start, end), *rest = sorted((start - _LEAD, end) for start, end in spans)
+    for next_start, next_end in rest:
+        if next_start > end:
+            yield start, end
+            start = next_start
+        end = max(end, next_end)
+    yield start, end

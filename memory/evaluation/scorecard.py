@@ -1,0 +1,68 @@
+"""What each filter and limit saved or cost, by scoring the signals that it stopped. All of it is hypothetical."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from memory.evaluation.estimates import FEWEST_USES, Estimate, estimate
+from memory.evaluation.runs import signal_basis
+from memory.evaluation.scope import not_traded
+from memory.models import Account, Run, Signal
+from memory.risk.wording import rule_name
+
+
+@dataclass
+class RuleScore:
+    kind: str  # filter, limit or skip
+    name: str
+    signals: list[tuple[Signal, Run | None]] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return rule_name(self.name) if self.kind == "limit" else self.name or "Skipped by the agent"
+
+    @property
+    def not_scorable(self) -> int:
+        return sum(not (signal.symbol and signal.direction and signal.price) for signal, _ in self.signals)
+
+    @property
+    def waiting(self) -> int:
+        return sum(run is None for _, run in self.signals) - self.not_scorable
+
+    @property
+    def measures(self) -> list["Measure"]:
+        results = defaultdict(list)
+        for _, run in self.signals:
+            if run:
+                results[run.unit, run.horizon_hours].append((run.value, run.won))
+        return [Measure(*measure, estimate(values)) for measure, values in sorted(results.items())]
+
+
+@dataclass(frozen=True)
+class Measure:
+    unit: str
+    horizon_hours: Decimal
+    estimate: Estimate
+
+    @property
+    def verdict(self) -> str:
+        """A rule saved if what it stopped would have lost."""
+        low, high = self.estimate.mean_interval or (0, 0)
+        if self.estimate.n < FEWEST_USES or low <= 0 <= high:
+            return "unclear"
+        return "saved" if high < 0 else "cost"
+
+
+def scorecard(account: Account, mode: str) -> list[RuleScore]:
+    """A signal that several rules stopped counts under each."""
+    runs = Run.objects.current().filter(account=account, hypothetical=True, stale=False).order_by("index")
+    newest = {run.basis: run for run in runs}
+    scores: dict[tuple[str, str], RuleScore] = {}
+    for signal in not_traded(Signal.objects.current().filter(account=account, mode=mode), account).order_by(
+        "-at", "key"
+    ):
+        for kind, name in signal.rules:
+            scores.setdefault((kind, name), RuleScore(kind, name)).signals.append(
+                (signal, newest.get(signal_basis(signal)))
+            )
+    return sorted(scores.values(), key=lambda score: (-len(score.signals), score.kind, score.name))

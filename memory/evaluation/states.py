@@ -1,0 +1,81 @@
+"""A trade's market outcome as Activity shows it: a result, or why there is none."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+
+from audit import clock
+from memory.amounts import money, plain
+from memory.evaluation.evaluators import Prices, Waiting
+from memory.evaluation.profiles import active_profiles, chosen
+from memory.evaluation.runs import Job
+from memory.models import Account, Profile, Run, Trade
+from memory.words import Domain, Quality, Status
+
+
+@dataclass(frozen=True)
+class OutcomeState:
+    state: Literal["pending", "scored", "not_scored"]
+    label: str
+    reason: str
+    run: Run | None = None
+
+
+def in_unit(value: float | Decimal, unit: str) -> str:
+    if unit != "%":
+        return f"{money(value, signed=True)} {unit}".strip()
+    return f"{value:+.2f}%" if round(value, 2) else "0.00%"
+
+
+def result_label(value: float | Decimal, unit: str, horizon_hours: Decimal) -> str:
+    return f"{in_unit(value, unit)} in {plain(horizon_hours)}h"
+
+
+def outcome_states(account: Account, trades: Iterable[Trade], index: int | None = None) -> dict[str, OutcomeState]:
+    """By trade id. The run shown is the promoted one, which statistics count, or else the newest primary one."""
+    trades = list(trades)
+    runs = Run.objects.as_of(index).filter(
+        account=account, subject__in=[trade.key for trade in trades], primary=True, stale=False
+    )
+    bases = {basis for trade in trades for basis in (trade.entry_basis, trade.result_basis)}
+    shown = {run.subject: run for run in runs.order_by("promoted", "index") if run.basis in bases}
+    prices, profiles = Prices(account), active_profiles(account, index)
+    return {trade.key: _state(trade, shown.get(trade.key), profiles, prices) for trade in trades}
+
+
+def _state(trade: Trade, run: Run | None, profiles: list[Profile], prices: Prices) -> OutcomeState:
+    if reason := _never(trade):
+        return OutcomeState("not_scored", "Not scored", reason)
+    if run:
+        caveat = f"Partial: {run.caveat}." if run.quality == Quality.PARTIAL else ""
+        return OutcomeState("scored", result_label(run.value, run.unit, run.horizon_hours), caveat, run)
+    job = next(
+        (Job(trade, profile, True) for profile, primary in chosen(profiles, trade.symbol, trade.market) if primary),
+        None,
+    )
+    off = "" if settings.BACKTEST_ENABLED else " The runner is off: run `tradememory evaluate`."
+    try:
+        if job is None or not job.applies:
+            why = "Its entry price is unknown." if trade.entry_price is None else "No primary profile applies to it."
+            return OutcomeState("not_scored", "Not scored", why)
+        job.snapshot(prices, clock.now())
+        reason = off.strip() or "It is due, and the runner's next pass will score it."
+    except Waiting as waiting:
+        reason = f"{waiting}{off}"
+    except DatabaseError:
+        raise
+    except Exception as error:  # someone's evaluator must not take the page down
+        reason = f"Its evaluator fails: {error}"
+    return OutcomeState("pending", "Not scored yet", reason)
+
+
+def _never(trade: Trade) -> str:
+    if trade.status == Status.TRANSFER:
+        return "A transfer has no direction."
+    if trade.status not in (Status.OPEN, Status.CLOSED):
+        return "No execution stands for it."
+    return f"It is in the {trade.domain} domain." if trade.domain != Domain.LEARNING else ""
