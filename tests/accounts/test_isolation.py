@@ -12,12 +12,14 @@ from audit import ledger
 from memory.accounts import people
 from memory.accounts.accounts import set_membership
 from memory.accounts.tokens import revoke_tokens
-from memory.models import AccountSettings, LimitSet, Note, Person, Token, Trade
+from memory.evaluation.runner import evaluate
+from memory.models import AccountSettings, LimitSet, Methodology, Note, Person, Profile, Token, Trade
 from memory.risk.notes import NoteInput, save_note
 from tests.support import SAMPLES, decision, fill, movement, order, outcome
 
 SECRET = "zqxsecret"
 AMOUNT = 987654
+PRICES = {"symbol": "A", "interval": "1h", "candles": [["2026-01-01T00:00:00Z", *[AMOUNT] * 4]]}
 TOKEN_KINDS = ["bot", "assistant", "feed", "reader"]
 OPEN_TO_ALL = re.compile(r"/health$|/signin/|/static/")
 
@@ -44,6 +46,9 @@ def theirs(open_desk):
     agent.fills(fill(1, "buy", 1, AMOUNT, symbol=SECRET))
     agent.cash(movement("1", AMOUNT, 0, "transfer", comment=SECRET))
     agent.post("/decision/record_event", {"event_id": "closed", "decision": "SKIP", "strategy": SECRET})
+    helper.post("/methodology/save", {"name": SECRET})
+    desk.agent("relay", "feed").post("/prices/record", PRICES | {"symbol": SECRET})
+    evaluate(desk.account, "test")
     save_note(note=NoteInput(statement=SECRET), **desk.by_owner)
     return desk
 
@@ -53,7 +58,7 @@ def paths(theirs):
     """Each route, with its parameters aimed at their account."""
     rows = [
         model.objects.filter(account=theirs.account).last().pk
-        for model in (Note, LimitSet, Token, AccountSettings, Trade)
+        for model in (Note, LimitSet, Token, AccountSettings, Trade, Methodology, Profile)
     ]
     values = {"account": ["theirs"], "trade_id": ["closed", "open"], "app_label": ["memory"], "secret": ["guess"]}
     values |= dict.fromkeys(["object_id", "id", "content_type_id"], sorted({*map(str, rows), str(people.owner().pk)}))
@@ -70,7 +75,13 @@ def paths(theirs):
 def walk(client, paths, theirs):
     """Yields each response to reads and writes that name the account in every way that there is."""
     account = theirs.account
-    naming = {"account": account.name, "account_id": account.pk, "agent_id": SECRET.upper()[:-1], "domain": "all"}
+    naming = {
+        "account": account.name,
+        "account_id": account.pk,
+        "agent_id": SECRET.upper()[:-1],
+        "domain": "all",
+        "trade_id": "closed",
+    }
     form = {
         "account": account.pk,
         "statement": "x",
@@ -88,6 +99,7 @@ def walk(client, paths, theirs):
         "fills": [fill(2, "sell", 1, 5, trade_id="open")],
         "movements": [movement("2", 1, 0, trade_id="open")],
     }
+    bodies.append(naming | PRICES | {"name": "x"})
     bodies.append(naming | executions | {"decision": "ENTRY", "trade_id": "open"})
     selected = {
         "_selected_action": list(Trade.objects.filter(account=account).values_list("pk", flat=True)),
@@ -158,6 +170,7 @@ def test_those_who_read_see_their_account_and_change_nothing(desk, theirs, paths
         "/trades/theirs/closed/",
         "/activity/export.csv",
         "/audit/",
+        "/learned/",
         "/events/theirs/closed/",
     }
     assert seen >= (

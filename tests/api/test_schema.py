@@ -38,6 +38,8 @@ def test_requests_and_replies_are_as_the_schema_says(desk, assistant, schema):
         ("/trade/record_cash", {"movements": [movement("1", 5, 0, "transfer")]}, 200),
         ("/trade/annotate", {"trade_id": "a", "tags": ["x"]}, 200),
         ("/decision/record_event", {"decision": "SKIP"}, 200),
+        ("/methodology/save", {"name": "Fade"}, 200),
+        ("/methodology/list", None, 200),
         ("/trade/query_history", {"limit": 5}, 200),
         ("/risk/get_constraints", {"agent_id": "scout"}, 200),
         *((path, None, 200) for path in ("/trade/get_active", "/activity/list", "/performance/summary", "/health")),

@@ -60,7 +60,14 @@ def test_filters_work_without_javascript(visit):
 
 def test_every_page_fits_a_phone(visit):
     page = visit("/activity/", viewport={"width": 390, "height": 800})
-    for path in (page.locator(ASSETS).last.get_attribute("href"), "/activity/", "/notes/", "/performance/", "/audit/"):
+    for path in (
+        page.locator(ASSETS).last.get_attribute("href"),
+        "/activity/",
+        "/notes/",
+        "/performance/",
+        "/audit/",
+        "/learned/",
+    ):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 390, path
 
@@ -88,3 +95,13 @@ def test_a_risk_manager_follows_a_blocked_signal_and_a_quarantined_perp(visit):
     page.get_by_role("link", name="Audit").first.click()
     page.locator("#quarantine tbody a").first.click()
     expect(page.get_by_text("This perp is in quarantine")).to_be_visible()
+
+
+def test_a_methodology_leads_to_its_trades_and_their_candles(visit):
+    page = visit("/learned/")
+    page.get_by_role("link", name="Range break").click()
+    page.get_by_role("row", name=re.compile("% in 24h Range break")).first.get_by_role("link").click()
+    expect(page.locator("[data-chart=candles] path.box").first).to_be_visible()
+    for level in ("Entry", "Stop", "Target", "Exit"):
+        expect(page.locator("[data-chart=candles]")).to_contain_text(level)
+    expect(page.locator("#runs")).to_contain_text("direction v1")

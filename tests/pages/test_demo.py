@@ -22,6 +22,7 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(desk, 
         "/notes/",
         "/performance/",
         "/audit/",
+        "/learned/",
         *(trade.get_absolute_url() for trade in trades[::12]),
     ):
         assert "Sample data." in text_of(browse.get(path))

@@ -30,7 +30,7 @@ def test_an_empty_page_says_how_to_fill_it(browse, path, command):
     assert "no advice" in text
 
 
-@pytest.mark.parametrize("path", ["/", *PAGES, "/audit/", "/trades/default/a/", "/activity/export.csv"])
+@pytest.mark.parametrize("path", ["/", *PAGES, "/audit/", "/learned/", "/trades/default/a/", "/activity/export.csv"])
 def test_pages_answer_get_only(bot, browse, path):
     bot.decide(trade_id="a")
     assert [method(path).status_code for method in (browse.post, browse.put, browse.delete)] == [405] * 3

@@ -112,3 +112,34 @@ def test_twenty_confirmations_at_once_give_one_success(installation):
     assert sorted(status for status, _ in replies) == [200] + [409] * 19
     assert {reply["error"]["code"] for status, reply in replies if status == 409} == {"preview_used"}
     assert installation.run("verify") == "default: verified, 23 entries"
+
+
+def test_serve_catches_up_unless_it_is_switched_off_and_two_runners_score_once(installation, tmp_path):
+    candles = (f"2026.02.{2 + hour // 24:02} {hour % 24:02}:00,4400,4500,4300,4488.51" for hour in range(72))
+    (tmp_path / "XAUUSD_H1.csv").write_text("\n".join(["time,open,high,low,close", *candles]))
+    installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "UTC")
+    installation.run("import_prices", tmp_path / "XAUUSD_H1.csv", "--timezone", "UTC")
+    token = installation.run("token", "create", "auditor", "--kind", "reader")
+
+    def outcome(server):
+        return server.call("/activity/list?symbol=XAUUSD", token=token)[1]["items"][0]["outcome"]
+
+    installation.environment["BACKTEST_ENABLED"] = "0"
+    with installation.serving() as server:
+        assert "runner is off" in outcome(server)["reason"]
+    installation.environment["BACKTEST_ENABLED"] = "1"
+    with ThreadPoolExecutor() as pool:
+        others = [pool.submit(installation.run, "evaluate") for _ in range(2)]
+        with installation.serving() as server:
+            assert all(other.result() for other in others)
+            assert outcome(server)["label"] == "+2.00% in 24h"
+    # The account, the import and its 3 trades, the candles, the token; 1 market outcome and 3 nets.
+    assert installation.run("verify") == "default: verified, 11 entries"
+
+    installation.run("import_trades", SAMPLES / "mt4.htm", "--timezone", "UTC")
+    with installation.serving() as server:
+        for _ in range(600):
+            if runs := server.call("/evaluation/runs?trade_id=MT4-501", token=token)[1]["runs"]:
+                break
+            time.sleep(0.05)
+    assert [run["value"] for run in runs] == [1229.75]

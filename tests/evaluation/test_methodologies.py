@@ -1,0 +1,142 @@
+import pytest
+
+from memory.errors import Conflict
+from memory.evaluation.estimates import estimate, mean_interval, wilson
+from memory.evaluation.promotion import delegate
+from memory.models import Methodology, Profile
+from tests.admin.test_memory_settings import change_url, submit
+from tests.evaluation.conftest import hours
+from tests.support import START, perp, text_of
+
+RETEST = {"frameworks": ["retest"]}
+
+
+@pytest.mark.parametrize(
+    ("wins", "n", "bounds"),
+    [(6, 10, (0.3127, 0.8318)), (9, 10, (0.5958, 0.9821)), (5, 5, (0.5655, 1)), (1, 4, (0.0456, 0.6994))],
+)
+def test_wilson(wins, n, bounds):
+    assert wilson(wins, n) == pytest.approx(bounds, abs=5e-5)
+
+
+@pytest.mark.parametrize(("n", "t"), [(4, 3.182), (12, 2.201), (30, 2.045)])
+def test_a_means_interval_is_students(n, t):
+    # Alternating 1 and -1 have a standard error of one over the root of n - 1.
+    assert mean_interval([1, -1] * (n // 2))[1] * (n - 1) ** 0.5 == pytest.approx(t, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("wins", "n", "verdict"), [(9, 10, "supported"), (9, 9, "too_early"), (8, 10, "too_early"), (1, 10, "unsupported")]
+)
+def test_verdicts(wins, n, verdict):
+    assert estimate([(1, True)] * wins + [(-1, False)] * (n - wins)).verdict == verdict
+
+
+def test_only_promoted_runs_count_and_a_reevaluation_waits_for_its_own_promotion(lab, browse):
+    lab.enter(**RETEST)
+    lab.prices([101] * 23 + [None, 101])
+    lab.evaluate()
+    assert lab.record("trades", "n", "mean") == (1, 0, None)
+    assert "1 run waits to be promoted" in text_of(browse.get("/learned/"))
+    lab.promote()
+    [first] = lab.runs()
+
+    lab.prices([95], first=23)
+    assert lab.evaluate().scored == 0
+    lab.evaluate(again=True)
+    assert (lab.runs()[0], lab.runs()[1]["value"]) == (first, -5)
+    assert (lab.record("n", "wins", "mean"), lab.outcome()["return_pct"]) == ((1, 1, 1), 1)
+    lab.promote(lab.runs()[1]["run_id"])
+    assert (lab.record("n", "wins", "mean"), lab.outcome()["return_pct"]) == ((1, 0, -5), -5)
+    assert lab.desk.entries()[-1].body["by"] == "owner"
+
+
+def test_the_runner_promotes_first_complete_runs_in_a_persons_name(lab):
+    lab.enter(**RETEST)
+    lab.enter("weekend", symbol="EURUSD", **RETEST)
+    lab.prices([101] * 30)
+    lab.prices([101] * 10 + [None] * 48 + [101], "EURUSD")
+    delegate(always=True, **lab.desk.by_owner)
+    assert (lab.evaluate().promoted, lab.evaluate(again=True).promoted, lab.record("n")) == (1, 0, (1,))
+    [promotion] = [entry for entry in lab.desk.entries() if entry.kind == "run.promoted"]
+    assert (promotion.body["by"], promotion.actor["name"]) == ("owner", "runner")
+
+
+def test_only_a_primary_run_can_be_promoted(lab):
+    lab.enter()
+    lab.agent.close("a")
+    lab.evaluate()
+    with pytest.raises(Conflict, match="not the primary"):
+        lab.promote(lab.runs()[0]["run_id"])
+
+
+def test_a_framework_named_after_the_execution_stays_a_dash(lab):
+    lab.enter("before", **RETEST)
+    assert "saved as 'Later'" in lab.enter("unsaved", frameworks=["Later"])["warnings"][0]
+    lab.enter("executed", executed=True, **RETEST)
+    lab.enter("long held", **RETEST)
+    with hours(1):
+        lab.agent.close("long held", hold_duration=300)
+        lab.agent.decide(trade_id="backdated", timestamp=START.isoformat(), **RETEST)
+        lab.feed.fills(perp(60, "buy", 1, 100, trade_id="after its fill", symbol="XAUUSD"))
+        lab.agent.decide(trade_id="after its fill", **RETEST)
+        lab.agent.decide(trade_id="filled earlier", **RETEST)
+        lab.feed.fills(perp(5, "buy", 0.05, 100, trade_id="filled earlier", symbol="XAUUSD"))
+        lab.agent.annotate("unsaved", tags=["x"], **RETEST)
+        lab.agent.post("/methodology/save", {"name": "Later"})
+    lab.prices([101] * 40, first=-10)
+    lab.evaluate()
+    named = dict(lab.agent.shown("trade_id", "frameworks"))
+    assert (named.pop("before"), list(named.values())) == (["Retest"], [[]] * 6)
+    assert lab.agent.listed(framework="RETEST") == ["before"]
+
+
+def test_a_late_ai_marker_withdraws_a_perp_from_the_statistics(lab):
+    with hours(0):
+        trade_id = lab.agent.confirmed(**RETEST)
+        lab.feed.fills(perp(0, "buy", 1, 100, trade_id=trade_id))
+    lab.prices([104] * 30, "BTC-PERP")
+    lab.evaluate()
+    lab.promote()
+    assert lab.record("n", "mean") == (1, 4)
+    lab.feed.fills(perp(0, "buy", 1, 100, trade_id=trade_id, sources=["autopilot"]))
+    assert (lab.record("trades", "n"), lab.outcome(trade_id)["label"]) == ((0, 0), "Not scored")
+
+
+def test_a_supported_methodology_on_its_page_and_modes_apart(lab, browse):
+    for number in range(10):
+        lab.enter(str(number), direction="long" if number else "short", **RETEST)
+    lab.enter("paper", mode="paper", **RETEST)
+    lab.prices([101] * 30)
+    lab.evaluate()
+    lab.promote()
+    assert "10 10 90.0% 59.6% to 98.2% +0.80% in 24h Supported" in text_of(browse.get("/learned/"))
+
+
+def test_saving_a_methodology(lab, bot):
+    def save(agent=lab.agent, **options):
+        return agent.post("/methodology/save", {"name": "RETEST", "description": "Wait for it."}, **options)
+
+    assert [(reply["name"], reply["version"], reply["duplicate"]) for reply in (save(), save())] == [
+        ("Retest", 2, False),
+        ("Retest", 2, True),
+    ]
+    save(bot, expect=403)
+
+
+def test_methodologies_and_profiles_in_memory_settings(lab, browse):
+    submit(browse, change_url(Methodology), description="Twice.")
+    assert "already exists" in text_of(submit(browse, "/admin/memory/methodology/add/", name="retest"))
+    assert lab.record("version", "description") == (2, "Twice.")
+
+    new = {"name": "Gold", "evaluator": "directional_excess_return", "asset": "xau*", "primary": "on", "always": "on"}
+    assert "benchmark is required" in text_of(submit(browse, "/admin/memory/profile/add/", **new))
+    submit(browse, "/admin/memory/profile/add/", **new, **{"config-0-0": "benchmark", "config-0-1": "XAGUSD"})
+    submit(browse, change_url(Profile), horizon_hours="48")
+    gold = Profile.objects.current().get(key="gold")
+    assert (gold.version, gold.config, gold.horizon_hours, gold.promotes_for) == (
+        2,
+        {"benchmark": "XAGUSD"},
+        48,
+        "owner",
+    )
