@@ -22,7 +22,6 @@ from memory.journal.hindsight import annotate_all
 from memory.journal.requests import Annotation, Decision, Event, Outcome
 from memory.journal.voids import Void, void
 from memory.models import Account, AccountSettings
-from memory.replay.verify import verify
 from memory.risk.limits import Scope, set_limits
 from memory.risk.notes import NoteInput, save_note
 
@@ -54,12 +53,12 @@ _NOTES: list[dict[str, Any]] = [
 ]
 
 
-def ensure_demo(owner: Actor, say: Callable[[str], None]) -> None:
-    """Add the sample account unless there is one."""
+def ensure_demo(owner: Actor, say: Callable[[str], None]) -> Account | None:
+    """Add the sample account and return it, unless there is one."""
     if existing := AccountSettings.objects.current().filter(sample=True).first():
         if existing.archived:
             say(f"The sample account is archived. `tradememory account unarchive {existing}` shows it again.")
-        return
+        return None
     say("Writing the sample account. This happens once.")
     names = (f"demo-{number}" if number > 1 else "demo" for number in count(1))
     name = next(name for name in names if not Account.objects.filter(name=name).exists())
@@ -70,7 +69,7 @@ def ensure_demo(owner: Actor, say: Callable[[str], None]) -> None:
         plan_perps(story)
         plan_scoring(story)
         story.tell()
-    verify(story.account)
+    return story.account
 
 
 def _plan_housekeeping(story: Story) -> None:

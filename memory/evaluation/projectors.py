@@ -73,10 +73,6 @@ def _save_methodology(rows: Rows, fact: facts.MethodologySaved, entry: Entry) ->
 
 @projects(facts.RunRecorded)
 def _add_run(rows: Rows, fact: facts.RunRecorded, entry: Entry) -> None:
-    same = {"basis": fact.basis, "profile": fact.profile, "version": fact.version, "latest": True}
-    for earlier in map(copy, rows.find(Run, **same) if fact.again else []):
-        earlier.latest = False
-        rows.put(earlier)
     given = {name: value for name, value in fact if name in Run.content_fields()} | {"value": float(fact.value)}
     caveat = "; ".join(factor.missing_reason for factor in fact.factors if factor.missing_reason)
     rows.add(Run(**given, key=facts.run_id(entry.index), index=entry.index, caveat=caveat))

@@ -23,7 +23,7 @@ from memory.facts.actor import RUNNER, Actor, Right
 from memory.facts.rows import chunks
 from memory.facts.writing import writing
 from memory.models import Account, PriceBatch, Profile, Run, Signal, Trade
-from memory.words import Market
+from memory.words import Market, Quality
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +52,8 @@ class _Runner:
         self.account, self.actor, self.dry_run, self.again = account, actor, dry_run, again
         self.now, self.report = clock.now(), Pass()
         self.prices, self.profiles = Prices(account), active_profiles(account)
+        batches = PriceBatch.objects.current().filter(account=account, voided=False)
+        self.newest_prices = max(batches.values_list("index", flat=True), default=0)
         self.short_of_prices: list[tuple[Job, Waiting]] = []
 
     def run(self) -> Pass:
@@ -103,10 +105,14 @@ class _Runner:
     def _work_out(self, job: Job, runs: list[Run]) -> RunRecorded | None:
         runs = [run for run in runs if run.basis == job.basis]
         own = [run for run in runs if run.profile == job.profile.key]
-        is_done = any(run.version == job.profile.version and run.primary >= job.primary for run in own)
-        if (is_done and not self.again) or not job.applies:
+        done = [run for run in own if run.version == job.profile.version and run.primary >= job.primary]
+        last = None if self.again else max(done, key=lambda run: run.index, default=None)
+        # Newer candles may fill the gap that made a run partial.
+        may_mend = last and last.quality == Quality.PARTIAL and last.batches and last.index < self.newest_prices
+        if (last and not may_mend) or not job.applies:
             return None
-        return job.run(self.prices, self.now, again=bool(own) or (job.primary and any(run.primary for run in runs)))
+        fact = job.run(self.prices, self.now, again=bool(own) or (job.primary and any(run.primary for run in runs)))
+        return None if last and (float(fact.value), fact.quality) == (last.value, last.quality) else fact
 
     def _runs_of(self, subjects: list[str]) -> dict[str, list[Run]]:
         runs = defaultdict(list)

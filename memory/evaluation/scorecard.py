@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from memory.evaluation.estimates import FEWEST_USES, Estimate, estimate
+from memory.evaluation.prices.symbols import price_key
 from memory.evaluation.runs import signal_basis
 from memory.evaluation.scope import not_traded
 from memory.models import Account, Run, Signal
@@ -15,7 +17,7 @@ from memory.risk.wording import rule_name
 class RuleScore:
     kind: str  # filter, limit or skip
     name: str
-    signals: list[tuple[Signal, Run | None]] = field(default_factory=list)
+    signals: list[tuple[Signal, Run | None]] = field(default_factory=list)  # newest first
 
     @property
     def label(self) -> str:
@@ -31,10 +33,13 @@ class RuleScore:
 
     @property
     def measures(self) -> list["Measure"]:
-        results = defaultdict(list)
-        for _, run in self.signals:
-            if run:
+        """Signals in one symbol and direction whose horizons overlap saw one move, so only the first counts."""
+        results, free_from = defaultdict(list), dict[tuple[str, str], datetime]()
+        for signal, run in reversed(self.signals):
+            side = (price_key(signal.symbol), signal.direction)
+            if run and signal.at >= free_from.get(side, signal.at):
                 results[run.unit, run.horizon_hours].append((run.value, run.won))
+                free_from[side] = signal.at + timedelta(hours=float(run.horizon_hours))
         return [Measure(*measure, estimate(values)) for measure, values in sorted(results.items())]
 
 

@@ -63,17 +63,18 @@ def methodology_records(selection: Selection) -> list[Record]:
 def profile_results(selection: Selection) -> list[ProfileResult]:
     """Each trade's latest run under each version of a profile, promoted or not."""
     grouping = ("profile", "version", "dimension", "horizon_hours", "unit")
-    groups: dict[tuple[str, int, str, Decimal, str], list[Any]] = defaultdict(list)
-    runs = standing_runs(selection.account, selection.trades(), selection.index)
-    for run in runs.values_list(*grouping, "latest", "promoted", "quality", "value", "won", named=True):
-        groups[run[: len(grouping)]].append(run)
+    newest: dict[tuple[str, int, str, Decimal, str], dict[str, Any]] = defaultdict(dict)
+    promoted: Counter[tuple[Any, ...]] = Counter()
+    runs = standing_runs(selection.account, selection.trades(), selection.index).order_by("index")
+    for run in runs.values_list(*grouping, "subject", "promoted", "quality", "value", "won", named=True):
+        newest[run[:5]][run.subject] = run
+        promoted[run[:5]] += run.promoted
     return [
         ProfileResult(
             *group,
-            sum(run.latest and run.quality == Quality.PARTIAL for run in rows),
-            sum(run.promoted for run in rows),
-            estimate([(run.value, run.won) for run in rows if run.latest]),
+            sum(run.quality == Quality.PARTIAL for run in rows.values()),
+            promoted[group],
+            estimate([(run.value, run.won) for run in rows.values()]),
         )
-        for group, rows in sorted(groups.items(), key=lambda item: (item[0][0], -item[0][1]))
-        if any(run.latest for run in rows)
+        for group, rows in sorted(newest.items(), key=lambda item: (item[0][0], -item[0][1]))
     ]

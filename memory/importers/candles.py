@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from memory.errors import Invalid, TooLarge
-from memory.evaluation.prices.intervals import infer_lengths, seconds_in
+from memory.evaluation.prices.intervals import DAY, infer_lengths, seconds_in
 from memory.evaluation.prices.recording import open_time
 from memory.evaluation.prices.store import Bar
 from memory.importers.reading import times
@@ -28,6 +28,8 @@ _HEADINGS: dict[str, Sequence[str]] = {
     "symbol": ["symbol", "ticker", "s"],
     "interval": ["interval", "i"],
 }
+# 202603020100 would otherwise pass for milliseconds in 1976.
+_COMPACT = re.compile(r"(19\d\d|20\d\d)(\d\d)(\d\d)(?: ?(\d\d)(\d\d)(\d\d)?)?(?:\.0)?", re.ASCII)
 _NAMED_FILE = re.compile(
     r"(?P<symbol>[A-Za-z0-9][\w.#+-]*?)[-_ ,]+([0-9]{1,3}[smhdw]|[MHDW][0-9]{1,2}|Daily)(?![A-Za-z0-9])"
 )
@@ -68,6 +70,9 @@ def read_candles(name: str, data: bytes, options: Options, interval: str | None)
             lengths = dict.fromkeys(starts, seconds_in(stated))
         except ValueError as error:
             raise Invalid(f"its interval {error}") from None
+        inferred = infer_lengths(starts) if len(starts) > 1 else []
+        if longer := sum(length >= DAY > lengths[starts[0]] for length in inferred):
+            result.warnings.append(f"{longer:,} candles are spaced like daily ones, and were stored as {stated}")
     elif len(starts) > 1:
         lengths = dict(zip(starts, infer_lengths(starts), strict=True))
     else:
@@ -141,6 +146,8 @@ def _join_date_and_time(table: Table) -> None:
 
 def _start(table: Table, row: Row) -> int:
     cell = table.cell(row, "open_time")
+    if compact := _COMPACT.fullmatch(str(cell)):
+        cell = row.cells[table.columns["open_time"]] = "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
     if _is_epoch(cell):
         return table.read(row, "open_time", open_time)
     if isinstance(cell, str) and times.looks_like_date(cell) and ":" not in cell:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from memory.errors import Invalid, Problem
+from memory.errors import Conflict, Invalid, Problem
 from memory.evaluation.prices.intervals import interval_name
 from memory.evaluation.prices.store import store
 from memory.evaluation.prices.zone_check import zone_warnings
@@ -14,7 +14,9 @@ from memory.importers.candles import CandleFile, read_candles
 from memory.importers.importing import ReadingOptions
 from memory.inputs import fields
 from memory.inputs.schema import Input
-from memory.models import Account
+from memory.models import Account, PriceBatch
+
+_FEW = 5
 
 
 class PriceOptions(ReadingOptions):
@@ -45,6 +47,18 @@ def import_candles(*, account: Account, actor: Actor, files: Sequence[tuple[str,
     with writing(account, actor, Right.PRICE) as writer:
         for name, symbol, file in files:
             stored = store(writer, symbol, name, file.candles)
+            # The rows that do not collide would land in the stored series' nights and weekends.
+            if len(stored.conflicts) > max(stored.duplicates, _FEW):
+                earlier = ", ".join(
+                    one.key
+                    for one in writer.rows.find(
+                        PriceBatch, symbol=stored.symbol, voided=False, index__lt=writer.log.start
+                    )
+                )
+                raise Conflict(
+                    f"{name}: {len(stored.conflicts):,} candles disagree with those stored, the first in row "
+                    f"{stored.conflicts[0][0]}. Is the time zone another? To replace them, void {earlier} first."
+                )
             forming = [(row, "it has not ended yet") for row in stored.forming]
             rows = sorted(file.skipped + stored.bad + stored.conflicts + forming)
             skipped += [{"file": name, "row": row, "reason": reason} for row, reason in rows]

@@ -17,6 +17,7 @@ from memory.models import Trade
 from memory.words import DecisionType, Market, Origin, Status
 
 SEALING_TIME = timedelta(minutes=1)
+_VENUE_CLOCK = timedelta(seconds=5)
 NO_FEES = "no fees were reported"
 
 # What a trade keeps when its decision arrives after other facts.
@@ -59,7 +60,9 @@ def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     if trade.reasoned_at and trade.reasoned_at > trade.opened_at + SEALING_TIME:
         trade.sealed = False
     score(trade)
-    trade.frameworks = trade.named_frameworks if trade.sealed else []
+    # A fill shows when the execution was, so it gets no more grace than two clocks may differ by.
+    is_late = fills is not None and trade.reasoned_at and trade.reasoned_at > trade.opened_at + _VENUE_CLOCK
+    trade.frameworks = trade.named_frameworks if trade.sealed and not is_late else []
     trade.framework_keys = "".join(f"\n{one['name'].casefold()}\n" for one in trade.frameworks)
     entry = (trade.key, trade.symbol, trade.direction, trade.opened_at, trade.entry_price)
     trade.entry_basis = basis_of(*entry)

@@ -832,7 +832,6 @@ class Migration(migrations.Migration):
                 ),
                 ("caveat", models.TextField(blank=True)),
                 ("batches", models.JSONField()),
-                ("latest", models.BooleanField(default=True, help_text="Of its basis and profile version.")),
                 ("promoted", models.BooleanField(default=False)),
                 ("stale", models.BooleanField(default=False, help_text="Prices that it used were voided.")),
                 (

@@ -96,7 +96,6 @@ class Run(Projection):
     quality = models.TextField(choices=Quality)
     caveat = models.TextField(blank=True)
     batches = models.JSONField()
-    latest = models.BooleanField(default=True, help_text="Of its basis and profile version.")
     promoted = models.BooleanField(default=False)
     stale = models.BooleanField(default=False, help_text="Prices that it used were voided.")
 

@@ -49,12 +49,9 @@ def market_of(account: Account, trade: Trade) -> dict[str, Any]:
 
 
 def _chart(prices: Prices, trade: Trade) -> dict[str, Any] | None:
-    end = (
-        max(trade.closed_at or clock.now(), trade.opened_at + _DAY)
-        if trade.status != Status.DECIDED
-        else trade.opened_at + _DAY
-    )
-    margin = (end - trade.opened_at) / 3
+    until = clock.now() if trade.status == Status.OPEN else trade.closed_at or trade.opened_at
+    end = max(until, trade.opened_at + _DAY)
+    margin = min((end - trade.opened_at) / 3, 2 * _DAY)
     bars = prices.around(trade.symbol, trade.opened_at - margin, end + margin / 3, MOST_CANDLES)
     if not bars:
         return None

@@ -127,3 +127,9 @@ def outcome_of(outcome: states.OutcomeState) -> SafeString:
         return missing(outcome.reason, outcome.label)
     mark = format_html(" {}", missing(outcome.reason, "partial")) if outcome.reason else ""
     return format_html("{}{}", _toned(round(outcome.run.value, 2), outcome.label), mark)
+
+
+@register.filter
+def price(value: Decimal) -> str:
+    """An average of fills has more digits than any quote."""
+    return exact(amounts.rounded(value, max(2, 7 - value.adjusted())))

@@ -81,7 +81,7 @@ def test_a_framework_named_after_the_execution_stays_a_dash(lab):
         lab.feed.fills(perp(60, "buy", 1, 100, trade_id="after its fill", symbol="XAUUSD"))
         lab.agent.decide(trade_id="after its fill", **RETEST)
         lab.agent.decide(trade_id="filled earlier", **RETEST)
-        lab.feed.fills(perp(5, "buy", 0.05, 100, trade_id="filled earlier", symbol="XAUUSD"))
+        lab.feed.fills(perp("early", "buy", 0.05, 100, 59.5, trade_id="filled earlier", symbol="XAUUSD"))
         lab.agent.annotate("unsaved", tags=["x"], **RETEST)
         lab.agent.post("/methodology/save", {"name": "Later"})
     lab.prices([101] * 40, first=-10)

@@ -5,6 +5,8 @@ import pytest
 from memory.evaluation.prices.store import void_prices
 from memory.evaluation.profiles import save_profile
 from memory.evaluation.runs import score
+from memory.evaluation.statistics import profile_results
+from memory.journal.selection import Filters, Selection
 from tests.evaluation.conftest import hours
 from tests.support import OMIT, document, fill, movement, perp, text_of
 
@@ -161,3 +163,25 @@ def test_the_trade_page_has_candles_excursions_and_factors(lab, browse):
         '"levels": {"Entry": 100.0, "Stop": 98.0, "Target": 106.0}'
         in document(response).get_element_by_id("chart-data").text
     )
+
+
+def test_a_hole_in_the_data_waits_and_a_filled_gap_is_scored_again(lab):
+    lab.enter()
+    lab.prices([101])
+    lab.prices([90], first=83 * 24)
+    assert lab.evaluate().scored == 0
+    lab.prices([90], first=30)
+    lab.evaluate()
+    filling = lab.prices([90] * 24, first=1)["batch_id"]
+    assert [lab.evaluate().scored for _ in range(2)] == [1, 0]
+    assert [(run["value"], run["quality"]) for run in lab.runs()] == [(1, "partial"), (-10, "complete")]
+    void_prices(batch_id=filling, reason="wrong", **lab.desk.by_owner)
+    [result] = profile_results(Selection(lab.desk.account, Filters()))
+    assert result.estimate.mean == lab.outcome()["return_pct"] == 1
+
+
+def test_a_daily_close_just_after_entry_is_partial(lab):
+    lab.enter()
+    lab.prices([101, 80], first=-23, interval="1d", step=1440)
+    lab.evaluate()
+    assert lab.outcome()["quality"] == "partial"

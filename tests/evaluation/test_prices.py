@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.errors import Invalid
+from memory.errors import Conflict, Invalid
 from memory.evaluation.prices.intervals import DAY, HOUR, infer_lengths
 from memory.evaluation.prices.symbols import price_key
 from memory.evaluation.runner import evaluate
@@ -44,6 +44,7 @@ FORMATS = {
     "BTCUSDT,H1.csv": "2026.02.02,12:00,10,12,9,11.5,7\n2026.02.02,13:00,10,12,9,11.5,7\n",
     "btcusdt_1h_newest_first.csv": "Close;Low;High;Open;Date\n"
     + "".join(f"11,5;9;12;10;02.02.2026 {hour}:00\n" for hour in (13, 12)),
+    "BTCUSDT_H1_compact.csv": HEADER + "202602021200,10,12,9,11.5\n202602021300,10,12,9,11.5\n",
     "BTC_USDT-1h.json": json.dumps([[(T + n * HOUR) * 1000, 10, 12, 9, 11.5, 3] for n in range(2)]),
     "snapshot.json": json.dumps(
         [
@@ -113,7 +114,7 @@ def test_a_days_close_never_passes_for_an_hours():
     [
         ["xauusd", "XAUUSD.std", "XAUUSD.Z", "XAUUSDm", "XAU/USD", "XAUUSD#"],
         ["BTC/USDT", "BTC_USDT", "btc-usdt"],
-        ["BTC/USDT:USDT", "BTCUSDT.P", "BTC-USDT-SWAP", "BTCUSDT_perp"],
+        ["BTC/USDT:USDT", "BTCUSDT.P", "BTC-USDT-SWAP", "BTCUSDT_perp", "BTC_USDT_USDT"],
         ["US500", "US500.cash"],
     ],
 )
@@ -210,3 +211,29 @@ def test_the_worked_outcomes_of_real_gold_trades(desk, bot, browse):
         [item] = bot.activity(q=trade_id)
         assert (round(item["outcome"]["return_pct"], 4), item["outcome"]["quality"]) == (percent, quality)
         assert f"{percent:.2f}% in 24h" in text_of(browse.get("/activity/", {"q": trade_id}))
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_candles_of_several_days(count):
+    assert set(infer_lengths([n * 3 * DAY for n in range(count)])) == {3 * DAY}
+
+
+@pytest.mark.parametrize("days", [2, 8])
+def test_daily_bars_after_hourly_ones(days):
+    hourly = [n * HOUR for n in range(48)]
+    starts = hourly + [(2 + n) * DAY for n in range(days)] + [(2 + days) * DAY + start for start in hourly]
+    lengths = infer_lengths(starts)
+    assert (set(lengths[:48]), set(lengths[48 : 48 + days])) == ({HOUR}, {DAY})
+
+
+def test_the_same_file_on_another_clock_is_refused_whole(desk):
+    table = HEADER + "".join(f"2026-02-02 {n:02}:00,{n},{n},{n},{n}\n" for n in range(1, 20))
+    batch = load(desk, table, symbol="A", timezone="broker")["batch_id"]
+    with pytest.raises(Conflict, match=f"void {batch} first"):
+        load(desk, table, symbol="A", timezone="UTC")
+    assert Candle.objects.count() == 19
+
+
+def test_an_interval_that_the_spacing_contradicts_is_pointed_out(desk):
+    table = HEADER + "".join(f"{T + n * DAY},1,1,1,1\n" for n in range(20))
+    assert "20 candles are spaced like daily ones" in load(desk, table, symbol="A", interval="1h")["warnings"][0]

@@ -16,7 +16,9 @@ FEWEST_RETURNS = 20
 def _move(name: str, start: float, end: dict[str, Any], sign: int, weight: float = 1, caveat: str = "") -> Factor:
     """Raw is the market's move in percent. Normalised is the same as the trade's side felt it."""
     move = (end["close"] / start - 1) * 100
-    old = f"the last {end['symbol']} close is from {end['ended_at'][:16].replace('T', ' ')} UTC, over one candle early"
+    old = (
+        f"the last {end['symbol']} close is from {end['ended_at'][:16].replace('T', ' ')} UTC, well before the horizon"
+    )
     return Factor(name, move, move * sign, weight, old if end["is_old"] else caveat)
 
 

@@ -12,6 +12,7 @@ _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
 _USUAL = [1, *(n * MINUTE for n in (1, 2, 3, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 3, 4, 6, 8, 12)), DAY, 7 * DAY]
 _RUN = 3  # equal gaps in a row that show an interval
 _NEARBY = 10
+_MOST_OF_A_DAY = 20 * HOUR
 
 
 def seconds_in(name: str) -> int:
@@ -37,11 +38,11 @@ def infer_lengths(starts: list[int]) -> list[int]:
     lengths, at = [0] * len(starts), 0
     for gap, equal in groupby(gaps):
         count = len(list(equal))
-        if count >= _RUN and gap in _USUAL:
+        if count >= _RUN and (gap in _USUAL or gap % DAY == 0):
             lengths[at : at + count + 1] = [min(gap, lengths[at] or gap), *[gap] * count]
         at += count
     if not any(lengths) and len(starts) <= _NEARBY:
-        return [_at_least(min(gaps))] * len(starts)
+        return [min(gaps) if min(gaps) % DAY == 0 else _at_least(min(gaps))] * len(starts)
 
     shown = list(lengths)
     for at in (at for at, length in enumerate(shown) if not length):
@@ -55,6 +56,10 @@ def infer_lengths(starts: list[int]) -> list[int]:
             lengths[at] = (
                 max([_at_least(spacing), *around]) if min(touching) >= DAY or len(around) != 1 else min(around)
             )
+    # A candle with most of a day free on both sides is a day's, and the one before it may be the first of them.
+    for at, free in enumerate(pairwise(gaps), 1):
+        if min(free) >= _MOST_OF_A_DAY:
+            lengths[at - 1 : at + 1] = [max(length, DAY) for length in lengths[at - 1 : at + 1]]
     # The first candle of a finer stretch may be the last of the coarser one, lying over those that follow.
     return lengths[:1] + [max(pair) for pair in pairwise(lengths)]
 

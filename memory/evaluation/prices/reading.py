@@ -14,6 +14,7 @@ from memory.evaluation.prices.store import Bar, bars, moment
 from memory.evaluation.prices.symbols import price_keys
 from memory.models import Account, Candle, PriceBatch
 
+_LONGEST_CLOSURE = 10 * 24 * HOUR  # a longer gap is a hole in the data, and no holiday
 _LONGEST_BREAK = 4 * 24 * HOUR  # a weekend with a holiday on each side
 
 
@@ -52,7 +53,8 @@ class Prices:
                 break
             candles = self._candles(key, seconds)
             last = candles.filter(ends__gt=start, ends__lte=end).order_by("-ends").first()
-            if last and (best is None or last.ends > best.ends) and candles.filter(ends__gte=end).exists():
+            resumed = candles.filter(ends__range=(end, last.ends + seconds + _LONGEST_CLOSURE)) if last else None
+            if last and resumed is not None and (best is None or last.ends > best.ends) and resumed.exists():
                 best = last
         if best is None:
             raise self._waiting(symbol, after, by)
@@ -62,7 +64,7 @@ class Prices:
             "interval": interval_name(best.seconds),
             "ended_at": moment(best.ends).isoformat(),
             "close": best.close,
-            "is_old": end - best.ends > best.seconds,
+            "is_old": end - best.ends > min(best.seconds, (end - start) / 2),
         }
 
     def price_at(self, symbol: str, at: datetime) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def open_time(value: Any) -> int:
     text = str(value).strip().removesuffix(".0")
     if not (text.isascii() and text.isdigit() and len(text) < 20):
         return int(fields.past_moment(value).timestamp())
-    if len(text) not in (9, 10, 12, 13, 15, 16):
+    if len(text) not in (9, 10, 12, 13, 15, 16) or (len(text) == 12 and text.startswith(("19", "20"))):
         raise ValueError("must be a time in ISO 8601, or in seconds, milliseconds or microseconds since 1970")
     return int(fields.past_moment(moment(int(text) // 1000 ** ((len(text) - 9) // 3))).timestamp())
 

@@ -4,9 +4,9 @@ import re
 
 from memory.journal.instruments import pair_of
 
-_PERP = re.compile(r"(?<=.)([-_.]?PERP(ETUAL)?|\.P|[-_]SWAP|:[A-Z]{3,4})$")
+_PERP = re.compile(r"(?<=.)([-_.]?PERP(ETUAL)?|\.P|[-_]SWAP|:[A-Z]{3,4}|(?<=_USD[TC])_USD[TC])$")
 # Only suffixes that brokers use for account types, so that BRK.A and BRK.B stay two things.
-_BROKERS = re.compile(r"(?<=.)([._-](STD|PRO|RAW|ECN|CASH|MICRO|MINI|STP|VIP|SB|Z)|[#+!.])$")
+_BROKERS = re.compile(r"(?<=.)([._-](STD|PRO|RAW|ECN|CASH|MICRO|MINI|STP|VIP|SB|M|R|Z)|[#+!.])$")
 
 
 def price_key(symbol: str) -> str:

@@ -30,9 +30,7 @@ class Command(base.AccountCommand):
                 account=self.account, actor=self.actor, batch_id=request.id, reason=request.reason
             )
             done = {"id": batch.key, "what": "prices", "candles": batch.count, "receipt": asdict(entry.receipt)}
-            self.result(
-                done, f"Voided {batch.count:,} candles of {batch.symbol}. Trades scored from them are due again."
-            )
+            self.result(done, f"Voided {batch.count:,} candles of {batch.symbol}. Runs that used them no longer count.")
             return
         voided = void(account=self.account, actor=self.actor, request=request)
         affected = f"{voided.trades:,} trade{'' if voided.trades == 1 else 's'}, net {base.amounts(voided.net_pnl)}"

@@ -3,12 +3,14 @@ from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
+from django.db import connections
 
 from memory.accounts import people
 from memory.accounts.tokens import NewToken
 from memory.demo.seed import ensure_demo
 from memory.errors import Invalid
 from memory.management.base import AccountCommand
+from memory.replay.verify import verify
 from tradememory_site import server
 from tradememory_site.signin import link_for
 
@@ -40,8 +42,7 @@ class Command(AccountCommand):
             overrides["TRUST_LOCAL"] = (self.account.name, NewToken.parse({"agent": trust_local}).agent)
         if not bound.is_loopback:
             self.warn("This serves plain HTTP to other machines. docs/settings.md says how to put TLS in front.")
-        if demo:
-            ensure_demo(self.actor, self.warn)
+        sample = ensure_demo(self.actor, self.warn) if demo else None
 
         url, owner = f"http://{name}:{port}", people.owner()
         lines = [f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."]
@@ -50,4 +51,11 @@ class Command(AccountCommand):
         else:
             minutes = people.LINK_LIFETIME.seconds // 60
             lines += [f"Sign in with this link. It works once, for {minutes} minutes:", f"  {link_for(owner, url)}"]
-        server.run(address, port, overrides=overrides, on_ready=lambda: print(*lines, sep="\n", flush=True))
+
+        def on_ready() -> None:
+            print(*lines, sep="\n", flush=True)
+            if sample:
+                verify(sample)  # here, so that the first start does not wait for it
+                connections.close_all()
+
+        server.run(address, port, overrides=overrides, on_ready=on_ready)
