@@ -4,7 +4,7 @@ from django.core.exceptions import BadRequest, DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from memory.api.errors import error_body
+from memory.operations.errors import error_body
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -17,9 +17,8 @@ from memory.accounts.accounts import account_named
 from memory.accounts.tokens import Caller, caller_with
 from memory.errors import Forbidden
 from memory.facts.actor import Actor
+from memory.operations.base import TRUSTED_LOCAL
 from memory.words import TokenKind
-
-TRUSTED_LOCAL = "trust-local"
 
 # A browser or a proxy adds one of these, and either could be acting for a stranger.
 _RELAYED = ("origin", "sec-fetch-site", "forwarded", "x-forwarded-", "x-real-ip", "via")

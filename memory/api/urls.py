@@ -1,28 +1,30 @@
 from django.urls import path
 from django.views.generic import TemplateView
 
-from memory.api import about, evaluation, executions, performance, risk, trades, writes
+from memory.api import about
+from memory.api.endpoint import get, post
+from memory.operations import evaluation, executions, performance, risk, trades, writes
 
 urlpatterns = [
     path("health", about.Health.as_view()),
-    path("trade/record_decision", writes.RecordDecision.as_view()),
-    path("trade/record_outcome", writes.RecordOutcome.as_view()),
-    path("trade/record_batch", writes.RecordBatch.as_view()),
-    path("trade/preview", writes.MakePreview.as_view()),
-    path("trade/confirm", writes.Confirm.as_view()),
-    path("trade/annotate", writes.Annotate.as_view()),
-    path("trade/record_fills", executions.RecordFills.as_view()),
-    path("trade/record_cash", executions.RecordCash.as_view()),
-    path("decision/record_event", writes.RecordEvent.as_view()),
-    path("trade/query_history", trades.QueryHistory.as_view()),
-    path("trade/get_active", trades.GetActive.as_view()),
-    path("activity/list", trades.ListActivity.as_view()),
-    path("performance/summary", performance.PerformanceSummary.as_view()),
-    path("prices/record", evaluation.RecordPrices.as_view()),
-    path("methodology/save", evaluation.SaveMethodology.as_view()),
-    path("methodology/list", evaluation.ListMethodologies.as_view()),
-    path("evaluation/runs", evaluation.ListRuns.as_view()),
-    path("risk/get_constraints", risk.GetConstraints.as_view()),
+    post("trade/record_decision", writes.record_decision),
+    post("trade/record_outcome", writes.record_outcome),
+    post("trade/record_batch", writes.record_batch),
+    post("trade/preview", writes.preview),
+    post("trade/confirm", writes.confirm),
+    post("trade/annotate", writes.annotate),
+    post("trade/record_fills", executions.record_fills),
+    post("trade/record_cash", executions.record_cash),
+    post("decision/record_event", writes.record_event),
+    post("trade/query_history", trades.query_history),
+    get("trade/get_active", trades.get_active),
+    get("activity/list", trades.list_activity),
+    get("performance/summary", performance.performance_summary),
+    post("prices/record", evaluation.record_prices),
+    post("methodology/save", evaluation.save_methodology),
+    get("methodology/list", evaluation.list_methodologies),
+    get("evaluation/runs", evaluation.list_runs),
+    post("risk/get_constraints", risk.get_constraints),
     path("api/schema/", about.Schema.as_view(), name="api-schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
 ]

@@ -2,14 +2,12 @@ from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from rest_framework.request import Request as HttpRequest
-from rest_framework.response import Response
 
 from memory import sessions
-from memory.api.endpoint import Endpoint, documented, reply
 from memory.inputs import fields
 from memory.inputs.schema import Request
 from memory.journal.exposure import Exposure
+from memory.operations.base import Call, operation
 from memory.risk.limits import strictest
 from memory.words import Mode
 
@@ -66,33 +64,32 @@ class ConstraintsReply(RiskConstraints):
     warnings: list[str]
 
 
-class GetConstraints(Endpoint):
-    @documented("get_constraints", body=ConstraintsQuery, replies=ConstraintsReply)
-    def post(self, request: HttpRequest) -> Response:
-        """The limits that an agent's decisions must meet."""
-        query, own = ConstraintsQuery.parse(self.json()), self.caller.actor.name
-        agent, symbol = query.agent_id or own, query.symbol or ""
-        warnings = query.unknown_fields("ignored")
-        if agent.casefold() == own.casefold():
-            agent = own
-        else:
-            warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
+@operation()
+def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
+    """The limits that an agent's decisions must meet."""
+    query, own = request, call.actor.name
+    agent, symbol = query.agent_id or own, query.symbol or ""
+    warnings = query.unknown_fields("ignored")
+    if agent.casefold() == own.casefold():
+        agent = own
+    else:
+        warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
 
-        exposure = Exposure.now_of(self.caller.account)
-        applying = exposure.limits_for(agent=agent, symbol=symbol)
-        limits = strictest(limits for _, limits in applying)
-        shared: dict[str, Any] = limits.model_dump() | {
-            "restricted_strategies": limits.restricted_strategies or [],
-            "last_updated": max((row.changed_at for row, _ in applying), default=None),
-            "reason": " ".join(row.reason for row, _ in applying if row.reason) if applying else "No limits are set.",
-        }
-        allowed = sessions.STANDARD if limits.allowed_sessions is None else limits.allowed_sessions
-        constraints = ProtocolConstraints(
-            **shared,
-            risk_per_trade_pct=limits.risk_per_trade_percent,
-            daily_loss_limit=limits.max_daily_loss,
-            updated_at=shared["last_updated"],
-            status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=Mode.LIVE) else "active",
-            session_adjustments={session: session in allowed for session in sessions.STANDARD},
-        )
-        return reply(ConstraintsReply(**shared, agent_id=agent, constraints=constraints, warnings=warnings))
+    exposure = Exposure.now_of(call.account)
+    applying = exposure.limits_for(agent=agent, symbol=symbol)
+    limits = strictest(limits for _, limits in applying)
+    shared: dict[str, Any] = limits.model_dump() | {
+        "restricted_strategies": limits.restricted_strategies or [],
+        "last_updated": max((row.changed_at for row, _ in applying), default=None),
+        "reason": " ".join(row.reason for row, _ in applying if row.reason) if applying else "No limits are set.",
+    }
+    allowed = sessions.STANDARD if limits.allowed_sessions is None else limits.allowed_sessions
+    constraints = ProtocolConstraints(
+        **shared,
+        risk_per_trade_pct=limits.risk_per_trade_percent,
+        daily_loss_limit=limits.max_daily_loss,
+        updated_at=shared["last_updated"],
+        status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=Mode.LIVE) else "active",
+        session_adjustments={session: session in allowed for session in sessions.STANDARD},
+    )
+    return ConstraintsReply(**shared, agent_id=agent, constraints=constraints, warnings=warnings)

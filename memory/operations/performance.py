@@ -1,9 +1,7 @@
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from memory.api.endpoint import Endpoint, documented, reply
 from memory.journal.selection import Filters, Selection
+from memory.operations.base import Call, operation
 from memory.performance import totals
 from memory.performance.report import Report
 from memory.words import Result, Status
@@ -46,28 +44,24 @@ def left_out(selection: Selection) -> dict[str, Subtotal]:
     return {domain: Subtotal(**vars(hidden)) for domain, hidden in totals.left_out(selection).items()}
 
 
-class PerformanceSummary(Endpoint):
-    @documented("performance_summary", query=Filters, replies=Summary)
-    def get(self, request: Request) -> Response:
-        """Totals and ratios over every matching trade. The Performance page shows the same."""
-        filters = self.query(Filters)
-        report = Report(Selection.pinned_now(self.caller.account, filters))
-        figures = {name: getattr(report, name) for name in _FIGURES}
-        return reply(
-            Summary(
-                closed_trades=report.counts[Status.CLOSED],
-                open_trades=report.counts[Status.OPEN],
-                wins=report.counts[Result.WIN],
-                losses=report.counts[Result.LOSS],
-                breakeven=report.counts[Result.BREAKEVEN],
-                unpriced_trades=report.unpriced,
-                realized_net=report.realized.net,
-                currency=report.currency,
-                **{name: figure.value for name, figure in figures.items()},
-                reasons={name: figure.reason for name, figure in figures.items() if figure.value is None},
-                left_out=left_out(report.selection),
-                voided=vars(report.voided),
-                attested=vars(report.attested),
-                warnings=filters.unknown_fields("ignored"),
-            )
-        )
+@operation()
+def performance_summary(call: Call, request: Filters) -> Summary:
+    """Totals and ratios over every matching trade. The Performance page shows the same."""
+    report = Report(Selection.pinned_now(call.account, request))
+    figures = {name: getattr(report, name) for name in _FIGURES}
+    return Summary(
+        closed_trades=report.counts[Status.CLOSED],
+        open_trades=report.counts[Status.OPEN],
+        wins=report.counts[Result.WIN],
+        losses=report.counts[Result.LOSS],
+        breakeven=report.counts[Result.BREAKEVEN],
+        unpriced_trades=report.unpriced,
+        realized_net=report.realized.net,
+        currency=report.currency,
+        **{name: figure.value for name, figure in figures.items()},
+        reasons={name: figure.reason for name, figure in figures.items() if figure.value is None},
+        left_out=left_out(report.selection),
+        voided=vars(report.voided),
+        attested=vars(report.attested),
+        warnings=request.unknown_fields("ignored"),
+    )

@@ -1,20 +1,18 @@
-"""The routes that list trades."""
+"""The operations that list trades."""
 
 import json
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from memory.api.endpoint import Endpoint, documented, reply
-from memory.api.paging import Paged, page_of
-from memory.api.performance import Subtotal, left_out
 from memory.evaluation.states import OutcomeState, outcome_states
 from memory.journal.explorers import explorer_url
 from memory.journal.selection import IN_ACTIVITY, AnyDomain, Filters, Selection
 from memory.models import Trade
+from memory.operations.base import Call, operation
+from memory.operations.paging import Paged, page_of
+from memory.operations.performance import Subtotal, left_out
 from memory.words import Direction, Domain, Market, Mode, Origin, Quality, Result, Status
 
 # Clients of tradememory-protocol get +00:00 here, and before Python 3.11 could not parse a Z.
@@ -179,30 +177,26 @@ def _about(selection: Selection, listed: list[Trade]) -> dict[str, Any]:
     }
 
 
-class QueryHistory(Endpoint):
-    @documented("query_history", body=Paged, replies=History)
-    def post(self, request: Request) -> Response:
-        """Trades with their reasoning, newest entry first."""
-        page = page_of(self.caller.account, Paged.parse(self.json()), newest="opened_at")
-        trades, total = [_record(trade) for trade in page.trades], page.selection.trades().count()
-        return reply(History(trades=trades, total=total, next=page.next, **_about(page.selection, page.trades)))
+@operation()
+def query_history(call: Call, request: Paged) -> History:
+    """Trades with their reasoning, newest entry first."""
+    page = page_of(call.account, request, newest="opened_at")
+    trades, total = [_record(trade) for trade in page.trades], page.selection.trades().count()
+    return History(trades=trades, total=total, next=page.next, **_about(page.selection, page.trades))
 
 
-class GetActive(Endpoint):
-    @documented("get_active", query=ActiveFilters, replies=TradeList)
-    def get(self, request: Request) -> Response:
-        """Every open trade, however old."""
-        filters = self.query(ActiveFilters)
-        selection = Selection(self.caller.account, filters, statuses=(Status.OPEN,))
-        trades = list(selection.trades().order_by("-opened_at", "-key"))
-        return reply(TradeList(trades=[_record(trade) for trade in trades], **_about(selection, trades)))
+@operation()
+def get_active(call: Call, request: ActiveFilters) -> TradeList:
+    """Every open trade, however old."""
+    selection = Selection(call.account, request, statuses=(Status.OPEN,))
+    trades = list(selection.trades().order_by("-opened_at", "-key"))
+    return TradeList(trades=[_record(trade) for trade in trades], **_about(selection, trades))
 
 
-class ListActivity(Endpoint):
-    @documented("list_activity", query=Paged, replies=Activity)
-    def get(self, request: Request) -> Response:
-        """The rows of the Activity page, latest first."""
-        page = page_of(self.caller.account, self.query(Paged), newest="at", statuses=IN_ACTIVITY)
-        outcomes = outcome_states(self.caller.account, page.trades, page.selection.index)
-        items, total = [_item(trade, outcomes[trade.key]) for trade in page.trades], page.selection.trades().count()
-        return reply(Activity(items=items, total=total, next=page.next, **_about(page.selection, page.trades)))
+@operation()
+def list_activity(call: Call, request: Paged) -> Activity:
+    """The rows of the Activity page, latest first."""
+    page = page_of(call.account, request, newest="at", statuses=IN_ACTIVITY)
+    outcomes = outcome_states(call.account, page.trades, page.selection.index)
+    items, total = [_item(trade, outcomes[trade.key]) for trade in page.trades], page.selection.trades().count()
+    return Activity(items=items, total=total, next=page.next, **_about(page.selection, page.trades))

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from memory.api.errors import ErrorReply, error_body
 from memory.journal import facts
 from memory.journal.events import in_words
 from memory.journal.recording import Recorded
 from memory.journal.voids import outcome_id
 from memory.models import DecisionEvent
+from memory.operations.errors import ErrorReply, error_body
 from memory.risk import facts as risk
 from memory.words import DecisionType, Domain, Market, Mode, Origin
 

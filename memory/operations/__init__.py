@@ -1,0 +1,1 @@
+"""What agents can ask for. Each operation has one schema and one reply, whether it comes by REST or MCP."""

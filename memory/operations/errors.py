@@ -1,0 +1,37 @@
+"""The one shape of an error."""
+
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from pydantic import BaseModel
+
+from memory.errors import Problem
+
+logger = logging.getLogger(__name__)
+
+
+class ErrorDetail(BaseModel):
+    code: str
+    message: str
+    field: str | None
+
+
+class ErrorReply(BaseModel):
+    success: bool = False
+    detail: str
+    error: ErrorDetail
+
+
+def error_body(code: str, message: str, field: str | None = None) -> dict[str, Any]:
+    return ErrorReply(detail=message, error=ErrorDetail(code=code, message=message, field=field)).model_dump()
+
+
+def explained(error: Exception) -> tuple[int, dict[str, Any]] | None:
+    """The status and the body for a failure that is no fault of ours."""
+    if isinstance(error, Problem):
+        return error.status, error_body(error.code, error.message, error.field)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database is unavailable: %s", error)
+        return 503, error_body("unavailable", "The database is busy or unavailable. Send the request again.")
+    return None
