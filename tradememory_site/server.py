@@ -18,8 +18,6 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
-from memory.errors import Invalid
-
 THREADS = 4
 
 # granian logs to standard output, which is for results.
@@ -29,18 +27,6 @@ _LOG_TO_STDERR = {
         for name in ("console", "access")
     }
 }
-
-
-def free_address(host: str, port: int) -> tuple[str, int]:
-    """Where `host` and `port` resolve to, once it is sure that nothing else listens there."""
-    try:
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        # granian shares a port with another granian, so by itself it would not complain.
-        with socket.create_server((str(address[0]), port), family=family) as probe:
-            return str(address[0]), probe.getsockname()[1]
-    except (OSError, UnicodeError) as error:
-        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
-        raise Invalid(f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port.") from None
 
 
 def run(address: str, port: int, *, overrides: dict[str, Any], on_ready: Callable[[], None]) -> None:

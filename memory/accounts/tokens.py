@@ -1,6 +1,7 @@
 """Agents' tokens. The ledger says what each may do, and a table beside it holds the digest."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -33,11 +34,16 @@ def create_token(*, account: Account, actor: Actor, new: NewToken) -> str:
     token_id = secrets.token_hex(6)
     token = f"{PREFIX}_{token_id}_{new_secret()}"
     with writing(account, actor, Right.MANAGE) as writer:
-        # An agent keeps its first spelling, so that its limits count all its trades.
-        known = (row.agent for row in writer.rows.find(Token) if row.agent.casefold() == new.agent.casefold())
-        writer.record(TokenIssued(token_id=token_id, agent=next(known, new.agent), kind=new.kind))
+        writer.record(
+            TokenIssued(token_id=token_id, agent=spelling_of(new.agent, writer.rows.find(Token)), kind=new.kind)
+        )
         TokenSecret.objects.create(digest=digest(token), account=account, token_id=token_id)
     return token
+
+
+def spelling_of(agent: str, tokens: Iterable[Token]) -> str:
+    """An agent keeps its first spelling, so that its limits count all its trades."""
+    return next((token.agent for token in tokens if token.agent.casefold() == agent.casefold()), agent)
 
 
 def revoke_tokens(*, account: Account, actor: Actor, which: str) -> list[str]:

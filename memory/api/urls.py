@@ -3,7 +3,19 @@ from django.views.generic import TemplateView
 
 from memory.api import about
 from memory.api.endpoint import get, post
-from memory.operations import evaluation, executions, performance, risk, trades, writes
+from memory.operations import (
+    evaluation,
+    executions,
+    memories,
+    notes,
+    performance,
+    plans,
+    recall,
+    risk,
+    state,
+    trades,
+    writes,
+)
 
 urlpatterns = [
     path("health", about.Health.as_view()),
@@ -18,13 +30,30 @@ urlpatterns = [
     post("decision/record_event", writes.record_event),
     post("trade/query_history", trades.query_history),
     get("trade/get_active", trades.get_active),
+    get("trade/get_reflection", trades.get_trade_reflection),
     get("activity/list", trades.list_activity),
     get("performance/summary", performance.performance_summary),
+    get("performance/strategies", memories.get_strategy_performance),
     post("prices/record", evaluation.record_prices),
     post("methodology/save", evaluation.save_methodology),
     get("methodology/list", evaluation.list_methodologies),
     get("evaluation/runs", evaluation.list_runs),
     post("risk/get_constraints", risk.get_constraints),
+    post("risk/check_trade", risk.check_trade),
+    post("risk/tighten", risk.tighten_constraints),
+    post("notes/save", notes.save_note),
+    get("notes/list", notes.list_notes),
+    post("state/load", state.load_state),
+    post("state/save", state.save_state),
+    post("owm/remember", recall.remember_trade),
+    post("owm/recall", recall.recall_memories),
+    get("owm/semantic", memories.get_strategy_knowledge),
+    get("owm/behavioral", memories.get_behavioral_analysis),
+    get("owm/state", memories.get_agent_state),
+    post("owm/plan", plans.create_trading_plan),
+    post("owm/end_plan", plans.end_trading_plan),
+    get("owm/plans", plans.check_active_plans),
+    post("owm/migrate", memories.migrate_memories),
     path("api/schema/", about.Schema.as_view(), name="api-schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
 ]

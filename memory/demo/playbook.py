@@ -120,7 +120,11 @@ def play(strategy: Strategy, at: datetime, prices: Market, random: Random, *, ov
         "market_context": {
             "price": entry,
             "session": sessions.session_at(at),
-            "atr": instrument.price(path[0] * instrument.daily_move * random.uniform(0.85, 1.2)),
+            "atr": instrument.price(path[0] * instrument.daily_move * (liveliness := random.uniform(0.85, 1.2))),
+            "regime": _regime(
+                prices.path(instrument, max(at - timedelta(days=1), prices.start), 1)[0], path[0], instrument
+            ),
+            "volatility": "low" if liveliness < 0.95 else "high" if liveliness > 1.1 else "normal",
             "indicators": {
                 "rsi_14": round(random.gauss(50 + 8 * side, 6), 1),
                 "volume_ratio": round(random.uniform(0.8, 2), 2),
@@ -146,3 +150,8 @@ def play(strategy: Strategy, at: datetime, prices: Market, random: Random, *, ov
         "lessons": random.choice(_LESSONS[why]),
     }
     return Play(decision, outcome, at + STEP * (hit or steps) - timedelta(seconds=random.randrange(600)))
+
+
+def _regime(a_day_ago: float, price: float, instrument: Instrument) -> str:
+    move = (price / a_day_ago - 1) / instrument.daily_move
+    return "ranging" if abs(move) < 0.6 else "trending_up" if move > 0 else "trending_down"

@@ -11,6 +11,7 @@ from django.db import transaction
 from audit import clock
 from memory.demo.perps import plan_perps
 from memory.demo.playbook import PLAYBOOK, Play, Strategy, play
+from memory.demo.recalling import plan_plans, recalled
 from memory.demo.scoring import plan_scoring
 from memory.demo.statement import sample_statement
 from memory.demo.story import Story
@@ -68,6 +69,7 @@ def ensure_demo(owner: Actor, say: Callable[[str], None]) -> Account | None:
         _plan_trades(story)
         plan_perps(story)
         plan_scoring(story)
+        plan_plans(story)
         story.tell()
     return story.account
 
@@ -108,17 +110,19 @@ def _plan_trades(story: Story) -> None:
             elif strategy is breakout:
                 trade = play(replace(strategy, skill=0.15), at, story.prices, random)
                 story.at(at, story.send, strategy.agent, Event, filtered_event(trade, random.randint(38, 70)))
-    for strategy, at, misreported in [
-        (breakout, story.days[70] + timedelta(hours=11), True),
-        (PLAYBOOK[3], story.now - timedelta(minutes=40), False),
-    ]:
-        story.at(at, _decide, story, strategy, play(strategy, at, story.prices, random), misreported=misreported)
+    at = story.days[70] + timedelta(hours=11)
+    story.at(at, _decide, story, breakout, play(breakout, at, story.prices, random), misreported=True)
+    # One trade is open whatever the hour, so neither a limit nor the price may end it.
+    at, trend = story.now - timedelta(minutes=40), PLAYBOOK[3]
+    story.at(at, story.send, trend.agent, Decision, play(trend, at, story.prices, random).decision | {"executed": True})
 
 
 def _decide(story: Story, strategy: Strategy, trade: Play, *, defiant: bool = False, misreported: bool = False) -> None:
     decision = trade.decision
     if strategy is PLAYBOOK[0]:
         decision = decision | checks_of(decision["market_context"]["price"], decision["direction"] == "long", 18)
+        if clock.now() > story.days[-25]:
+            decision = recalled(story, strategy.agent, decision)
     made = story.send(strategy.agent, Decision, decision)
     # Now and then an agent trades in spite of a refusal, which is how a breach comes about.
     if trade.outcome is None or (isinstance(made.fact, DecisionRefused) and not defiant):

@@ -54,8 +54,11 @@ class Story:
             with clock.stopped_at(moment):
                 happen()
 
+    def by(self, agent: str) -> dict[str, Any]:
+        return {"account": self.account, "actor": self._agents[agent]}
+
     def send(self, agent: str, schema: type[recording.AnyRequest], data: dict[str, Any]) -> recording.Recorded:
-        return recording.record(account=self.account, actor=self._agents[agent], request=schema.parse(data))
+        return recording.record(request=schema.parse(data), **self.by(agent))
 
     def fill(self, agent: str, fill: dict[str, Any]) -> None:
         record_fills(account=self.account, actor=self._agents[agent], request=Fills.parse({"fills": [fill]}))

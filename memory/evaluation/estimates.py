@@ -3,7 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean, stdev
+from statistics import NormalDist, fmean
+
+import numpy as np
+from numpy.typing import NDArray
 
 Interval = tuple[float, float]
 
@@ -23,12 +26,13 @@ def wilson(wins: int, n: int) -> Interval:
     return max((centre - half) / (1 + spread), 0), min((centre + half) / (1 + spread), 1)
 
 
-def mean_interval(values: Sequence[float]) -> Interval | None:
+def mean_interval(values: Sequence[float] | NDArray[np.float64]) -> Interval | None:
     if (df := len(values) - 1) < 1:
         return None
     series = _Z + (_Z**3 + _Z) / (4 * df) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * df**2) + 2.6 / df**3
-    half = (_T[df - 1] if df <= len(_T) else series) * stdev(values) / math.sqrt(len(values))
-    return fmean(values) - half, fmean(values) + half
+    half = (_T[df - 1] if df <= len(_T) else series) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    mean = float(np.mean(values))
+    return mean - half, mean + half
 
 
 @dataclass(frozen=True)

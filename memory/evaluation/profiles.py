@@ -10,11 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from memory.errors import Invalid, Problem
 from memory.evaluation.evaluators.registry import evaluator_named
 from memory.evaluation.facts import ProfileSaved
-from memory.evaluation.prices.symbols import price_key
 from memory.facts.actor import Actor, Right
 from memory.facts.writing import writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
+from memory.journal.symbols import price_key
 from memory.models import Account, Profile
 
 LONGEST_HOURS = 24 * 366

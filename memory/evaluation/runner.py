@@ -14,7 +14,6 @@ from memory.evaluation.evaluators import Prices, Waiting
 from memory.evaluation.facts import RunRecorded
 from memory.evaluation.prices.provider import Provider
 from memory.evaluation.prices.store import store
-from memory.evaluation.prices.symbols import price_keys
 from memory.evaluation.profiles import active_profiles, chosen
 from memory.evaluation.promotion import promote_delegated
 from memory.evaluation.runs import Job
@@ -22,6 +21,7 @@ from memory.evaluation.scope import scorable, scorable_signals
 from memory.facts.actor import RUNNER, Actor, Right
 from memory.facts.rows import chunks
 from memory.facts.writing import writing
+from memory.journal.symbols import price_keys
 from memory.models import Account, PriceBatch, Profile, Run, Signal, Trade
 from memory.words import Market, Quality
 

@@ -9,7 +9,7 @@ _TRADED = (Status.OPEN, Status.CLOSED)
 
 
 def scorable(trades: QuerySet[Trade]) -> QuerySet[Trade]:
-    return trades.filter(domain=Domain.LEARNING, status__in=_TRADED)
+    return trades.filter(domain=Domain.LEARNING, status__in=_TRADED, timed=True)
 
 
 def not_traded(signals: QuerySet[Signal], account: Account) -> QuerySet[Signal]:

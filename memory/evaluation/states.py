@@ -78,4 +78,6 @@ def _never(trade: Trade) -> str:
         return "A transfer has no direction."
     if trade.status not in (Status.OPEN, Status.CLOSED):
         return "No execution stands for it."
+    if not trade.timed:
+        return "Its time of entry was not recorded."
     return f"It is in the {trade.domain} domain." if trade.domain != Domain.LEARNING else ""

@@ -16,6 +16,10 @@ class Right(Enum):
     EXECUTE = "record fills and cash movements"
     ANNOTATE = "annotate trades"
     ATTEST = "attest an origin"
+    RECALL = "recall, which is recorded"
+    PLAN = "save plans or state"
+    NOTE = "save notes"
+    TIGHTEN = "change limits"
     PRICE = "record prices"
     TEACH = "save methodologies"
     EVALUATE = "record evaluation runs"
@@ -28,13 +32,14 @@ class Right(Enum):
 
 RUNNER = "runner"
 
+_AGENT = {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.RECALL, Right.PLAN}
 _RIGHTS: dict[str, set[Right]] = {
     Role.OWNER: set(Right),
     Role.TRADER: set(Right) - {Right.MANAGE},
     Role.RISK_MANAGER: set(),
-    TokenKind.BOT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE},
-    TokenKind.ASSISTANT: {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.CONFIRM, Right.TEACH},
-    TokenKind.FEED: {Right.EXECUTE, Right.PRICE},
+    TokenKind.BOT: _AGENT,
+    TokenKind.ASSISTANT: _AGENT | {Right.CONFIRM, Right.TEACH, Right.NOTE, Right.TIGHTEN},
+    TokenKind.FEED: {Right.EXECUTE, Right.PRICE, Right.RECALL},
     RUNNER: {Right.EVALUATE, Right.PRICE},
     TokenKind.READER: set(),
 }

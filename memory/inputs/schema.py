@@ -67,6 +67,17 @@ class Request(Input):
         return _sha256(meaning)
 
 
+class Query(Request):
+    """A question. A blank, as a form sends for an empty field, means left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if not (isinstance(value, str) and not value.strip())}
+
+
 def digest_of(value: Any) -> str:
     """Equal for two values that mean the same, whatever their key order or spelling of numbers."""
     return _sha256(_comparable(value))

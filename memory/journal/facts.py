@@ -4,6 +4,8 @@ from memory.facts.base import Amount, Fact, Moment, Part
 from memory.journal.origin import Evidence
 from memory.risk.facts import Violation
 
+DECLINED = "declined"  # the code of a confirmation that the person refused, which uses its preview up
+
 
 class TradeFact(Fact):
     trade_id: str
@@ -40,6 +42,7 @@ class DecisionRecorded(TradeFact, Answered):
     timed: bool  # the caller gave the time
     executed: bool
     after_fills: bool = False
+    remembered: bool = False  # it came with its outcome; unless `timed`, its time is that of the exit
     decision_type: str
     symbol: str
     direction: str
@@ -52,13 +55,14 @@ class DecisionRecorded(TradeFact, Answered):
     target: Amount | None = None
     multiplier: Amount | None = None
     strategy: str
-    confidence: Amount
+    confidence: Amount | None = None
     reasoning: str
     session: str
     references: list[str]
     frameworks: list[str]  # as sent
-    methodologies: list[Framework] = []  # those of them that were saved by then
+    methodologies: list[Framework] = []  # those of them that were saved by then, and those that were recalled
     recall_ids: list[str]
+    recalls: list[int] = []  # the entries that they name
     model_version: str | None = None
     # JSON text, because canonical JSON cannot hold an integer past 2**53 and these are kept whole.
     market_context: str
@@ -83,7 +87,7 @@ class PreviewConfirmed(TradeFact, Answered):
 
     preview_id: str
     timed: bool
-    answered: str  # "relayed": the assistant passed the person's yes on
+    answered: str  # "relayed" by the assistant, or "elicited" by the server's own question
 
 
 class ConfirmationRejected(Answered):
@@ -139,8 +143,11 @@ class OutcomeRecorded(TradeFact, Answered):
     hold_duration: Amount | None = None
     slippage: Amount | None = None
     execution_quality: Amount | None = None
+    max_adverse_excursion: Amount | None = None
     exit_reasoning: str
     lessons: str
+    remembered: bool = False
+    entry_breaches: list[Violation] = []  # of the decision that came with it, for the reply
     entered_at: Moment | None = None  # worked back from hold_duration, for a decision that gave no time
     unknown_fields: str | None = None
 

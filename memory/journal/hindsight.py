@@ -16,13 +16,22 @@ from memory.models import Account, Trade
 from memory.words import Origin, Status
 
 
-def standing_trade(rows: Rows, trade_id: str) -> Trade:
-    """The counted trade under an id, or the one that it was merged into."""
+def trade_named(account: Account, trade_id: str) -> Trade:
+    return _following_merges(Rows(account, start=-1), trade_id)
+
+
+def _following_merges(rows: Rows, trade_id: str) -> Trade:
     trade = rows.get(Trade, trade_id)
     while trade and trade.merged_into:
         trade = rows.get(Trade, trade.merged_into)
     if trade is None:
         raise NotFound(f"There is no trade {quoted(trade_id)}.", field="trade_id")
+    return trade
+
+
+def standing_trade(rows: Rows, trade_id: str) -> Trade:
+    """The counted trade under an id, or the one that it was merged into."""
+    trade = _following_merges(rows, trade_id)
     if trade.status not in Trade.COUNTED:
         state = "a transfer" if trade.status == Status.TRANSFER else trade.status
         raise Conflict(f"Trade {quoted(trade_id)} is {state}, so it counts nowhere.", field="trade_id")

@@ -44,6 +44,7 @@ _MANUAL_PROOFS: dict[str, str] = {
     Sign.SURFACE: "The feed {by} shows that it was placed from {detail}.",
     Sign.ATTESTATION: "{by} attested that it was placed by hand.",
 }
+_ELICITED = "A person confirmed its preview, when the server asked them through {by}."
 _PERP_DOMAINS = {Origin.MANUAL: Domain.LEARNING, Origin.AUTOMATED: Domain.AUTOMATED}
 
 
@@ -83,7 +84,8 @@ def _origin(own: list[Evidence], fills: FillEvidence) -> tuple[Origin, str]:
     proofs = [] if fills.mismatch else list(filter(is_proof, own))
     proofs += [] if fills.unproven else filter(is_proof, fills.evidence)
     if proofs:
-        return Origin.MANUAL, _MANUAL_PROOFS[proofs[0].sign].format(**dict(proofs[0]))
+        is_elicited = (proofs[0].sign, proofs[0].detail) == (Sign.CONFIRMATION, "elicited")
+        return Origin.MANUAL, (_ELICITED if is_elicited else _MANUAL_PROOFS[proofs[0].sign]).format(**dict(proofs[0]))
     if proof := next(filter(is_proof, own), None):
         return Origin.UNKNOWN, f"Its {proof.sign} does not cover its fills: {fills.mismatch}."
     if any(map(is_proof, evidence)):

@@ -21,12 +21,21 @@ _EARLIEST = datetime(FIRST_YEAR, 1, 1, tzinfo=UTC)
 
 
 def outcome_fact(
-    writer: Writer, exposure: Exposure, outcome: Outcome, trade: Trade, *, digest: str, key: str | None
+    writer: Writer,
+    exposure: Exposure,
+    outcome: Outcome,
+    trade: Trade,
+    *,
+    digest: str,
+    key: str | None,
+    at: datetime | None = None,
 ) -> tuple[OutcomeRecorded, datetime]:
-    """The fact, and when the trade closed."""
+    """The fact, and when the trade closed: at `at`, if that is settled already."""
     decision = decision_of(writer, trade)
-    entered_at, closed_at = _times(
-        outcome, trade, writer.now, timed=bool(trade.position) or decision is None or decision.timed
+    entered_at, closed_at = (
+        (None, at)
+        if at
+        else _times(outcome, trade, writer.now, timed=bool(trade.position) or decision is None or decision.timed)
     )
     # Fills were judged as they came.
     breaches = [] if trade.position else entry_breaches(writer, exposure, trade)

@@ -1,10 +1,12 @@
 """Previews, and the confirmation that uses one up."""
 
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
+from enum import StrEnum
 
 from django.conf import settings
 
+from audit import ledger
 from memory.facts.base import fact_of
 from memory.facts.writing import Writer
 from memory.inputs import strict_json
@@ -13,6 +15,7 @@ from memory.journal import requests
 from memory.journal.decisions import candidate_of
 from memory.journal.exposure import Exposure
 from memory.journal.facts import (
+    DECLINED,
     ConfirmationRejected,
     DecisionRecorded,
     DecisionRefused,
@@ -21,11 +24,18 @@ from memory.journal.facts import (
     PreviewCreated,
 )
 from memory.journal.origin import Evidence, Sign
-from memory.models import Preview, Trade
+from memory.models import Account, Preview, Trade
 from memory.risk.facts import Violation
 from memory.words import DecisionType, Status
 
-RELAYED = "relayed"
+
+class Answer(StrEnum):
+    """How the person answered."""
+
+    RELAYED = "relayed"  # the assistant says that they said yes
+    ELICITED = "elicited"  # they said yes to the server's own question
+    DECLINED = "declined"
+    DISMISSED = "dismissed"
 
 
 def preview_fact(writer: Writer, preview: requests.Preview, judged: DecisionRecorded) -> DecisionRecorded:
@@ -44,7 +54,13 @@ def preview_fact(writer: Writer, preview: requests.Preview, judged: DecisionReco
 
 
 def confirmation_fact(
-    writer: Writer, exposure: Exposure, request: requests.Confirmation, *, digest: str, key: str | None
+    writer: Writer,
+    exposure: Exposure,
+    request: requests.Confirmation,
+    answered: Answer,
+    *,
+    digest: str,
+    key: str | None,
 ) -> PreviewConfirmed | ConfirmationRejected:
     """The log's lock is held, so of any number of confirmations at once only one finds the preview unused."""
     row = writer.rows.get(Preview, request.preview_id)
@@ -63,7 +79,7 @@ def confirmation_fact(
         return rejected("account_mismatch", "preview_id", "This preview was not made in this account.")
     trade = writer.rows.require(Trade, row.trade_id)
     if row.used:
-        return rejected("preview_used", "preview_id", "This preview has already been confirmed.")
+        return rejected("preview_used", "preview_id", "This preview has already been answered.")
     if trade.status == Status.VOID:
         return rejected("preview_voided", "preview_id", "This preview's trade was voided.")
     if writer.now >= preview.expires_at:
@@ -71,17 +87,31 @@ def confirmation_fact(
     if difference := _difference(preview, request):
         return rejected(*difference, f"{difference[1]} is not what was previewed. Preview the new order.")
 
+    if answered == Answer.DECLINED:
+        return rejected(DECLINED, None, "The person said no. Do not send the order.")
+    if answered == Answer.DISMISSED:
+        return rejected("not_answered", None, "The person did not answer. Do not send the order.")
+
     # If its fills came first, they were judged, and there is nothing left to refuse.
     if trade.status == Status.PREVIEWED and preview.decision_type == DecisionType.ENTRY:
         candidate = candidate_of(preview, trade.agent, exposure, executed=False)
         if breaches := exposure.judge_entry(candidate, at=writer.now).violations:
             message = " ".join(one.message for one in breaches)
             return rejected(breaches[0].code, breaches[0].field, message, breaches)
-    confirmed = {"trade_id": trade.key, "timed": preview.timed, "answered": RELAYED}
-    evidence = [Evidence(sign=Sign.CONFIRMATION, by=writer.actor.name, detail=RELAYED)]
+    confirmed = {"trade_id": trade.key, "timed": preview.timed, "answered": answered}
+    evidence = [Evidence(sign=Sign.CONFIRMATION, by=writer.actor.name, detail=answered)]
     return PreviewConfirmed.model_validate(
         answer | confirmed | {"evidence": evidence, "warnings": request.unknown_fields("ignored")}
     )
+
+
+def awaiting(account: Account, request: requests.Confirmation, now: datetime) -> PreviewCreated | None:
+    """The preview that a yes would confirm, if there is any point in asking for one."""
+    row = Preview.objects.current().filter(account=account, key=request.preview_id, used=False).first()
+    preview = fact_of(ledger.read(account.log_id, [row.index])[0]) if row else None
+    if isinstance(preview, PreviewCreated) and now < preview.expires_at and not _difference(preview, request):
+        return preview
+    return None
 
 
 def _difference(preview: PreviewCreated, request: requests.Confirmation) -> tuple[str, str] | None:

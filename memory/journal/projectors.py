@@ -27,7 +27,7 @@ _ANSWERS_ON_TRADES: tuple[type[Any], ...] = (
 
 
 @projects(*_ANSWERS_ON_TRADES, facts.ConfirmationRejected, facts.EventRecorded, facts.BatchRecorded, ExecutionsSettled)
-def _remember_request(rows: Rows, fact: facts.Answered, entry: Entry) -> None:
+def remember_request(rows: Rows, fact: facts.Answered, entry: Entry) -> None:
     if fact.idempotency_key:
         rows.put(RequestKey(key=request_key(entry.actor["name"], fact.idempotency_key), index=entry.index))
 
@@ -71,15 +71,21 @@ def _offer(rows: Rows, fact: facts.PreviewCreated, entry: Entry) -> None:
     rows.add(Preview(key=fact.preview_id, index=entry.index, trade_id=fact.trade_id))
 
 
-@projects(facts.PreviewConfirmed)
-def _use_up(rows: Rows, fact: facts.PreviewConfirmed, entry: Entry) -> None:
-    preview = rows.require(Preview, fact.preview_id)
+def _use_up(rows: Rows, preview_id: str) -> None:
+    preview = rows.require(Preview, preview_id)
     preview.used = True
     rows.put(preview)
 
 
+@projects(facts.PreviewConfirmed)
+def _confirm(rows: Rows, fact: facts.PreviewConfirmed, entry: Entry) -> None:
+    _use_up(rows, fact.preview_id)
+
+
 @projects(facts.ConfirmationRejected)
 def _reject(rows: Rows, fact: facts.ConfirmationRejected, entry: Entry) -> None:
+    if fact.code == facts.DECLINED:
+        _use_up(rows, fact.preview_id)
     if fact.trade_id:
         trade = rows.require(Trade, fact.trade_id)
         trade.entries = [*trade.entries, entry.index]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, NotFound, Problem, quoted
@@ -9,13 +10,15 @@ from memory.facts.actor import Actor, Right
 from memory.facts.base import fact_of
 from memory.facts.rows import CHUNK
 from memory.facts.writing import Writer, writing
-from memory.journal import facts, numbering
+from memory.inputs import strict_json
+from memory.journal import facts, numbering, remembering
 from memory.journal.decisions import decision_fact
 from memory.journal.events import event_fact
 from memory.journal.exposure import Exposure
 from memory.journal.hindsight import annotation_fact, standing_trade
+from memory.journal.origin import caller_evidence
 from memory.journal.outcomes import outcome_fact
-from memory.journal.previews import confirmation_fact, preview_fact
+from memory.journal.previews import Answer, confirmation_fact, preview_fact
 from memory.journal.repeats import answered_under, with_digest
 from memory.journal.requests import (
     RESERVED_PREFIXES,
@@ -26,12 +29,14 @@ from memory.journal.requests import (
     Event,
     Outcome,
     Preview,
+    Remembrance,
+    check_own_id,
 )
 from memory.journal.trade import apply
 from memory.models import Account, DecisionEvent, Trade
 from memory.words import Status
 
-AnyRequest = Decision | Outcome | Confirmation | Event | Annotation
+AnyRequest = Decision | Outcome | Confirmation | Event | Annotation | Remembrance
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,20 @@ def right_for(request: type[AnyRequest]) -> Right:
     return Right.ANNOTATE if issubclass(request, Annotation) else Right.DECIDE
 
 
-def record(*, account: Account, actor: Actor, request: AnyRequest, idempotency_key: str | None = None) -> Recorded:
-    """A refusal or a rejected confirmation is a result, not an error, because it is recorded too."""
+def record(
+    *,
+    account: Account,
+    actor: Actor,
+    request: AnyRequest,
+    idempotency_key: str | None = None,
+    answer: Answer = Answer.RELAYED,
+) -> Recorded:
+    """A refusal or a rejected confirmation is a result, not an error, because it is recorded too.
+
+    `answer` is how the person answered a confirmation. Only a door that asked them may give it.
+    """
     with writing(account, actor, right_for(type(request))) as writer:
-        return _Desk(writer).record(request, idempotency_key)
+        return _Desk(writer, answer).record(request, idempotency_key)
 
 
 def record_batch(*, account: Account, actor: Actor, batch: Batch, idempotency_key: str | None = None) -> RecordedBatch:
@@ -71,8 +86,8 @@ def record_batch(*, account: Account, actor: Actor, batch: Batch, idempotency_ke
 
 
 class _Desk:
-    def __init__(self, writer: Writer) -> None:
-        self.writer, self.rows = writer, writer.rows
+    def __init__(self, writer: Writer, answer: Answer = Answer.RELAYED) -> None:
+        self.writer, self.rows, self.answer = writer, writer.rows, answer
         self.exposure = Exposure(writer.rows, writer.settings, writer.now)
         self._free_ids: dict[int, Iterator[str]] = {}
 
@@ -115,7 +130,11 @@ class _Desk:
             return self._note_event(request, digest, key)
         if isinstance(request, Annotation):
             return self._annotate(request, digest, key)
-        return self.writer.record(confirmation_fact(self.writer, self.exposure, request, digest=digest, key=key))
+        if isinstance(request, Remembrance):
+            return self._remember(request, digest, key)
+        return self.writer.record(
+            confirmation_fact(self.writer, self.exposure, request, self.answer, digest=digest, key=key)
+        )
 
     def _decide(self, decision: Decision, digest: str, key: str | None) -> Entry:
         decision.check_complete()
@@ -139,6 +158,13 @@ class _Desk:
         return first if first and isinstance(fact, facts.DecisionRefused) else self.writer.record(fact, at)
 
     def _close(self, outcome: Outcome, digest: str, key: str | None) -> Entry:
+        closing = self._closing(outcome, digest, key)
+        return closing if isinstance(closing, Entry) else self.writer.record(*closing)
+
+    def _closing(
+        self, outcome: Outcome, digest: str, key: str | None
+    ) -> Entry | tuple[facts.OutcomeRecorded, datetime]:
+        """The entry that answered the same before, or the new fact and its time."""
         trade = self.rows.get(Trade, outcome.trade_id)
         name = quoted(outcome.trade_id)
         if trade is None:
@@ -152,7 +178,38 @@ class _Desk:
         if trade.outcome_index is not None or (trade.import_id and trade.status == Status.CLOSED):
             message = f"Trade {name} already has an outcome. To replace it, a person must void it first."
             raise Conflict(message, field="trade_id")
-        return self.writer.record(*outcome_fact(self.writer, self.exposure, outcome, trade, digest=digest, key=key))
+        return outcome_fact(self.writer, self.exposure, outcome, trade, digest=digest, key=key)
+
+    def _remember(self, told: Remembrance, digest: str, key: str | None) -> Entry:
+        known = self.rows.get(Trade, told.trade_id) if told.trade_id else None
+        trade_id, unknown = told.trade_id or remembering.new_id(), dict(told.model_extra or {})
+        if known:
+            closing = self._closing(remembering.outcome_in(told, trade_id, closes=known), digest, key)
+            if isinstance(closing, Entry):
+                return closing
+            fact, closed_at = closing
+            unknown |= remembering.kept_beside(told)
+            warnings = ["This closed a recorded trade, whose own entry, context and confidence stand."]
+            at_entry = []
+        else:
+            check_own_id(trade_id)
+            entered, closed_at = remembering.times(told, self.writer.now)
+            decision = remembering.decision_in(told, entered, closed_at)
+            opening = decision_fact(
+                self.writer, self.exposure, decision, trade_id=trade_id, filled=None, digest=digest, key=None, told=True
+            ).model_copy(update={"numbered": False, "timed": entered is not None})
+            self.writer.record(opening, decision.timestamp)
+            trade, warnings, at_entry = self.rows.require(Trade, trade_id), opening.warnings, opening.breaches
+            outcome = remembering.outcome_in(told, trade_id)
+            fact, _ = outcome_fact(self.writer, self.exposure, outcome, trade, digest=digest, key=key, at=closed_at)
+        told_too = {
+            "remembered": True,
+            "entry_breaches": at_entry,
+            "evidence": caller_evidence(self.writer.actor, told.sources),
+            "unknown_fields": strict_json.dumps(unknown) if unknown else None,
+            "warnings": [*told.unknown_fields("kept"), *warnings, *fact.warnings],
+        }
+        return self.writer.record(fact.model_copy(update=told_too), closed_at)
 
     def _note_event(self, event: Event, digest: str, key: str | None) -> Entry:
         if known := event.event_id and self.rows.get(DecisionEvent, event.event_id):

@@ -19,14 +19,25 @@ RESERVED_PREFIXES = ("fill:", "transfer:")
 Sources = Annotated[
     list[fields.LowerLabel], Field(max_length=20, description=f"Evidence of origin: {', '.join(words.Source.values)}.")
 ]
+_Names = Annotated[list[fields.Label], Field(max_length=MAX_LIST)]
+
+
+def check_own_id(trade_id: str) -> None:
+    if trade_id.startswith(RESERVED_PREFIXES):
+        raise Invalid(f"trade_id must not start with {' or '.join(RESERVED_PREFIXES)}", field="trade_id")
 
 
 class MarketContext(Verbatim):
-    """The market at the time of the decision. Any other keys are welcome, and it is kept whole."""
+    """The market at the time of the decision. Any other keys are welcome, and it is kept whole.
 
-    price: fields.Positive
-    session: fields.Label | None = Field(None, description="Required unless the caller brings a trade_id.")
-    atr: fields.NotNegative | None = None
+    Recall also matches on regime, volatility (low, normal, high), trend (up, down) and a description in words.
+    """
+
+    price: fields.Positive = Field(description="The entry price.")
+    session: fields.Label | None = Field(
+        None, description="asian, london, newyork or your own. Required unless the caller brings a trade_id."
+    )
+    atr: fields.NotNegative | None = Field(None, description="The daily average true range.")
     indicators: dict[str, Any] | None = None
     news_sentiment: fields.Number | None = None
 
@@ -44,8 +55,8 @@ class Decision(Request):
     direction: fields.Direction = Field(description="Any letter case; buy and sell are taken too.")
     lot_size: fields.Positive | None = Field(None, description="Required unless the caller brings a trade_id.")
     strategy: fields.Label
-    confidence: fields.Fraction
-    reasoning: fields.FilledText
+    confidence: fields.Fraction = Field(description="The chance that it wins, from 0 to 1.")
+    reasoning: fields.FilledText = Field(description="Why, in full. It cannot be changed later.")
     market_context: MarketContext
     references: Annotated[list[fields.Text], Field(max_length=MAX_LIST)] = []
     stop: fields.NotNegative | None = Field(None, description="The initial stop. 0 means none, as in MetaTrader.")
@@ -57,14 +68,13 @@ class Decision(Request):
     executed: bool = Field(False, description="The order has gone out, so a limit flags it and cannot refuse it.")
     model_version: fields.Label | None = None
     sources: Sources = []
-    frameworks: Annotated[list[fields.Label], Field(max_length=MAX_LIST)] = []
-    recall_ids: Annotated[list[fields.Label], Field(max_length=MAX_LIST)] = []
+    frameworks: _Names = Field([], description="The names of the saved methodologies that it follows.")
+    recall_ids: _Names = Field([], description="The recalls that it used. Their methodologies become its Frameworks.")
     conditions: Conditions | None = None
     filters: Filters | None = None
 
     def check_complete(self) -> None:
-        if self.trade_id and self.trade_id.startswith(RESERVED_PREFIXES):
-            raise Invalid(f"trade_id must not start with {' or '.join(RESERVED_PREFIXES)}", field="trade_id")
+        check_own_id(self.trade_id or "")
         needed = {"lot_size": self.lot_size, "market_context.session": self.market_context.session}
         for name, value in needed.items():
             if value is None and self.trade_id is None:
@@ -74,9 +84,9 @@ class Decision(Request):
 class Preview(Decision):
     """A decision that waits for a person's yes, and the order that it would send."""
 
-    tool: fields.Label
-    session_id: fields.Id
-    params: dict[str, Any] = {}
+    tool: fields.Label = Field(description="The name of the tool that would place the order.")
+    session_id: fields.Id = Field(description="Any id of this conversation.")
+    params: dict[str, Any] = Field({}, description="The arguments that the tool would get.")
 
 
 class Confirmation(Request):
@@ -148,8 +158,40 @@ class Outcome(Request):
     funding: fields.Number | None = Field(None, description="Paid. Funding received is negative.")
     slippage: fields.Number | None = None
     execution_quality: fields.Fraction | None = None
+    max_adverse_excursion: fields.Number | None = None
     exit_reasoning: fields.Text = ""
     lessons: fields.Text = ""
+
+
+class Remembrance(Request):
+    """A closed trade, told in one piece."""
+
+    symbol: fields.Symbol
+    direction: fields.Direction
+    strategy_name: fields.Label
+    market_context: fields.Text = Field(description="The market at entry, in words: session, volatility, trend, setup.")
+    entry_price: fields.Positive
+    exit_price: fields.NotNegative
+    pnl: fields.Number = Field(description="Net of fees and funding, in the account's currency.")
+    pnl_r: fields.Number | None = Field(None, description="In multiples of the initial risk. Default: from stop.")
+    context_regime: fields.Text | None = Field(None, description="Such as trending_up, trending_down or ranging.")
+    context_atr_d1: fields.NotNegative | None = Field(None, description="The daily average true range.")
+    confidence: fields.Fraction | None = Field(None, description="As it was at entry, from 0 to 1.")
+    reflection: fields.Text = Field("", description="What was expected, what happened, and the lesson.")
+    max_adverse_excursion: fields.Number | None = None
+    trade_id: fields.TradeId | None = Field(
+        None, description="Your own id, which makes a retry safe. That of a recorded decision closes it."
+    )
+    timestamp: fields.PastMoment | None = Field(None, description="When it closed. Default: now.")
+    entry_timestamp: fields.PastMoment | None = Field(None, description="Without it there is no hold and no score.")
+    exit_timestamp: fields.PastMoment | None = None
+    lot_size: fields.NotNegative | None = None
+    stop: fields.NotNegative | None = Field(None, description="The initial stop.")
+    session: fields.Label | None = Field(None, description="Default: the one that market_context names.")
+    market: fields.Market | None = None
+    mode: fields.Mode = Field(words.Mode.LIVE, description="Keep paper trades out of live memory.")
+    sources: Sources = []
+    recall_ids: _Names = []
 
 
 class DecisionRecord(Decision):
@@ -164,11 +206,16 @@ class EventRecord(Event):
     op: Literal["record_event"]
 
 
-Record = DecisionRecord | OutcomeRecord | EventRecord
+class RemembranceRecord(Remembrance):
+    op: Literal["remember"]
+
+
+Record = DecisionRecord | OutcomeRecord | EventRecord | RemembranceRecord
 _RECORDS: dict[str, type[Record]] = {
     "record_decision": DecisionRecord,
     "record_outcome": OutcomeRecord,
     "record_event": EventRecord,
+    "remember": RemembranceRecord,
 }
 
 

@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from django.db.models import Q, QuerySet
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from audit import ledger
 from memory import sessions, words
 from memory.errors import Invalid
 from memory.inputs import fields
-from memory.inputs.schema import Request
+from memory.inputs.schema import Query
 from memory.inputs.zones import day_start
+from memory.journal.setups import label
 from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedTrade
 
 ALL = "all"
@@ -21,27 +22,22 @@ IN_ACTIVITY = (*Trade.COUNTED, words.Status.TRANSFER)
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 
 
-class Filters(Request):
+class Filters(Query):
     domain: AnyDomain = "learning"
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
     origin: Annotated[words.Origin, fields.any_case()] | None = None
+    agent: fields.Label | None = None
     strategy: fields.Label | None = None
     symbol: fields.Symbol | None = None
     session: fields.Label | None = None
     direction: fields.Direction | None = None
     currency: fields.Currency | None = None
+    regime: fields.Label | None = None
     tag: fields.Label | None = None
     framework: fields.Label | None = None
     start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
     as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_blanks(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {name: value for name, value in data.items() if not (isinstance(value, str) and not value.strip())}
 
 
 class ListFilters(Filters):
@@ -75,7 +71,7 @@ class Selection:
         """The last entry that is taken into account. None is the present."""
         if self.pinned is not None or self.filters.as_of is None:
             return self.pinned
-        return ledger.index_at(self.account.log_id, _last_moment(self.filters.as_of, self.account.settings))
+        return ledger.index_at(self.account.log_id, last_moment(self.filters.as_of, self.account.settings))
 
     @cached_property
     def settings(self) -> AccountSettings:
@@ -90,7 +86,7 @@ class Selection:
         if start:
             bounds["at__gte"] = start if isinstance(start, datetime) else day_start(start, self.settings.zone)
         if end:
-            bounds["at__lte"] = _last_moment(end, self.settings)
+            bounds["at__lte"] = last_moment(end, self.settings)
         if start and end and bounds["at__gte"] > bounds["at__lte"]:
             raise Invalid("end is before start.", field="end")
         return bounds
@@ -139,16 +135,23 @@ class Selection:
 
     @property
     def _narrowing(self) -> dict[str, Any]:
+        return self.labels | self.period
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The columns that must have one value."""
         filters = self.filters
         wanted = {
             "origin": filters.origin,
+            "agent": filters.agent,
             "symbol": filters.symbol,
             "direction": filters.direction,
             "currency": filters.currency,
             "strategy_key": filters.strategy and filters.strategy.casefold(),
             "session": filters.session and sessions.fold(filters.session),
+            "regime": filters.regime and label("regime", filters.regime),
         }
-        return {name: value for name, value in wanted.items() if value} | self.period
+        return {name: value for name, value in wanted.items() if value}
 
     def _matching(self) -> QuerySet[Trade]:
         trades, filters = self.of_mode().filter(**self._narrowing), self.filters
@@ -165,7 +168,7 @@ class Selection:
         return trades.filter(status__in=[filters.status] if filters.status else self.statuses)
 
 
-def _last_moment(bound: date | datetime, settings: AccountSettings) -> datetime:
+def last_moment(bound: date | datetime, settings: AccountSettings) -> datetime:
     if isinstance(bound, datetime):
         return bound
     return day_start(bound + timedelta(days=1), settings.zone) - timedelta(microseconds=1)

@@ -13,6 +13,8 @@ from memory.facts.base import Fact, fact_of
 from memory.journal import facts, numbering
 from memory.journal.origin import Evidence, FillEvidence, Sign, gate
 from memory.journal.scoring import score
+from memory.journal.setups import setup_of
+from memory.journal.terms import words_in
 from memory.models import Trade
 from memory.words import DecisionType, Market, Origin, Status
 
@@ -108,12 +110,17 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         decided_at=entry.occurred_at,
         opened_at=entry.occurred_at,
         reasoned_at=entry.recorded_at,
-        sealed=True,
+        sealed=not fact.remembered,
+        timed=fact.timed or not fact.remembered,
+        decided_price=fact.price,
         named_frameworks=[] if fact.executed else [one.body() for one in fact.methodologies],
         strategy_key=fact.strategy.casefold(),
         quantity=fact.lot_size,
         entry_price=fact.price,
     )
+    setup = setup_of(json.loads(fact.market_context), fact.reasoning)
+    trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
+    trade.words = " ".join(setup.words)
     waiting = {facts.DecisionRefused: Status.REFUSED, facts.PreviewCreated: Status.PREVIEWED}.get(type(fact))
     trade.status = waiting or (Status.OPEN if _is_position(trade) else Status.DECIDED)
     return trade
@@ -156,7 +163,7 @@ def _imported(trade: Trade, fact: facts.TradeImported) -> Trade:
     for name in (*what, "opened_at", "closed_at", "net_pnl", "fees", "funding"):
         setattr(trade, name, getattr(fact, name))
     trade.market, trade.session = trade.market or fact.market, trade.session or fact.session
-    trade.status = Status.CLOSED if fact.closed_at else Status.OPEN
+    trade.status, trade.timed = Status.CLOSED if fact.closed_at else Status.OPEN, True
     trade.gaps = [NO_FEES] if fact.closed_at and fact.fees is None else []
     return trade
 
@@ -180,6 +187,8 @@ def _annotate(trade: Trade, fact: facts.TradeAnnotated, annotator: Actor) -> Non
             setattr(trade, field, value)
             trade.annotated = sorted({*trade.annotated, field})
     trade.strategy_key = trade.strategy.casefold()
+    if "reasoning" in trade.annotated:
+        trade.words = " ".join(words_in(trade.reasoning))
     tags = {tag.casefold(): tag for tag in (*fact.tags, *trade.tags)}
     kept = sorted(tags.keys() - {tag.casefold() for tag in fact.remove_tags})
     trade.tags, trade.tag_keys = [tags[key] for key in kept], "".join(f"\n{key}\n" for key in kept)

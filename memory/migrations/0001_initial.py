@@ -1,3 +1,5 @@
+import uuid
+
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.db.models.functions.text
@@ -66,6 +68,12 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=64, unique=True)),
                 ("projection_version", models.IntegerField()),
+                (
+                    "generation",
+                    models.UUIDField(
+                        default=uuid.uuid4, help_text="New with each rebuild, so that caches start afresh."
+                    ),
+                ),
                 ("log", models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to="audit.log")),
             ],
             options={"ordering": ["name"]},
@@ -655,6 +663,53 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Plan",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("agent", models.TextField()),
+                ("symbol", models.TextField(blank=True)),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("trigger_type", models.TextField()),
+                ("trigger_condition", models.TextField()),
+                ("exit_condition", models.TextField(blank=True)),
+                ("planned_action", models.TextField()),
+                ("risk_parameters", models.TextField(blank=True)),
+                ("reasoning", models.TextField()),
+                ("priority", memory.models.exact.ExactDecimalField()),
+                ("created_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField()),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("end_reason", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="plan_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="plan_current"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Preview",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -770,6 +825,42 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Recall",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("symbol", models.TextField()),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("methodologies", models.JSONField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="recall_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="recall_current"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="RequestKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -854,6 +945,37 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("account", "key", "valid_from"), name="run_version"),
                     models.UniqueConstraint(
                         condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="run_current"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SavedState",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("agent", models.TextField(help_text="Whose token saved it.")),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="savedstate_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="savedstate_current",
                     ),
                 ],
             },
@@ -1033,6 +1155,15 @@ class Migration(migrations.Migration):
                 ("reasoned_at", models.DateTimeField(help_text="When the reasoning reached the server.", null=True)),
                 ("sealed", models.BooleanField(default=False)),
                 ("market_context", models.TextField(blank=True, help_text="JSON text, as it was sent.")),
+                ("regime", models.TextField(blank=True)),
+                ("volatility", models.TextField(blank=True)),
+                ("trend", models.TextField(blank=True)),
+                ("atr", memory.models.exact.ExactDecimalField(null=True)),
+                (
+                    "words",
+                    models.TextField(blank=True, help_text="Of its context and reasoning, with spaces between them."),
+                ),
+                ("decided_price", memory.models.exact.ExactDecimalField(null=True)),
                 ("references", models.JSONField(default=list)),
                 ("comment", models.TextField(blank=True)),
                 (
@@ -1061,6 +1192,12 @@ class Migration(migrations.Migration):
                 ("stop", memory.models.exact.ExactDecimalField(help_text="The initial stop.", null=True)),
                 ("target", memory.models.exact.ExactDecimalField(null=True)),
                 ("opened_at", models.DateTimeField()),
+                (
+                    "timed",
+                    models.BooleanField(
+                        default=True, help_text="False if `opened_at` only stands in for an unknown time."
+                    ),
+                ),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
                     "at",
@@ -1158,6 +1295,12 @@ class Migration(migrations.Migration):
                         fields=["account", "serial"],
                         name="trade_by_serial",
                     ),
+                    models.Index(fields=["account", "valid_from"], name="trade_by_beginning"),
+                    models.Index(
+                        condition=models.Q(("valid_to__isnull", False)),
+                        fields=["account", "valid_to"],
+                        name="trade_by_ending",
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("account", "key", "valid_from"), name="trade_version"),
@@ -1180,6 +1323,7 @@ class Migration(migrations.Migration):
                 ("direction", models.TextField(choices=[("long", "Long"), ("short", "Short")])),
                 ("strategy_key", models.TextField(blank=True)),
                 ("session", models.TextField(blank=True)),
+                ("regime", models.TextField(blank=True)),
                 (
                     "mode",
                     models.TextField(

@@ -3,6 +3,7 @@ from memory.models.base import Projection
 from memory.models.decisions import DecisionEvent, Preview
 from memory.models.evaluation import Candle, Methodology, PriceBatch, Profile, Run, Signal
 from memory.models.executions import CashMovement, Fill
+from memory.models.learning import Plan, Recall, SavedState
 from memory.models.people import Person, SignInAttempt, SignInLink
 from memory.models.risk import Breach, LimitSet, Note
 from memory.models.statements import Import
@@ -22,12 +23,15 @@ __all__ = [
     "Methodology",
     "Note",
     "Person",
+    "Plan",
     "Preview",
     "PriceBatch",
     "Profile",
     "Projection",
+    "Recall",
     "RequestKey",
     "Run",
+    "SavedState",
     "SignInAttempt",
     "SignInLink",
     "Signal",

@@ -1,5 +1,6 @@
 from datetime import tzinfo
 from functools import cached_property
+from uuid import uuid4
 
 from django.db import models
 
@@ -16,6 +17,7 @@ class Account(models.Model):
     name = models.CharField(max_length=64, unique=True)
     log = models.OneToOneField(Log, on_delete=models.PROTECT)
     projection_version = models.IntegerField()
+    generation = models.UUIDField(default=uuid4, help_text="New with each rebuild, so that caches start afresh.")
 
     class Meta:
         ordering = ["name"]

@@ -17,6 +17,10 @@ class Note(Projection):
     def __str__(self) -> str:
         return Truncator(self.statement).chars(80)
 
+    @property
+    def is_hard(self) -> bool:
+        return self.fact_type in (NoteType.CONSTRAINT, NoteType.STANDING_INSTRUCTION)
+
 
 class LimitSet(Projection):
     """The limits of an account, or of one agent or symbol in it."""

@@ -8,6 +8,7 @@ from memory.models.exact import ExactDecimalField
 from memory.words import DecisionType, Direction, Domain, Market, Mode, Origin, Result, Status
 
 _CURRENT = Q(valid_to__isnull=True)
+_ENDED = Q(valid_to__isnull=False)
 
 
 class Trade(Projection):
@@ -41,6 +42,12 @@ class Trade(Projection):
     reasoned_at = models.DateTimeField(null=True, help_text="When the reasoning reached the server.")
     sealed = models.BooleanField(default=False)
     market_context = models.TextField(blank=True, help_text="JSON text, as it was sent.")
+    regime = models.TextField(blank=True)
+    volatility = models.TextField(blank=True)
+    trend = models.TextField(blank=True)
+    atr = ExactDecimalField(null=True)
+    words = models.TextField(blank=True, help_text="Of its context and reasoning, with spaces between them.")
+    decided_price = ExactDecimalField(null=True)
     references = models.JSONField(default=list)
     comment = models.TextField(blank=True)
     named_frameworks = models.JSONField(default=list, help_text="The saved methodologies that its decision named.")
@@ -56,6 +63,7 @@ class Trade(Projection):
     stop = ExactDecimalField(null=True, help_text="The initial stop.")
     target = ExactDecimalField(null=True)
     opened_at = models.DateTimeField()
+    timed = models.BooleanField(default=True, help_text="False if `opened_at` only stands in for an unknown time.")
     closed_at = models.DateTimeField(null=True)
     at = models.DateTimeField(help_text="The close, or until then the last fill or the entry. Lists and days go by it.")
 
@@ -102,6 +110,8 @@ class Trade(Projection):
             models.Index(fields=["account", "mode", "opened_at"], condition=_CURRENT, name="trade_by_entry"),
             models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
             models.Index(fields=["account", "serial"], condition=_CURRENT, name="trade_by_serial"),
+            models.Index(fields=["account", "valid_from"], name="trade_by_beginning"),
+            models.Index(fields=["account", "valid_to"], condition=_ENDED, name="trade_by_ending"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -113,7 +123,7 @@ class Trade(Projection):
 
     @property
     def held(self) -> timedelta | None:
-        return self.closed_at - self.opened_at if self.closed_at else None
+        return self.closed_at - self.opened_at if self.closed_at and self.timed else None
 
 
 class VoidedTrade(Projection):
@@ -125,6 +135,7 @@ class VoidedTrade(Projection):
     direction = models.TextField(choices=Direction)
     strategy_key = models.TextField(blank=True)
     session = models.TextField(blank=True)
+    regime = models.TextField(blank=True)
     mode = models.TextField(choices=Mode)
     origin = models.TextField(choices=Origin)
     domain = models.TextField(choices=Domain)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from memory.errors import Invalid
 from memory.facts.actor import Actor, Right
 from memory.inputs.schema import Request
+from memory.journal.previews import Answer
 from memory.models import Account
 
 MAX_BODY_BYTES = 2**20
@@ -24,6 +25,7 @@ class Call:
     account: Account
     actor: Actor
     idempotency_key: str | None = None
+    answer: Answer = Answer.RELAYED  # to a confirmation, if the door asked the person
 
     def __post_init__(self) -> None:
         if len(self.idempotency_key or "") > MAX_KEY_LENGTH:

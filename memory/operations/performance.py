@@ -6,7 +6,16 @@ from memory.performance import totals
 from memory.performance.report import Report
 from memory.words import Result, Status
 
-_FIGURES = ("win_rate", "profit_factor", "expectancy", "average_r", "max_drawdown", "max_drawdown_pct", "return_pct")
+_FIGURES = (
+    "win_rate",
+    "profit_factor",
+    "expectancy",
+    "average_r",
+    "max_drawdown",
+    "max_drawdown_pct",
+    "return_pct",
+    "sharpe",
+)
 
 
 class Subtotal(BaseModel):
@@ -33,7 +42,8 @@ class Summary(BaseModel):
     max_drawdown: float | None = Field(description="In money.")
     max_drawdown_pct: float | None = Field(description="0 to 100, of the time-weighted index.")
     return_pct: float | None = Field(description="Time-weighted.")
-    reasons: dict[str, str] = Field(description="Why a figure is null.")
+    sharpe: float | None = Field(description="Of daily returns, over 365 days.")
+    reasons: dict[str, str] = Field(description="Why a figure is null, or rests on too little.")
     left_out: dict[str, Subtotal] = Field(description="By domain, the trades that the domain filter hides.")
     voided: Subtotal
     attested: Subtotal
@@ -59,7 +69,7 @@ def performance_summary(call: Call, request: Filters) -> Summary:
         realized_net=report.realized.net,
         currency=report.currency,
         **{name: figure.value for name, figure in figures.items()},
-        reasons={name: figure.reason for name, figure in figures.items() if figure.value is None},
+        reasons={name: figure.reason for name, figure in figures.items() if figure.reason},
         left_out=left_out(report.selection),
         voided=vars(report.voided),
         attested=vars(report.attested),

@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from audit.proofs.entry import Entry
 from memory.journal import facts
 from memory.journal.events import in_words
 from memory.journal.recording import Recorded
 from memory.journal.voids import outcome_id
-from memory.models import DecisionEvent
+from memory.models import DecisionEvent, Trade
 from memory.operations.errors import ErrorReply, error_body
 from memory.risk import facts as risk
-from memory.words import DecisionType, Domain, Market, Mode, Origin
+from memory.words import DecisionType, Direction, Domain, Market, Mode, Origin
 
 
 class Receipt(BaseModel):
@@ -82,6 +83,22 @@ class OutcomeReply(Written):
     breaches: list[Violation]
 
 
+class RememberedReply(Written):
+    status: Literal["stored"] = "stored"
+    memory_id: str
+    trade_id: str
+    symbol: str
+    direction: Direction
+    strategy: str
+    stored_at: datetime
+    memory_layers: list[str] = Field(description="Only trade_records, for a perp that is kept out of learning.")
+    origin: Origin
+    origin_reason: str
+    domain: Domain
+    pnl_r: float | None
+    breaches: list[Violation]
+
+
 class EventReply(Written):
     status: Literal["event_recorded"] = "event_recorded"
     event_id: str
@@ -103,11 +120,7 @@ def violations(found: list[risk.Violation]) -> list[Violation]:
 
 def reply_to(result: Recorded) -> Written:
     entry, fact, trade = result.entry, result.fact, result.trade
-    shared: dict[str, Any] = {
-        "duplicate": result.duplicate,
-        "receipt": asdict(entry.receipt),
-        "warnings": fact.warnings,
-    }
+    shared = written(entry, result.duplicate)
     if isinstance(fact, facts.EventRecorded):
         url = DecisionEvent.url_of("events", entry.account, fact.event_id)
         about = {"event_id": fact.event_id, "timestamp": entry.occurred_at, "decision_type": fact.decision_type}
@@ -131,9 +144,37 @@ def reply_to(result: Recorded) -> Written:
         return DecisionReply(**shared, **ruling, timestamp=entry.occurred_at, breaches=violations(fact.breaches))
     if isinstance(fact, facts.PreviewConfirmed):
         return ConfirmationReply(**shared, **ruling, timestamp=entry.occurred_at, preview_id=fact.preview_id)
+    if isinstance(fact, facts.OutcomeRecorded) and fact.remembered:
+        return _remembered(shared, entry, fact, trade)
     if isinstance(fact, facts.OutcomeRecorded):
         pnl_r = trade.r if trade.outcome_index == entry.index else fact.pnl_r
         return OutcomeReply(
             **shared, outcome_id=outcome_id(entry.index), pnl=fact.pnl, pnl_r=pnl_r, breaches=violations(fact.breaches)
         )
     return AnnotationReply(**shared)
+
+
+def _remembered(shared: dict[str, Any], entry: Entry, fact: facts.OutcomeRecorded, trade: Trade) -> RememberedReply:
+    layers = ["episodic", "semantic", "procedural", "affective"]
+    if trade.domain != Domain.LEARNING:
+        layers = []
+        shared["warnings"] = [
+            *fact.warnings,
+            f"A perp in the {trade.domain} domain is never recalled. {trade.origin_reason}",
+        ]
+    about = ("symbol", "direction", "strategy", "origin", "origin_reason", "domain")
+    return RememberedReply(
+        **shared,
+        **{name: getattr(trade, name) for name in about},
+        memory_id=trade.key,
+        stored_at=entry.recorded_at,
+        memory_layers=[*layers, "trade_records"],
+        pnl_r=trade.r,
+        breaches=violations([*fact.entry_breaches, *fact.breaches]),
+    )
+
+
+def written(entry: Entry, duplicate: bool, warnings: list[str] | None = None) -> dict[str, Any]:
+    """The fields of Written."""
+    warnings = entry.body.get("warnings", []) if warnings is None else warnings
+    return {"duplicate": duplicate, "receipt": asdict(entry.receipt), "warnings": warnings}

@@ -1,14 +1,20 @@
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from audit import ledger
 from memory import sessions
+from memory.facts.actor import Right
 from memory.inputs import fields
 from memory.inputs.schema import Request
 from memory.journal.exposure import Exposure
+from memory.journal.instruments import market_of, risk_at_stop
 from memory.operations.base import Call, operation
-from memory.risk.limits import strictest
+from memory.operations.replies import Violation, Written, violations, written
+from memory.risk.judge import Candidate, Risk, Verdict
+from memory.risk.limits import Scope, set_limits, strictest
 from memory.words import Mode
 
 
@@ -64,32 +70,119 @@ class ConstraintsReply(RiskConstraints):
     warnings: list[str]
 
 
-@operation()
-def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
-    """The limits that an agent's decisions must meet."""
-    query, own = request, call.actor.name
-    agent, symbol = query.agent_id or own, query.symbol or ""
-    warnings = query.unknown_fields("ignored")
-    if agent.casefold() == own.casefold():
-        agent = own
-    else:
-        warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
+class Proposal(Request):
+    symbol: fields.Symbol
+    direction: fields.Direction
+    lot_size: fields.Positive
+    strategy: fields.Label
+    confidence: fields.Fraction
+    session: fields.Label | None = Field(None, description="Default: the session that is open now.")
+    price: fields.Positive | None = Field(None, description="With stop, it lets the risk per trade be checked.")
+    stop: fields.NotNegative | None = None
+    multiplier: fields.Positive | None = None
+    market: fields.Market | None = None
+    mode: fields.Mode = Mode.LIVE
+    agent_id: fields.Label | None = Field(None, description="No effect: the token's own limits apply.")
 
-    exposure = Exposure.now_of(call.account)
+
+class CheckReply(BaseModel):
+    success: bool = True
+    approved: bool = Field(description="A decision of adjusted_lot_size would be recorded now.")
+    within_limits: bool = Field(description="So would one of the size that was sent.")
+    adjusted_lot_size: float = Field(description="Never more than was sent, and 0 if it is not approved.")
+    reasons: list[str]
+    violations: list[Violation]
+    constraints: ProtocolConstraints
+    warnings: list[str]
+
+
+class Tightening(Request):
+    limits: dict[str, Any] = Field(
+        description="Any of max_lot_size, risk_per_trade_percent, max_daily_loss, max_open_trades, allowed_sessions, "
+        "restricted_strategies, session_constraints and strategy_constraints, shaped as get_constraints returns them."
+    )
+    reason: fields.Text = ""
+    agent_id: fields.Label | None = Field(None, description="Narrow them to one agent.")
+    symbol: fields.Symbol | None = Field(None, description="Narrow them to one symbol.")
+
+
+class TightenedReply(Written):
+    constraints: ProtocolConstraints
+
+
+def constraints_of(exposure: Exposure, *, agent: str, symbol: str = "", mode: str = Mode.LIVE) -> ProtocolConstraints:
     applying = exposure.limits_for(agent=agent, symbol=symbol)
     limits = strictest(limits for _, limits in applying)
-    shared: dict[str, Any] = limits.model_dump() | {
-        "restricted_strategies": limits.restricted_strategies or [],
-        "last_updated": max((row.changed_at for row, _ in applying), default=None),
-        "reason": " ".join(row.reason for row, _ in applying if row.reason) if applying else "No limits are set.",
-    }
+    changed_at = max((row.changed_at for row, _ in applying), default=None)
     allowed = sessions.STANDARD if limits.allowed_sessions is None else limits.allowed_sessions
-    constraints = ProtocolConstraints(
-        **shared,
+    return ProtocolConstraints(
+        **limits.model_dump() | {"restricted_strategies": limits.restricted_strategies or []},
+        last_updated=changed_at,
+        updated_at=changed_at,
+        reason=" ".join(row.reason for row, _ in applying if row.reason) if applying else "No limits are set.",
         risk_per_trade_pct=limits.risk_per_trade_percent,
         daily_loss_limit=limits.max_daily_loss,
-        updated_at=shared["last_updated"],
-        status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=Mode.LIVE) else "active",
+        status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=mode) else "active",
         session_adjustments={session: session in allowed for session in sessions.STANDARD},
     )
-    return ConstraintsReply(**shared, agent_id=agent, constraints=constraints, warnings=warnings)
+
+
+@operation()
+def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
+    """The limits that an agent's decisions must meet. Null means no such limit."""
+    own, warnings = call.actor.name, request.unknown_fields("ignored")
+    agent = own if (request.agent_id or own).casefold() == own.casefold() else request.agent_id or own
+    if agent != own:
+        warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
+    constraints = constraints_of(Exposure.now_of(call.account), agent=agent, symbol=request.symbol or "")
+    flat = {name: getattr(constraints, name) for name in RiskConstraints.model_fields}
+    return ConstraintsReply(**flat, agent_id=agent, constraints=constraints, warnings=warnings)
+
+
+@operation()
+def check_trade(call: Call, request: Proposal) -> CheckReply:
+    """Whether a trade would pass the limits now, and at what size. It records nothing, and says nothing of merit."""
+    exposure, agent = Exposure.now_of(call.account), call.actor.name
+    market, warnings = market_of(request.symbol, request.market, exposure.settings.default_market)
+    session = sessions.fold(request.session) if request.session else sessions.session_at(exposure.now)
+
+    def judged(size: Decimal) -> Verdict:
+        trade: dict[str, Any] = {
+            "symbol": request.symbol,
+            "direction": request.direction,
+            "stop": request.stop or None,
+            "size": size,
+        }
+        risk = Risk(None, "no price was given")
+        if request.price:
+            risk = risk_at_stop(
+                **trade, market=market, price=request.price, multiplier=request.multiplier, account=exposure.settings
+            )
+        about = (agent, request.symbol, request.mode, size, session, request.strategy, request.confidence)
+        return exposure.judge_entry(Candidate(*about, risk, executed=False), at=exposure.now)
+
+    verdict = judged(request.lot_size)
+    caps = [one.allowed for one in verdict.violations if one.code == "max_lot_size" and one.allowed is not None]
+    size = min([request.lot_size, *caps])
+    approved = size > 0 and not (judged(size) if caps else verdict).violations
+    return CheckReply(
+        approved=approved,
+        within_limits=not verdict.violations,
+        adjusted_lot_size=size if approved else 0,
+        reasons=[one.message for one in verdict.violations],
+        violations=violations(verdict.violations),
+        constraints=constraints_of(exposure, agent=agent, symbol=request.symbol, mode=request.mode),
+        warnings=[*request.unknown_fields("ignored"), *warnings, *verdict.warnings],
+    )
+
+
+@operation(Right.TIGHTEN, keyed=False)
+def tighten_constraints(call: Call, request: Tightening) -> TightenedReply:
+    """Add a limit or make one stricter, when the person asks. Only they can loosen it again, in Memory settings."""
+    size, scope = ledger.size(call.account.log_id), Scope(agent=request.agent_id, symbol=request.symbol)
+    row = set_limits(changes={"reason": request.reason} | request.limits, scope=scope, **call.by)
+    entry = ledger.read(call.account.log_id, [row.valid_from])[0]
+    constraints = constraints_of(Exposure.now_of(call.account), agent=row.agent or call.actor.name, symbol=row.symbol)
+    return TightenedReply(
+        **written(entry, entry.index < size, request.unknown_fields("ignored")), constraints=constraints
+    )

@@ -7,7 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
 
 from memory.evaluation.states import OutcomeState, outcome_states
+from memory.inputs import fields
+from memory.inputs.schema import Request
 from memory.journal.explorers import explorer_url
+from memory.journal.hindsight import trade_named
 from memory.journal.selection import IN_ACTIVITY, AnyDomain, Filters, Selection
 from memory.models import Trade
 from memory.operations.base import Call, operation
@@ -121,6 +124,16 @@ class Activity(_List):
     next: str | None
 
 
+class TradeQuery(Request):
+    trade_id: fields.TradeId
+
+
+class Reflection(TradeRecord):
+    success: bool = True
+    frameworks: list[str]
+    warnings: list[str]
+
+
 class ActiveFilters(Filters):
     domain: AnyDomain = Field("all", description="Every domain by default, as limits count them.")
 
@@ -186,6 +199,14 @@ def query_history(call: Call, request: Paged) -> History:
 
 
 @operation()
+def get_trade_reflection(call: Call, request: TradeQuery) -> Reflection:
+    """One trade in depth: its context, its reasoning, how it ended and its lessons."""
+    trade = trade_named(call.account, request.trade_id)
+    frameworks = [one["name"] for one in trade.frameworks]
+    return Reflection(**dict(_record(trade)), frameworks=frameworks, warnings=request.unknown_fields("ignored"))
+
+
+@operation()
 def get_active(call: Call, request: ActiveFilters) -> TradeList:
     """Every open trade, however old."""
     selection = Selection(call.account, request, statuses=(Status.OPEN,))
@@ -195,7 +216,7 @@ def get_active(call: Call, request: ActiveFilters) -> TradeList:
 
 @operation()
 def list_activity(call: Call, request: Paged) -> Activity:
-    """The rows of the Activity page, latest first."""
+    """Trades, latest first, with their P&L, market outcome and Frameworks: the rows of the Activity page."""
     page = page_of(call.account, request, newest="at", statuses=IN_ACTIVITY)
     outcomes = outcome_states(call.account, page.trades, page.selection.index)
     items, total = [_item(trade, outcomes[trade.key]) for trade in page.trades], page.selection.trades().count()

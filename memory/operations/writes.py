@@ -1,6 +1,5 @@
 """The operations that record what agents decide."""
 
-from dataclasses import asdict
 from typing import TypeVar
 
 from pydantic import Field
@@ -18,9 +17,13 @@ class BatchReply(replies.Written):
     recorded: int
     duplicates: int
     refused: int
-    results: list[replies.DecisionReply | replies.OutcomeReply | replies.EventReply | replies.RefusalReply] = Field(
-        description="One for each record, in order."
-    )
+    results: list[
+        replies.DecisionReply
+        | replies.OutcomeReply
+        | replies.RememberedReply
+        | replies.EventReply
+        | replies.RefusalReply
+    ] = Field(description="One for each record, in order.")
 
 
 def _as_meant(call: Call, request: R) -> R:
@@ -31,7 +34,7 @@ def _as_meant(call: Call, request: R) -> R:
 
 
 def _record(call: Call, request: recording.AnyRequest) -> replies.Written:
-    return replies.reply_to(recording.record(request=_as_meant(call, request), **call.writing))
+    return replies.reply_to(recording.record(request=_as_meant(call, request), answer=call.answer, **call.writing))
 
 
 @operation(Right.DECIDE, replies=replies.DecisionReply, refusal=replies.RefusalReply)
@@ -90,5 +93,5 @@ def record_batch(call: Call, request: Batch) -> BatchReply:
     refused = sum(not result.success for result in results)
     duplicates = sum(result.success and result.duplicate for result in results)
     counts = {"recorded": len(results) - refused - duplicates, "duplicates": duplicates, "refused": refused}
-    written = {"duplicate": done.duplicate, "receipt": asdict(done.last.receipt), "warnings": done.warnings}
+    written = replies.written(done.last, done.duplicate, done.warnings)
     return BatchReply.model_validate(written | counts | {"results": results})

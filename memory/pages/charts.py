@@ -8,6 +8,7 @@ from django.utils.timezone import get_current_timezone
 from memory.amounts import money
 from memory.models import Trade
 from memory.performance import metrics
+from memory.performance.cache import moment_of
 from memory.performance.metrics import Floats
 from memory.performance.report import Report
 
@@ -28,7 +29,7 @@ def drawdown(report: Report) -> dict[str, Any]:
 
 
 def r_histogram(report: Report) -> dict[str, Any] | None:
-    known = report.closed["r"].dropna().to_numpy()
+    known = report.closed["r"][np.isfinite(report.closed["r"])]
     if not len(known):
         return None
     # Bars are centred on multiples of the step, so that stops at -1R stand in one bar. The outer two take the tails.
@@ -52,8 +53,8 @@ def _r_range(centre: float) -> str:
 
 def _series(report: Report, values: Floats, *, suffix: str) -> dict[str, Any]:
     drawn = metrics.thinned(values, MOST_POINTS)
-    trades, zone = report.closed.iloc[drawn], get_current_timezone()
-    times = [f"{moment.to_pydatetime().astimezone(zone):%Y-%m-%d %H:%M:%S}" for moment in trades["at"]]
+    trades, zone = report.closed.only(drawn), get_current_timezone()
+    times = [f"{moment_of(moment).astimezone(zone):%Y-%m-%d %H:%M:%S}" for moment in trades["at"]]
     unit = suffix or f" {report.currency}"
     links = [Trade.url_of("trades", report.selection.account, key) for key in trades["key"]]
     # It starts from zero, so that a first loss shows as one.

@@ -1,13 +1,22 @@
 """What it learned: which frameworks work, and is the sample big enough?"""
 
+from itertools import groupby
 from typing import Any
 
 from memory.evaluation.profiles import active_profiles
 from memory.evaluation.promotion import waiting_runs
 from memory.evaluation.statistics import methodology_records, profile_results
-from memory.journal.selection import Filters
+from memory.journal.exposure import Exposure
+from memory.journal.selection import Filters, Selection
+from memory.learning.affective import Mood
+from memory.learning.procedural import habits
+from memory.learning.scope import Memory
+from memory.learning.semantic import beliefs
 from memory.pages.filtering import FilteredPage
+from memory.pages.recall import suggestions
 from memory.words import Quality
+
+MOST_ROWS = 8
 
 
 class LearnedPage(FilteredPage):
@@ -19,11 +28,33 @@ class LearnedPage(FilteredPage):
         selection = self.selection()
         waiting = waiting_runs(self.account, selection.trades())
         primaries = [profile for profile in active_profiles(self.account) if profile.primary]
-        return self.scope(selection) | {
-            "records": methodology_records(selection),
-            "results": profile_results(selection),
-            "waiting": len(waiting),
-            "waiting_partial": sum(run.quality == Quality.PARTIAL for run in waiting),
-            "waiting_again": sum(run.again for run in waiting),
-            "promotes_for": sorted({profile.promotes_for for profile in primaries} - {""}),
+        return (
+            self.scope(selection)
+            | self._memories(selection)
+            | {
+                "records": methodology_records(selection),
+                "results": profile_results(selection),
+                "waiting": len(waiting),
+                "waiting_partial": sum(run.quality == Quality.PARTIAL for run in waiting),
+                "waiting_again": sum(run.again for run in waiting),
+                "promotes_for": sorted({profile.promotes_for for profile in primaries} - {""}),
+            }
+        )
+
+    def _memories(self, selection: Selection) -> dict[str, Any]:
+        filters = selection.filters
+        memory = Memory.of(self.account, **{name: getattr(filters, name) for name in Filters.model_fields})
+        stopped = not filters.as_of and Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=filters.mode)
+        grouped = [
+            list(group) for _, group in groupby(beliefs(memory.episodes), lambda one: (one.strategy, one.symbol))
+        ]
+        grouped.sort(key=lambda group: -group[0].record.n)
+        handled = sorted(habits(memory.episodes, memory.equity), key=lambda one: -one.n)
+        most = None if self.request.GET.get("all") else MOST_ROWS
+        return {
+            "mood": Mood(memory, stopped),
+            "knowledge": grouped[:most],
+            "habits": handled[:most],
+            "more": len(grouped[most:]) if most else 0,
+            "suggestions": suggestions(memory),
         }

@@ -8,9 +8,12 @@ from operator import attrgetter
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from memory.models import Account, Breach, LimitSet, Note, Trade
+from audit import clock
+from memory.learning.conditions import Reading
+from memory.learning.plans import check_plans, checked
+from memory.models import Account, Breach, LimitSet, Note, Plan, Trade
 from memory.pages.base import Page
 from memory.performance.totals import Subtotal, subtotal
 from memory.risk import wording
@@ -37,12 +40,16 @@ class NotesPage(Page):
         versions = LimitSet.objects.filter(account=self.account).order_by("key", "valid_from")
         histories = [list(group) for _, group in groupby(versions, attrgetter("key"))]
         histories.sort(key=lambda history: (history[-1].agent, history[-1].symbol))
-        return {
-            "mode": mode,
-            "other_modes": sorted(set(every_mode.exclude(mode=mode).values_list("mode", flat=True).distinct())),
-            "limit_sets": [self._limit_set(history, breaches) for history in histories],
-            "notes": self._notes(),
-        } | self._log(breaches)
+        return (
+            {
+                "mode": mode,
+                "other_modes": sorted(set(every_mode.exclude(mode=mode).values_list("mode", flat=True).distinct())),
+                "limit_sets": [self._limit_set(history, breaches) for history in histories],
+                "notes": self._notes(),
+            }
+            | self._plans(mode)
+            | self._log(breaches)
+        )
 
     def _limit_set(self, history: list[LimitSet], breaches: QuerySet[Breach]) -> dict[str, Any]:
         current = history[-1]
@@ -76,6 +83,16 @@ class NotesPage(Page):
         return sorted(
             (list(group) for _, group in groupby(versions, attrgetter("key"))), key=lambda note: note[0].retired
         )
+
+    def _plans(self, mode: str) -> dict[str, Any]:
+        now = clock.now()
+        plans = Plan.objects.current().filter(account=self.account, mode=mode)
+        over = plans.filter(Q(ended_at__isnull=False) | Q(expires_at__lte=now)).order_by("-index")
+        return {
+            "plans": check_plans(self.account, Reading(), mode=mode, now=now),
+            "past_plans": [checked(plan, Reading()) for plan in over[:PAGE_SIZE]],
+            "past_plan_count": over.count(),
+        }
 
     def _trades(self) -> QuerySet[Trade]:
         return Trade.objects.current().filter(account=self.account, status__in=Trade.COUNTED)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from memory import sessions
 from memory.journal.selection import Filters, Selection
 from memory.pages import charts
@@ -22,13 +24,13 @@ class PerformancePage(FilteredPage):
         report = Report(selection)
         cash = selection.cash().filter(currency=report.currency, **selection.period).order_by("-at")
         context = self.scope(selection) | {"report": report, "cash": cash[:MOST_MOVEMENTS], "cash_count": cash.count()}
-        if not report.closed.empty:
+        if report.closed:
             context["charts"] = {
                 "equity": charts.equity(report),
                 "drawdown": charts.drawdown(report),
                 "r": charts.r_histogram(report),
             }
-            context["with_r"] = int(report.closed["r"].count())
+            context["with_r"] = int(np.isfinite(report.closed["r"]).sum())
             context["breakdowns"] = [
                 self._breakdown(report, name) for name in ("strategy", "symbol", "session", "direction")
             ]

@@ -53,6 +53,10 @@ class Step:
         return list(_flattened(json.loads(self.entry.body["order"]["params"])))
 
     @property
+    def query(self) -> dict[str, Any]:
+        return self._json("query")
+
+    @property
     def request(self) -> Pairs:
         return list(_flattened({name: value for name, value in self._json("request").items() if value is not None}))
 

@@ -56,7 +56,7 @@ class TradePage(Page):
         }
 
     def _timeline(self) -> list[Any]:
-        """The trade's own entries in ledger order, with its fills, funding and events between them by time."""
+        """What was recalled, then its own entries in ledger order, with fills, funding and events between by time."""
         trade, of_account = self.trade, {"account": self.account}
         own = [
             replace(step, withdrawn=step.entry.index in trade.withdrawn and not isinstance(step.fact, TradeVoided))
@@ -67,7 +67,15 @@ class TradePage(Page):
             model.objects.current().filter(trade_id=trade.key, **of_account).order_by("at", "index")
             for model in (DecisionEvent, CashMovement)
         ]
-        return list(heapq.merge(*others, sorted(fills, key=lambda fill: Place.of(fill).order), own, key=_when))
+        cited = [
+            step.fact.recalls
+            for step in own
+            if step.entry.index == trade.decision_index and isinstance(step.fact, DecisionRecorded)
+        ]
+        recalls = steps_at(self.account, cited[0]) if cited else []
+        return recalls + list(
+            heapq.merge(*others, sorted(fills, key=lambda fill: Place.of(fill).order), own, key=_when)
+        )
 
 
 def _when(item: Any) -> tuple[datetime, bool]:

@@ -1,13 +1,14 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from memory.pages import activity, assets, audit, learned, notes, performance, trade
+from memory.pages import activity, assets, audit, learned, notes, performance, recall, trade
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="activity", query_string=True, http_method_names=["get", "head"])),
     path("activity/", activity.ActivityPage.as_view(), name="activity"),
     path("activity/export.csv", activity.ActivityCsv.as_view(), name="activity-csv"),
     path("learned/", learned.LearnedPage.as_view(), name="learned"),
+    path("learned/recall/", recall.RecallPage.as_view(), name="recall"),
     path("notes/", notes.NotesPage.as_view(), name="notes"),
     path("performance/", performance.PerformancePage.as_view(), name="performance"),
     path("audit/", audit.AuditPage.as_view(), name="audit"),

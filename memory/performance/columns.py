@@ -1,25 +1,128 @@
 """Closed trades as columns, for statistics. These are floats: exact totals come from `totals`."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta, tzinfo
+from functools import cached_property
 from typing import Any
 
-import pandas as pd
-from django.db.models import FloatField, QuerySet
-from django.db.models.functions import Cast
+import numpy as np
+from numpy.typing import NDArray
 
-from memory.models import Trade
-from memory.words import Status
+from memory.inputs.zones import day_start
+from memory.journal.selection import ALL, Selection
+from memory.performance.cache import Columns, Positions, columns_of, micros, moment_of
+from memory.performance.metrics import Floats
+from memory.words import Result
 
-_LABELS = ["key", "at", "result", "symbol", "strategy", "strategy_key", "session", "direction"]
-_NUMBERS = ["net_pnl", "r"]
+Mask = NDArray[np.bool_]
 
-
-def frame(rows: QuerySet[Any], labels: list[str], numbers: list[str]) -> pd.DataFrame:
-    """Rows in order of time. Keys break ties here, because databases sort text differently."""
-    floats = [Cast(name, FloatField()) for name in numbers]
-    table = pd.DataFrame(list(rows.values_list(*labels, *floats)), columns=labels + numbers)
-    table = table.astype(dict.fromkeys(numbers, float)).assign(at=pd.to_datetime(table["at"], utc=True))
-    return table.sort_values(["at", "key"], ignore_index=True)
+SECOND = 10**6
+DAY = 86_400 * SECOND
 
 
-def closed_trades(trades: QuerySet[Trade]) -> pd.DataFrame:
-    return frame(trades.filter(status=Status.CLOSED, net_pnl__isnull=False), _LABELS, _NUMBERS)
+@dataclass(frozen=True)
+class Closed:
+    """Some closed trades, oldest close first."""
+
+    columns: Columns
+    rows: Positions
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self.columns.arrays[column][self.rows]
+
+    def only(self, chosen: Mask | Positions | slice) -> "Closed":
+        return Closed(self.columns, self.rows[chosen])
+
+    def rated(self, column: str, rate: Callable[[str], Any]) -> NDArray[Any]:
+        """A function of a label for each trade. It is called once for each different label."""
+        return np.array([rate(name) for name in [*self.columns.names[column], ""]])[self[column]]
+
+    def having(self, **labels: str) -> "Closed":
+        closed = self
+        for column, wanted in labels.items():
+            closed = closed.only(closed.rated(column, str(wanted).__eq__))
+        return closed
+
+    def label(self, column: str, position: int = 0) -> str:
+        return self.columns.names[column][self.columns.arrays[column][self.rows[position]]]
+
+    def groups(self, *columns: str) -> Iterator[tuple[tuple[str, ...], "Closed"]]:
+        """Each combination of labels that occurs, in alphabetical order."""
+        if not columns:
+            yield (), self
+            return
+        codes, names = self[columns[0]], self.columns.names[columns[0]]
+        in_order = codes.argsort(kind="stable")
+        parts = np.split(in_order, np.flatnonzero(np.diff(codes[in_order])) + 1) if len(self) else []
+        for part in sorted(parts, key=lambda part: names[codes[part[0]]]):
+            for rest, group in self.only(part).groups(*columns[1:]):
+                yield (names[codes[part[0]]], *rest), group
+
+    @cached_property
+    def priced(self) -> "Closed":
+        """Those whose P&L is known."""
+        return self.only(~np.isnan(self["net_pnl"]))
+
+    @cached_property
+    def won(self) -> Mask:
+        return self.rated("result", Result.WIN.value.__eq__)
+
+    @cached_property
+    def lost(self) -> Mask:
+        return self.rated("result", Result.LOSS.value.__eq__)
+
+    @property
+    def held(self) -> Floats:
+        """In seconds: as reported, or else by the times, or else NaN."""
+        timed = np.where(self["timed"], (self["at"] - self["opened_at"]) / SECOND, np.nan)
+        return np.where(np.isnan(self["hold_duration"]), timed, self["hold_duration"] * 60)
+
+    @property
+    def sides(self) -> Floats:
+        return self.rated("direction", lambda direction: -1.0 if direction == "short" else 1.0)
+
+    def main_currency(self, own: str) -> str:
+        """The account's own, unless none of these trades is in it."""
+        traded = sorted(self.columns.names["currency"][code] for code in np.flatnonzero(np.bincount(self["currency"])))
+        return own if own in traded or not traded else traded[0]
+
+
+def of_domain(selection: Selection) -> Closed:
+    """Every closed trade of the selection's mode and domain, whatever else it filters."""
+    columns, filters = columns_of(selection.account), selection.filters
+    index = columns.index if selection.index is None else selection.index
+    held = (columns.arrays["valid_from"] <= index) & (columns.arrays["valid_to"] > index)
+    domain = {} if filters.domain == ALL else {"domain": filters.domain}
+    return Closed(columns, columns.order[held[columns.order]]).having(mode=filters.mode, **domain)
+
+
+def narrowed(closed: Closed, selection: Selection) -> Closed:
+    """Those that also pass the rest of its filters."""
+    closed, filters, period = closed.having(**selection.labels), selection.filters, selection.period
+    for column, name in {"tag_keys": filters.tag, "framework_keys": filters.framework}.items():
+        if name:
+            closed = closed.only(closed.rated(column, _holding(f"\n{name.casefold()}\n")))
+    if start := period.get("at__gte"):
+        closed = closed.only(closed["at"] >= micros(start))
+    if end := period.get("at__lte"):
+        closed = closed.only(closed["at"] <= micros(end))
+    return closed
+
+
+def closed_trades(selection: Selection) -> Closed:
+    return narrowed(of_domain(selection), selection)
+
+
+def local_days(times: NDArray[np.int64], zone: tzinfo) -> tuple[date, Positions]:
+    """The first day of one or more times, and how many days after it each falls."""
+    first, last = (moment_of(edge).astimezone(zone).date() for edge in (times.min(), times.max()))
+    starts = [micros(day_start(first + timedelta(days=day), zone)) for day in range(1, (last - first).days + 1)]
+    return first, np.searchsorted(starts, times, side="right")
+
+
+def _holding(part: str) -> Callable[[str], bool]:
+    return lambda text: part in text

@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+FEWEST_DAYS = 30
+
 _DUST = 1e-9
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A number, or why there is none."""
+    """A number, or why there is none. Beside a number, `reason` is a warning."""
 
     value: float | None
     reason: str = ""
@@ -53,6 +55,20 @@ def drawdown_pct(index: Floats) -> Floats:
 def drawdown_money(net: Floats) -> Floats:
     running = np.cumsum(net)
     return np.maximum.accumulate(np.maximum(running, 0)) - running
+
+
+def daily_returns(returns: Floats, days: NDArray[np.intp]) -> Floats:
+    """Each day's trades compounded. `days` count from 0, and an idle day returns 0."""
+    growth = np.ones(days.max() + 1)
+    np.multiply.at(growth, days, 1 + returns)
+    return growth - 1
+
+
+def sharpe(daily: Floats) -> Figure:
+    """Over 365 days, with the sample deviation and no risk-free rate. Under 30 days it comes with a warning."""
+    if len(daily) < 2 or (deviation := daily.std(ddof=1)) < _DUST:
+        return Figure(None, "it takes two days with different returns")
+    return Figure(float(daily.mean() / deviation * np.sqrt(365)), "too few days" if len(daily) < FEWEST_DAYS else "")
 
 
 def thinned(values: Floats, most: int) -> NDArray[np.intp]:

@@ -18,6 +18,7 @@ _ENTRY_GROUPS = {
     "Outcomes and statement rows": ("outcome", "import"),
     "Fills and cash": ("fill", "cash", "transfer", "executions"),
     "Decision events": ("event",),
+    "Recalls, plans and saved state": ("recall", "plan", "state"),
     "Prices, runs and promotions": ("prices", "run", "promotion"),
     "Settings, limits, notes and methodologies": (
         "account",

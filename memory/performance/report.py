@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from django.db.models import Count, QuerySet
 
 from memory.amounts import total
 from memory.journal.selection import Selection
 from memory.models import Trade
 from memory.performance import metrics, totals
-from memory.performance.columns import closed_trades, frame
+from memory.performance.columns import Closed, local_days, narrowed, of_domain
+from memory.performance.equity import UNKNOWN, Equity
 from memory.performance.metrics import Figure, Floats
-from memory.words import Result, Status
+from memory.words import Result
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,12 @@ class Report:
         return self.selection.trades().filter(currency=self.currency)
 
     @cached_property
-    def closed(self) -> pd.DataFrame:
-        return closed_trades(self.trades)
+    def equity(self) -> Equity:
+        return Equity(self.selection, of_domain(self.selection), self.currency)
+
+    @cached_property
+    def closed(self) -> Closed:
+        return narrowed(self.equity.trades, self.selection)
 
     @cached_property
     def costs(self) -> totals.Costs:
@@ -83,7 +87,7 @@ class Report:
 
     @property
     def net(self) -> Floats:
-        return self.closed["net_pnl"].to_numpy()
+        return self.closed["net_pnl"]
 
     @property
     def win_rate(self) -> Figure:
@@ -99,53 +103,46 @@ class Report:
 
     @property
     def average_r(self) -> Figure:
-        return metrics.mean(self.closed["r"].to_numpy(), "no closed trade has an initial stop or a reported R")
+        return metrics.mean(self.closed["r"], "no closed trade has an initial stop or a reported R")
 
     @cached_property
     def index(self) -> Floats | None:
-        """The time-weighted index after each closed trade.
+        """The time-weighted index after each closed trade."""
+        return self.equity.index(self.closed)
 
-        Each result is measured against the equity of the whole domain just before it, so a filter by date or
-        strategy does not change what a trade earned on.
-        """
-        selection, settings = self.selection, self.selection.settings
-        results = selection.of_domain().filter(currency=self.currency, status=Status.CLOSED, net_pnl__isnull=False)
-        cash = frame(selection.cash().filter(currency=self.currency), ["key", "at"], ["amount"])
-        trades = frame(results, ["key", "at"], ["net_pnl"]).rename(columns={"net_pnl": "amount"})
-        # In one second, a deposit comes before a trade's result and a withdrawal after it.
-        parts = [cash[cash["amount"] >= 0].assign(key=None), trades, cash[cash["amount"] < 0].assign(key=None)]
-        changes = pd.concat(parts).sort_values("at", kind="stable")
-        opening = settings.starting_balance if self.currency == settings.currency else None
-        if opening is None and not (len(changes) and changes["key"].isna().iloc[0]):
-            return None
-        equity = metrics.equity_before(float(opening or 0), changes["amount"].to_numpy())
-        return metrics.time_weighted_index(self.net, equity[changes["key"].isin(self.closed["key"])])
+    @property
+    def sharpe(self) -> Figure:
+        before = self.equity.before(self.closed)
+        if not self.closed or self.index is None or before is None:
+            return self._no_index()
+        _, days = local_days(self.closed["at"], self.selection.settings.zone)
+        return metrics.sharpe(metrics.daily_returns(self.net / before, days))
 
     @property
     def max_drawdown_pct(self) -> Figure:
-        if self.closed.empty or self.index is None:
+        if not self.closed or self.index is None:
             return self._no_index()
         return Figure(float(metrics.drawdown_pct(self.index).max()))
 
     @property
     def return_pct(self) -> Figure:
-        if self.closed.empty or self.index is None:
+        if not self.closed or self.index is None:
             return self._no_index()
         return Figure(float(self.index[-1] - 1) * 100)
 
     @property
     def max_drawdown(self) -> Figure:
-        return self._no_index() if self.closed.empty else Figure(float(np.max(metrics.drawdown_money(self.net))))
+        return self._no_index() if not self.closed else Figure(float(np.max(metrics.drawdown_money(self.net))))
 
     def by(self, column: str) -> list[Segment]:
         """Best first. Strategies that differ only in letter case are one."""
-        grouped = self.closed.assign(won=self.closed["result"] == Result.WIN, name=self.closed[column]).groupby(
-            "strategy_key" if column == "strategy" else column
-        )
-        table = grouped.agg(name=("name", "first"), n=("won", "size"), rate=("won", "mean"), net=("net_pnl", "sum"))
-        return [Segment(*row) for row in table.sort_values("net", ascending=False).itertuples(index=False)]
+        segments = [
+            Segment(group.label(column), len(group), float(group.won.mean()), float(group["net_pnl"].sum()))
+            for _, group in self.closed.groups("strategy_key" if column == "strategy" else column)
+        ]
+        return sorted(segments, key=lambda segment: -segment.net)
 
     def _no_index(self) -> Figure:
-        if self.closed.empty:
+        if not self.closed:
             return Figure(None, "no closed trades")
-        return Figure(None, "equity was unknown or not positive before a trade; set the account's starting balance")
+        return Figure(None, UNKNOWN)

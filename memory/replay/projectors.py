@@ -5,6 +5,7 @@ from django.apps import apps
 import memory.accounts.facts
 import memory.evaluation.projectors
 import memory.journal.projectors
+import memory.learning.facts
 import memory.risk.facts  # noqa: F401
 from memory.models import Projection
 

@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from audit.ledger import appending
 from memory.facts.base import PROJECTION_VERSION
 from memory.models import Account
@@ -15,5 +17,5 @@ def rebuild(account: Account, advance: Advance = lambda: None) -> int:
             model.objects.filter(account=account).delete()
         for rows in replay(account, locked.log, advance, write=True):
             rows.flush()
-        Account.objects.filter(pk=account.pk).update(projection_version=PROJECTION_VERSION)
+        Account.objects.filter(pk=account.pk).update(projection_version=PROJECTION_VERSION, generation=uuid4())
         return locked.log.size

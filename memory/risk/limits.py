@@ -6,12 +6,13 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from memory import sessions
-from memory.errors import Invalid, quoted
+from memory.errors import Forbidden, Invalid, quoted
 from memory.facts.actor import Actor, Right
 from memory.facts.writing import writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
 from memory.models import Account, LimitSet
+from memory.risk import wording
 from memory.risk.facts import LimitsSet, scope_key
 
 T = TypeVar("T")
@@ -82,7 +83,10 @@ class _Reason(Input):
 def set_limits(
     *, account: Account, actor: Actor, changes: Any, scope: Scope | None = None, replace: bool = False
 ) -> LimitSet:
-    """Apply `changes` as a JSON merge patch: what it leaves out stays, and null removes a limit."""
+    """Apply `changes` as a JSON merge patch: what it leaves out stays, and null removes a limit.
+
+    An assistant may only tighten.
+    """
     if not isinstance(changes, dict):
         raise Invalid("Limits must be a JSON object.")
     patch = _under_our_names(changes)
@@ -91,9 +95,11 @@ def set_limits(
     # The patch is checked alone first: a merge would hide a misspelt null or a doubled name.
     Limits.parse(_without_removed_subjects(patch))
     agent, symbol = (scope and scope.agent) or "", (scope and scope.symbol) or ""
-    with writing(account, actor, Right.EDIT) as writer:
+    with writing(account, actor, Right.EDIT if actor.is_person else Right.TIGHTEN) as writer:
         before = writer.rows.get(LimitSet, scope_key(agent, symbol))
         limits = Limits.parse(_merged(before.limits if before and not replace else {}, patch)).stored()
+        if before and not actor.is_person and (looser := wording.changes(before.limits, limits, only_loosened=True)):
+            raise Forbidden(f"Only a person may loosen a limit. {'; '.join(looser)}.", code="loosens")
         if not before or limits != before.limits or reason not in ("", before.reason):
             writer.record(LimitsSet(agent=agent, symbol=symbol, limits=limits, reason=reason))
         return writer.rows.require(LimitSet, scope_key(agent, symbol))

@@ -1,5 +1,7 @@
 """How pages write numbers, times and missing values."""
 
+import json
+from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
 
@@ -11,6 +13,7 @@ from memory import amounts, sessions
 from memory.evaluation import states
 from memory.journal import explorers
 from memory.models import Projection, Trade
+from memory.performance.metrics import Figure
 
 register = template.Library()
 
@@ -133,3 +136,31 @@ def outcome_of(outcome: states.OutcomeState) -> SafeString:
 def price(value: Decimal) -> str:
     """An average of fills has more digits than any quote."""
     return exact(amounts.rounded(value, max(2, 7 - value.adjusted())))
+
+
+@register.filter
+def seconds(length: float) -> str:
+    return span(timedelta(seconds=length))
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
+def pairs_in(text: str) -> list[tuple[str, str]]:
+    """A JSON object's values, as text."""
+    values = json.loads(text or "{}").items()
+    return [
+        (spaced(name), one if isinstance(one, str) else json.dumps(one, ensure_ascii=False)) for name, one in values
+    ]
+
+
+@register.simple_tag
+def shown(figure: Figure, style: str = "ratio") -> str:
+    """A figure, or a dash with the reason that there is none."""
+    if figure.value is None:
+        return missing(figure.reason)
+    styles: dict[str, Callable[[float], str]] = {"ratio": "{:,.2f}".format, "percent": percent, "seconds": seconds}
+    return styles[style](figure.value)

@@ -3,7 +3,7 @@ import pytest
 from django.core.management import call_command
 
 from memory.api.urls import urlpatterns
-from tests.support import decision, fill, movement, order, outcome
+from tests.support import decision, fill, movement, order, outcome, told
 
 
 @pytest.fixture
@@ -40,6 +40,13 @@ def test_requests_and_replies_are_as_the_schema_says(desk, assistant, schema):
         ("/decision/record_event", {"decision": "SKIP"}, 200),
         ("/methodology/save", {"name": "Fade"}, 200),
         ("/methodology/list", None, 200),
+        ("/owm/plan", {"trigger_type": "t", "trigger_condition": {}, "planned_action": "{}", "reasoning": ""}, 200),
+        ("/owm/remember", told(-5), 200),
+        ("/owm/recall", {"symbol": "XAUUSD", "market_context": "London"}, 200),
+        ("/state/save", {"state": {"warm_memory": {}}}, 200),
+        ("/state/load", {"agent_id": "helper"}, 200),
+        ("/notes/save", {"statement": "Gold gaps."}, 200),
+        *((f"/owm/{name}", None, 200) for name in ("semantic", "behavioral", "state", "plans")),
         ("/trade/query_history", {"limit": 5}, 200),
         ("/risk/get_constraints", {"agent_id": "scout"}, 200),
         *((path, None, 200) for path in ("/trade/get_active", "/activity/list", "/performance/summary", "/health")),

@@ -73,6 +73,12 @@ def order(**changes):
     return bound | {"params": {"size": 1, "leverage": {"times": 2}}} | changes
 
 
+def told(pnl=10, **changes):
+    """A closed trade, as remember_trade takes it."""
+    fields = {"symbol": "XAUUSD", "direction": "long", "strategy_name": "Swing", "market_context": "London breakout"}
+    return _without_omitted(fields | {"entry_price": 2000, "exit_price": 2002, "pnl": pnl} | changes)
+
+
 def _without_omitted(fields):
     return {name: value for name, value in fields.items() if value is not OMIT}
 
@@ -139,6 +145,16 @@ class Agent:
 
     def annotate(self, trade_id, *, expect=200, **fields):
         return self.post("/trade/annotate", {"trade_id": trade_id} | fields, expect=expect)
+
+    def remember(self, pnl=10, *, expect=200, key=None, **changes):
+        return self.post("/owm/remember", told(pnl, **changes), expect=expect, key=key)
+
+    def recall(self, market_context="", *, expect=200, key=None, **changes):
+        asked = {"symbol": "XAUUSD", "market_context": market_context, "memory_types": ["episodic"]} | changes
+        return self.post("/owm/recall", _without_omitted(asked), expect=expect, key=key)
+
+    def recalled(self, *args, **changes):
+        return [memory["memory_id"] for memory in self.recall(*args, **changes)["memories"]]
 
     def shown(self, *names, **query):
         """Some fields of every trade in any domain, oldest entry first."""

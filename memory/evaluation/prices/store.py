@@ -9,11 +9,11 @@ from typing import NamedTuple
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, NotFound, quoted
 from memory.evaluation.facts import PricesRecorded, PricesVoided
-from memory.evaluation.prices.symbols import price_key
 from memory.facts.actor import Actor, Right
 from memory.facts.rows import CHUNK
 from memory.facts.writing import Writer, writing
 from memory.inputs.fields import CLOCK_SKEW
+from memory.journal.symbols import price_key
 from memory.models import Account, Candle, PriceBatch
 
 _COLUMNS = ("seconds", "ends", "open", "high", "low", "close")

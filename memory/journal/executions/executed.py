@@ -56,7 +56,7 @@ def _mismatch(trade: Trade, position: Position) -> str:
 
 
 def _enter(trade: Trade, position: Position) -> None:
-    trade.direction, trade.opened_at = position.direction, position.first.at
+    trade.direction, trade.opened_at, trade.timed = position.direction, position.first.at, True
     trade.session = trade.session or position.session
     is_open = position.size and trade.outcome_index is None
     trade.quantity = abs(position.size) if is_open else position.entered

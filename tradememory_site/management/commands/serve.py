@@ -10,6 +10,7 @@ from memory.accounts.tokens import NewToken
 from memory.demo.seed import ensure_demo
 from memory.errors import Invalid
 from memory.management.base import AccountCommand
+from memory.management.listening import listen, name_of
 from memory.replay.verify import verify
 from tradememory_site import server
 from tradememory_site.signin import link_for
@@ -30,11 +31,10 @@ class Command(AccountCommand):
         )
 
     def run(self, host: str, port: int, demo: bool, trust_local: str | None, **options: Any) -> None:
-        if not 0 <= port <= 65535:
-            raise Invalid("--port must be between 0 and 65535.")
-        address, port = server.free_address(host, port)
-        bound = ip_address(address)
-        name = "127.0.0.1" if bound.is_unspecified else f"[{host}]" if ":" in host else host
+        # granian shares a port with another granian, so by itself it would not complain.
+        with listen(host, port) as probe:
+            address, port = probe.getsockname()[:2]
+        bound, name = ip_address(address), name_of(host, address)
         overrides: dict[str, Any] = {"ALLOWED_HOSTS": [*settings.ALLOWED_HOSTS, name]}
         if trust_local is not None:
             if not bound.is_loopback or settings.BEHIND_PROXY:

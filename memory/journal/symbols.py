@@ -1,6 +1,7 @@
-"""The one name that a symbol's candles are kept under."""
+"""The one name that a symbol's candles are kept under, and its memories are recalled by."""
 
 import re
+from functools import lru_cache
 
 from memory.journal.instruments import pair_of
 
@@ -9,6 +10,7 @@ _PERP = re.compile(r"(?<=.)([-_.]?PERP(ETUAL)?|\.P|[-_]SWAP|:[A-Z]{3,4}|(?<=_USD
 _BROKERS = re.compile(r"(?<=.)([._-](STD|PRO|RAW|ECN|CASH|MICRO|MINI|STP|VIP|SB|M|R|Z)|[#+!.])$")
 
 
+@lru_cache(maxsize=4096)
 def price_key(symbol: str) -> str:
     """xauusd, XAUUSD.std and XAUUSD.Z are XAUUSD; BTC/USDT is BTCUSDT; a perp ends in .P."""
     name = symbol.strip().upper()

@@ -1,0 +1,30 @@
+"""What an open trade would make at the last stored close."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from memory.amounts import exactly, rounded
+from memory.evaluation.prices.reading import Prices
+from memory.evaluation.prices.store import moment
+from memory.journal.instruments import implied_multiplier, quote_of, same_money
+from memory.models import Candle, Trade
+from memory.words import Direction
+
+
+def unrealised(trade: Trade, prices: Prices) -> tuple[Decimal, datetime] | None:
+    """Before costs, with the time of that close. None if it would take a guess."""
+    settings, quote = prices.account.settings, quote_of(trade.symbol)
+    multiplier = (
+        trade.multiplier or settings.multipliers.get(trade.symbol) or implied_multiplier(trade.symbol, trade.market)
+    )
+    series = prices.series(trade.symbol)
+    if not (series and multiplier and trade.quantity and trade.entry_price) or (
+        quote and not same_money(quote, trade.currency)
+    ):
+        return None
+    since = Candle.objects.filter(account=prices.account, symbol=series[0][0], ends__gt=trade.opened_at.timestamp())
+    if (last := since.order_by("-ends").first()) is None:
+        return None
+    with exactly():
+        move = (Decimal(str(last.close)) - trade.entry_price) * (1 if trade.direction == Direction.LONG else -1)
+        return rounded(move * trade.quantity * Decimal(multiplier), 8), moment(last.ends)

@@ -1,0 +1,1 @@
+"""What the closed trades add up to: the five memories, and recall."""

@@ -1,0 +1,98 @@
+from audit.proofs.entry import Entry
+from memory.facts.base import Amount, Fact, Moment, Part, projects
+from memory.facts.rows import Rows
+from memory.journal.facts import Answered, Framework
+from memory.journal.projectors import remember_request
+from memory.models import Plan, Recall, SavedState
+
+
+class Recalled(Part):
+    """A memory as it was shown."""
+
+    memory_id: str
+    memory_type: str
+    score: Amount
+    similarity: Amount
+    pnl: Amount | None = None
+    currency: str | None = None
+    pnl_r: Amount | None = None
+    result: str | None = None
+    proposition: str | None = None
+
+
+class RecallMade(Answered):
+    KIND = "recall.made"
+
+    recall_id: str
+    symbol: str
+    mode: str
+    query: str  # JSON text
+    seen: int  # the last entry that it took into account
+    now: Moment  # what ages were counted from
+    scored: int
+    memories: list[Recalled]
+    similar_losses: list[Recalled]
+    base_rate: str
+    methodologies: list[Framework]
+    notes: list[str]
+
+
+class PlanMade(Answered):
+    KIND = "plan.made"
+
+    plan_id: str
+    symbol: str
+    mode: str
+    trigger_type: str
+    # These four are JSON text.
+    trigger_condition: str
+    exit_condition: str
+    planned_action: str
+    risk_parameters: str
+    reasoning: str
+    priority: Amount
+    expires_at: Moment
+    unknown_fields: str | None = None
+
+
+class PlanEnded(Fact):
+    KIND = "plan.ended"
+
+    plan_id: str
+    reason: str
+
+
+class StateSaved(Answered):
+    KIND = "state.saved"
+
+    agent_id: str
+    state: str  # JSON text
+
+
+projects(RecallMade, PlanMade, StateSaved)(remember_request)
+
+
+@projects(RecallMade)
+def _add_recall(rows: Rows, fact: RecallMade, entry: Entry) -> None:
+    about = {"symbol": fact.symbol, "mode": fact.mode, "methodologies": entry.body["methodologies"]}
+    rows.add(Recall(key=fact.recall_id, index=entry.index, **about))
+
+
+@projects(PlanMade)
+def _add_plan(rows: Rows, fact: PlanMade, entry: Entry) -> None:
+    given = {name: value for name, value in fact if name in Plan.content_fields()}
+    rows.add(
+        Plan(key=fact.plan_id, index=entry.index, agent=entry.actor["name"], created_at=entry.recorded_at, **given)
+    )
+
+
+@projects(PlanEnded)
+def _end_plan(rows: Rows, fact: PlanEnded, entry: Entry) -> None:
+    plan = rows.require(Plan, fact.plan_id)
+    plan.ended_at, plan.end_reason = entry.recorded_at, fact.reason
+    rows.put(plan)
+
+
+@projects(StateSaved)
+def _save_state(rows: Rows, fact: StateSaved, entry: Entry) -> None:
+    rows.put(SavedState(key=fact.agent_id.casefold(), index=entry.index, agent=entry.actor["name"]))

@@ -1,0 +1,158 @@
+"""Prospective memory: plans, and which of them a reading of the market triggers."""
+
+import json
+import secrets
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from audit.proofs.entry import Entry
+from memory import words
+from memory.errors import Conflict, Invalid, NotFound, Problem, quoted
+from memory.facts.actor import Actor, Right
+from memory.facts.writing import writing
+from memory.inputs import fields, strict_json
+from memory.inputs.schema import Request
+from memory.journal.repeats import answered_under
+from memory.journal.symbols import price_key
+from memory.learning.conditions import Reading, Test, all_met, tests_of
+from memory.learning.facts import PlanEnded, PlanMade
+from memory.models import Account, Plan
+
+MOST_DAYS = 3650
+
+
+def _decoded(value: Any) -> Any:
+    try:
+        return strict_json.loads(value.encode()) if isinstance(value, str) else value
+    except Problem as problem:
+        raise ValueError(f"must be a JSON object, or one inside a string. {problem.message.rstrip('.')}") from None
+
+
+def _within_years(days: Decimal) -> Decimal:
+    if days > MOST_DAYS:
+        raise ValueError(f"must be at most {MOST_DAYS}")
+    return days
+
+
+_Object = Annotated[
+    dict[str, Any], BeforeValidator(_decoded), WithJsonSchema({"anyOf": [{"type": "object"}, {"type": "string"}]})
+]
+
+
+class NewPlan(Request):
+    trigger_type: fields.Label = Field(description="Any short name, such as market_condition.")
+    trigger_condition: _Object = Field(
+        description="A JSON object, all of which must hold: price_above, price_below, atr_d1_min, atr_d1_max, regime, "
+        'session. Example: {"symbol": "XAUUSD", "price_above": 5200, "session": ["london", "newyork"]}. '
+        "With any other key the plan never triggers."
+    )
+    planned_action: _Object = Field(description='A JSON object, such as {"action": "enter", "direction": "long"}.')
+    reasoning: fields.Text
+    exit_condition: _Object | None = Field(None, description="Like trigger_condition, for when to get out.")
+    risk_parameters: _Object | None = Field(None, description='Such as {"lot_size": 0.05, "stop": 5170}.')
+    expiry_days: Annotated[fields.NotNegative, AfterValidator(_within_years)] = Decimal(30)
+    priority: fields.Fraction = Decimal("0.5")
+    symbol: fields.Symbol | None = Field(None, description="Default: the one in trigger_condition, or else any.")
+    mode: fields.Mode = words.Mode.LIVE
+
+
+class _About(Request):
+    symbol: fields.Symbol | None = None
+
+
+class EndPlan(Request):
+    plan_id: fields.Label
+    reason: fields.Text = Field("", description="Such as: carried out, or no longer valid.")
+
+
+@dataclass(frozen=True)
+class Checked:
+    plan: Plan
+    entry: list[Test]
+    exit: list[Test]
+
+    @property
+    def triggered(self) -> bool:
+        return all_met(self.entry)
+
+    @property
+    def exit_triggered(self) -> bool:
+        return all_met(self.exit)
+
+
+def make_plan(
+    *, account: Account, actor: Actor, request: NewPlan, idempotency_key: str | None = None
+) -> tuple[Entry, bool]:
+    """Its entry, and whether that was there before."""
+    conditions = {"trigger_condition": request.trigger_condition, "exit_condition": request.exit_condition}
+    warnings = request.unknown_fields("kept") + [
+        f"{name} can never be met. {test.text}: {test.why}."
+        for name, condition in conditions.items()
+        for test in ([] if condition is None else tests_of(condition, Reading()))
+        if not test.understood
+    ]
+    symbol = _symbol(request)
+    objects = {name: getattr(request, name) for name in (*conditions, "planned_action", "risk_parameters")}
+    with writing(account, actor, Right.PLAN) as writer:
+        if first := answered_under(writer, idempotency_key, request.digest()):
+            return first, True
+        fact = PlanMade(
+            **{name: "" if value is None else strict_json.dumps(value) for name, value in objects.items()},
+            **{name: getattr(request, name) for name in ("mode", "trigger_type", "reasoning", "priority")},
+            plan_id=f"plan-{secrets.token_hex(6)}",
+            symbol=symbol,
+            expires_at=writer.now + timedelta(days=float(request.expiry_days)),
+            unknown_fields=request.unknown_as_json(),
+            request_digest=request.digest(),
+            idempotency_key=idempotency_key,
+            warnings=warnings,
+        )
+        return writer.record(fact), False
+
+
+def _symbol(request: NewPlan) -> str:
+    try:
+        within = _About.parse(request.trigger_condition).symbol
+    except Problem as problem:
+        raise problem.within("trigger_condition") from None
+    if request.symbol and within and request.symbol != within:
+        raise Invalid(f"symbol is {request.symbol}, but trigger_condition names {within}.", field="symbol")
+    named = request.planned_action.get("symbol")
+    return request.symbol or within or (named.strip().upper()[:200] if isinstance(named, str) else "")
+
+
+def end_plan(*, account: Account, actor: Actor, request: EndPlan) -> tuple[Entry, bool]:
+    with writing(account, actor, Right.PLAN) as writer:
+        plan = writer.rows.get(Plan, request.plan_id)
+        if plan is None:
+            raise NotFound(f"There is no plan {quoted(request.plan_id)}.", field="plan_id")
+        if plan.ended_at and plan.end_reason != request.reason:
+            raise Conflict(f"Plan {plan.key} has already ended.", field="plan_id")
+        if plan.ended_at:
+            return writer.log.entry(plan.valid_from), True
+        return writer.record(PlanEnded(plan_id=plan.key, reason=request.reason)), False
+
+
+def check_plans(
+    account: Account, reading: Reading, *, mode: str, now: datetime, index: int | None = None
+) -> list[Checked]:
+    """The plans that are active at `now`, highest priority first. Those about another symbol are left out."""
+    active = Plan.objects.as_of(index).filter(
+        account=account, mode=mode, ended_at=None, created_at__lte=now, expires_at__gt=now
+    )
+    return [
+        checked(plan, reading)
+        for plan in sorted(active, key=lambda plan: (-plan.priority, plan.index))
+        if not (plan.symbol and reading.symbol) or price_key(plan.symbol) == price_key(reading.symbol)
+    ]
+
+
+def checked(plan: Plan, reading: Reading) -> Checked:
+    if plan.symbol and not reading.symbol:
+        reading = replace(reading, price=None)  # it could be any symbol's
+    leave = tests_of(json.loads(plan.exit_condition), reading) if plan.exit_condition else []
+    return Checked(plan, tests_of(json.loads(plan.trigger_condition), reading), leave)

@@ -1,0 +1,226 @@
+"""Recall: every eligible memory is scored against a context, and what was shown is recorded."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from audit.proofs.entry import Entry
+from memory import sessions, words
+from memory.facts.actor import Actor, Right
+from memory.facts.writing import writing
+from memory.inputs import fields, strict_json
+from memory.inputs.schema import Request
+from memory.journal.facts import Framework
+from memory.journal.repeats import answered_under
+from memory.journal.setups import Setup, regime_parts, setup_of
+from memory.journal.terms import words_in
+from memory.learning import guidance
+from memory.learning.facts import Recalled, RecallMade
+from memory.learning.scope import Memory
+from memory.learning.scoring import SIMILAR_FROM, WEIGHTS, Scores, best
+from memory.learning.semantic import Belief, Record, beliefs
+from memory.models import Account, Methodology, Note, Trade
+
+MOST_MEMORIES = 1000
+SIMILAR_LOSSES = 3
+
+MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
+
+
+class RecallQuery(Request):
+    symbol: fields.Symbol
+    market_context: fields.Text = Field(description='The market now, in words, such as "violent London breakout".')
+    context_regime: fields.Text | None = Field(None, description="Such as trending_up, trending_down or ranging.")
+    context_atr_d1: fields.NotNegative | None = Field(None, description="The daily average true range.")
+    session: fields.Text | None = Field(None, description="Default: the one that market_context names.")
+    volatility: fields.Text | None = Field(None, description="low, normal or high.")
+    trend: fields.Text | None = Field(None, description="up, down or flat.")
+    direction: fields.Direction | None = Field(None, description="The side in mind. It ranks, and does not filter.")
+    strategy_name: fields.Text | None = Field(None, description="Only this strategy's trades.")
+    memory_types: Annotated[list[MemoryType], Field(max_length=10)] = ["episodic", "semantic"]
+    limit: Annotated[fields.Count, Field(le=MOST_MEMORIES)] = 10
+    order: Annotated[Literal["outcome", "losses_first"], fields.any_case()] = Field(
+        "outcome", description="losses_first puts the losses, most similar first, before the rest."
+    )
+    mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
+    at: fields.DateOrTime | None = Field(None, description="Only trades that had closed by then, for backtests.")
+    as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
+    role: fields.Label | None = Field(None, description="Who is asking, such as trader or technical_analyst.")
+    use_hybrid: bool = Field(True, description="No effect.")
+    hybrid_alpha: fields.Number | None = Field(None, description="No effect.")
+
+    @property
+    def setup(self) -> Setup:
+        stated = {name: getattr(self, name) for name in ("session", "volatility", "trend")}
+        context = {"description": self.market_context, "regime": self.context_regime, "atr": self.context_atr_d1}
+        said = [word for word in words_in(self.market_context) if word not in words_in(self.symbol)]
+        return replace(setup_of(context | stated), words=tuple(said))
+
+
+@dataclass(frozen=True)
+class Match:
+    """An episode with its trade, or a belief."""
+
+    memory_id: str
+    score: float
+    parts: dict[str, float]
+    likeness: dict[str, float]
+    words: list[str]
+    trade: Trade | None = None
+    belief: Belief | None = None
+
+    @property
+    def memory_type(self) -> str:
+        return "episodic" if self.trade else "semantic"
+
+
+@dataclass(frozen=True)
+class Recollection:
+    """What a query brings to mind. Making one records nothing."""
+
+    query: RecallQuery
+    memory: Memory
+
+    @classmethod
+    def of(
+        cls, account: Account, query: RecallQuery, index: int | None = None, now: datetime | None = None
+    ) -> "Recollection":
+        chosen = {"symbol": query.symbol, "strategy": (query.strategy_name or "").strip(), "mode": query.mode}
+        return cls(query, Memory.of(account, index, now, end=query.at, as_of=query.as_of, **chosen))
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores(self.memory.episodes, self.query.setup, self.query.direction or "", self.memory.now)
+
+    @cached_property
+    def memories(self) -> list[Match]:
+        scores, limit = self.scores, self.query.limit
+        first, rest = (
+            np.empty(0, np.intp),
+            np.arange(len(scores.episodes) if "episodic" in self.query.memory_types else 0),
+        )
+        if self.query.order == "losses_first" and len(rest):
+            first, rest = self._losses(limit), np.flatnonzero(~scores.episodes.lost)
+        episodes = self._episodes(np.concatenate([first, best(scores.total, rest, limit - len(first))]))
+        others = sorted(episodes[len(first) :] + self.knowledge, key=lambda match: -round(match.score, 12))
+        return (episodes[: len(first)] + others)[:limit]
+
+    @cached_property
+    def similar_losses(self) -> list[Match]:
+        return self._episodes(self._losses(SIMILAR_LOSSES))
+
+    @cached_property
+    def knowledge(self) -> list[Match]:
+        """Each strategy's record here, and in the query's session and regime. Its parts are its episodes' means."""
+        if "semantic" not in self.query.memory_types:
+            return []
+        scores, setup, matches = self.scores, self.scores.setup, []
+        position = np.zeros(len(scores.episodes.columns.order), np.intp)
+        position[scores.episodes.rows] = np.arange(len(scores.episodes))
+        for belief in beliefs(scores.episodes):
+            regime = belief.regime in ("", setup.regime) or regime_parts(belief.regime)[0] == setup.regime
+            if belief.session in ("", setup.session) and regime:
+                own = position[belief.record.trades.rows]
+                parts = {name: float(part[own].mean()) for name, part in scores.parts.items()}
+                score = sum(WEIGHTS[name] * part for name, part in parts.items())
+                matches.append(Match(belief.id, score, parts, {}, [], belief=belief))
+        return sorted(matches, key=lambda match: -match.score)[: self.query.limit]
+
+    @cached_property
+    def base_rate(self) -> Record | None:
+        """Of every similar setup, winners and losers alike."""
+        similar = self.scores.episodes.only(self.scores.parts["similarity"].round(12) >= SIMILAR_FROM).priced
+        return Record(similar) if similar else None
+
+    @property
+    def base_rate_in_words(self) -> str:
+        return f"Similar setups {self.base_rate.in_words}" if self.base_rate else "No closed trade had a similar setup."
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return guidance.notes_about(self.memory.account, self.query.symbol, self.memory.index)
+
+    @cached_property
+    def methodologies(self) -> list[tuple[Methodology, list[str]]]:
+        setup = self.scores.setup
+        said = words_in(*setup.words, self.query.strategy_name or "", setup.regime, sessions.label(setup.session))
+        return guidance.methodologies_for(self.memory.account, said, self.memory.index)
+
+    def _losses(self, most: int) -> np.ndarray:
+        return best(self.scores.parts["similarity"], np.flatnonzero(self.scores.episodes.lost), most)
+
+    def _episodes(self, positions: np.ndarray) -> list[Match]:
+        scores, keys = self.scores, list(self.scores.episodes.only(positions)["key"])
+        trades = {trade.key: trade for trade in self.memory.selection.of_mode().filter(key__in=keys)}
+        return [
+            Match(
+                key,
+                float(scores.total[at]),
+                {name: float(part[at]) for name, part in scores.parts.items()},
+                {name: float(part[at]) for name, part in scores.likeness.items()},
+                [word for word, hit in scores.hits.items() if hit[at]],
+                trade=trades[key],
+            )
+            for key, at in zip(keys, positions, strict=True)
+        ]
+
+
+def recall(
+    *, account: Account, actor: Actor, query: RecallQuery, idempotency_key: str | None = None
+) -> tuple[Recollection, Entry, bool]:
+    """What came to mind, the entry that says so, and whether that was there before."""
+    actor.require(Right.RECALL, account)
+    # Scored before the lock is taken, so that writers do not wait. The fact names the index that it saw.
+    found, digest = Recollection.of(account, query), query.digest()
+    shown: dict[str, Any] = {
+        "memories": [_kept(match) for match in found.memories],
+        "similar_losses": [_kept(match) for match in found.similar_losses],
+        "base_rate": found.base_rate_in_words,
+        "methodologies": [Framework(name=one.name, version=one.version) for one, _ in found.methodologies],
+        "notes": [note.key for note in found.notes],
+    }
+    with writing(account, actor, Right.RECALL) as writer:
+        first = answered_under(writer, idempotency_key, digest)
+        if first is None:
+            fact = RecallMade(
+                **shown,
+                recall_id=f"RC-{writer.log.next_index}",
+                symbol=query.symbol,
+                mode=query.mode,
+                query=strict_json.dumps(_as_asked(query)),
+                seen=found.memory.index,
+                now=found.memory.now,
+                scored=len(found.memory.episodes),
+                request_digest=digest,
+                idempotency_key=idempotency_key,
+                warnings=query.unknown_fields("ignored"),
+            )
+            return found, writer.record(fact), False
+    made = RecallMade.model_validate(first.body)
+    return Recollection.of(account, query, made.seen, made.now), first, True
+
+
+def _as_asked(query: RecallQuery) -> dict[str, Any]:
+    asked = {name: value for name, value in query if name in query.model_fields_set}
+    return asked | {name: asked[name].isoformat() for name in ("at", "as_of") if name in asked}
+
+
+def _kept(match: Match) -> Recalled:
+    trade = match.trade
+    return Recalled(
+        memory_id=match.memory_id,
+        memory_type=match.memory_type,
+        score=Decimal(f"{match.score:.6f}"),
+        similarity=Decimal(f"{match.parts['similarity']:.6f}"),
+        proposition=match.belief.proposition if match.belief else None,
+        **(
+            {"pnl": trade.net_pnl, "currency": trade.currency, "pnl_r": trade.r, "result": trade.result}
+            if trade
+            else {}
+        ),
+    )

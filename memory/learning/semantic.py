@@ -1,0 +1,117 @@
+"""Semantic memory: what each strategy has done, by symbol, session and regime. It describes, and claims no edge."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from memory import sessions
+from memory.amounts import money
+from memory.evaluation.estimates import FEWEST_USES, Interval, mean_interval, wilson
+from memory.performance.columns import Closed
+
+
+@dataclass(frozen=True)
+class Record:
+    """How one or more trades with a known P&L went."""
+
+    trades: Closed
+
+    @property
+    def n(self) -> int:
+        return len(self.trades)
+
+    @cached_property
+    def wins(self) -> int:
+        return int(self.trades.won.sum())
+
+    @cached_property
+    def losses(self) -> int:
+        return int(self.trades.lost.sum())
+
+    @property
+    def breakeven(self) -> int:
+        return self.n - self.wins - self.losses
+
+    @property
+    def win_rate(self) -> float:
+        return self.wins / self.n
+
+    @property
+    def wilson(self) -> Interval:
+        return wilson(self.wins, self.n)
+
+    @cached_property
+    def net(self) -> dict[str, float]:
+        return {name: round(float(part["net_pnl"].sum()), 8) for (name,), part in self.trades.groups("currency")}
+
+    @cached_property
+    def rs(self) -> np.ndarray:
+        return self.trades["r"][np.isfinite(self.trades["r"])]
+
+    @property
+    def mean_r(self) -> float | None:
+        return float(self.rs.mean()) if len(self.rs) else None
+
+    @property
+    def mean_r_interval(self) -> Interval | None:
+        return mean_interval(self.rs)
+
+    @property
+    def in_words(self) -> str:
+        """Continues a sentence that names the trades."""
+        low, high = self.wilson
+        results = [
+            f"{'made' if net > 0 else 'lost'} {money(abs(net))} {currency}" if net else f"broke even in {currency}"
+            for currency, net in self.net.items()
+        ]
+        text = (
+            f"won {self.wins:,} of {self.n:,} trade{'s' * (self.n != 1)} "
+            f"({self.win_rate:.1%}; 95% interval {low:.1%} to {high:.1%}) and {' and '.join(results)}"
+        )
+        if self.mean_r is not None:
+            text += f", at a mean of {self.mean_r:+.2f}R" + (
+                f" over the {len(self.rs):,} with an R" if len(self.rs) < self.n else ""
+            )
+        return f"{text}." + (" That is too few to tell from luck." if self.n < FEWEST_USES else "")
+
+
+@dataclass(frozen=True)
+class Belief:
+    strategy: str
+    symbol: str
+    record: Record
+    session: str = ""
+    regime: str = ""
+
+    @property
+    def id(self) -> str:
+        about = [self.strategy.casefold(), self.symbol, self.session, self.regime]
+        return "belief-" + hashlib.sha256(json.dumps(about).encode()).hexdigest()[:12]
+
+    @property
+    def where(self) -> str:
+        if self.session:
+            return f"in the {sessions.label(self.session)} session"
+        return f"in a {self.regime.replace('_', ' ')} regime" if self.regime else ""
+
+    @property
+    def proposition(self) -> str:
+        subject = [self.strategy or "Trades with no strategy", f"on {self.symbol}", self.where]
+        return " ".join(filter(None, [*subject, self.record.in_words]))
+
+
+def beliefs(episodes: Closed) -> Iterator[Belief]:
+    """Each strategy in each symbol, followed by the same in each session and each regime."""
+    for (_, symbol), trades in episodes.priced.groups("strategy_key", "symbol"):
+        strategy = trades.label("strategy")
+        yield Belief(strategy, symbol, Record(trades))
+        for (session,), part in trades.groups("session"):
+            if session:
+                yield Belief(strategy, symbol, Record(part), session=session)
+        for (regime,), part in trades.groups("regime"):
+            if regime:
+                yield Belief(strategy, symbol, Record(part), regime=regime)

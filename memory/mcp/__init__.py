@@ -1,0 +1,1 @@
+"""The operations as MCP tools, over stdio or streamable HTTP."""

@@ -1,0 +1,94 @@
+"""The MCP server. It uses the SDK's low-level class, whose tools can share REST's schemas."""
+
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.db import close_old_connections, connection
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+
+from memory.accounts.tokens import Caller
+from memory.errors import quoted
+from memory.journal.previews import Answer
+from memory.mcp import asking, prompts, tools
+from memory.operations import writes
+from memory.operations.errors import error_body, explained
+
+logger = logging.getLogger(__name__)
+
+NAME = "trading-memory"
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any]
+
+
+def in_thread(pool: ThreadPoolExecutor | None, work: Callable[..., T], *args: Any) -> Awaitable[T]:
+    def run() -> T:
+        # No request signal does this here. A transaction is open only under a test.
+        if not connection.in_atomic_block:
+            close_old_connections()
+        return work(*args)
+
+    return sync_to_async(run, thread_sensitive=pool is None, executor=pool)()
+
+
+def build(caller: Callable[[], Caller], pool: ThreadPoolExecutor | None = None) -> Server[Any]:
+    """`caller` says whose request is being handled."""
+
+    async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=tools.listed())
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if (operation := tools.TOOLS.get(params.name)) is None:
+            return _result(error_body("unknown_tool", f"There is no tool {quoted(params.name)}."), failed=True)
+        arguments = params.arguments or {}
+        answer: Answer | types.InputRequiredResult = Answer.RELAYED
+        try:
+            is_asked = operation is writes.confirm and asking.can_ask(context)
+            if is_asked and (text := await in_thread(pool, asking.question, caller(), arguments)):
+                answer = await asking.ask(context, params, text)
+            if isinstance(answer, types.InputRequiredResult):
+                return answer
+            reply = await in_thread(pool, tools.run, caller(), operation, arguments, answer)
+        except Exception as error:
+            if (known := explained(error)) is None:
+                logger.exception("The tool %s failed.", params.name)
+            status, body = known or (500, error_body("server_error", "The server failed. Its log says why."))
+            # To find nothing is an answer, as clients of tradememory-protocol expect.
+            return _result(body, failed=status != 404 or operation.right is not None)
+        return _result(reply, failed=not reply["success"])
+
+    async def list_prompts(context: Context, params: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[prompts.DAILY_REVIEW])
+
+    async def get_prompt(context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if params.name != prompts.DAILY_REVIEW.name:
+            raise MCPError(types.INVALID_PARAMS, f"There is no prompt {quoted(params.name)}.")
+        return await in_thread(pool, prompts.daily_review, caller(), (params.arguments or {}).get("date"))
+
+    server: Server[Any] = Server(
+        NAME,
+        version=settings.VERSION,
+        title="Trading Memory",
+        instructions=prompts.INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+    )
+    sealing = RequestStateSecurity(keys=[settings.SECRET_KEY], ttl=settings.PREVIEW_MINUTES * 60)
+    server.middleware.append(RequestStateBoundary(sealing, default_audience=NAME))
+    return server
+
+
+def _result(body: dict[str, Any], *, failed: bool) -> types.CallToolResult:
+    text = types.TextContent(text=json.dumps(body, ensure_ascii=False, separators=(",", ":")))
+    return types.CallToolResult(content=[text], structured_content=body, is_error=failed)

@@ -1,0 +1,125 @@
+"""Which operations are tools, how each describes itself, and one call of one."""
+
+import json
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+from mcp import types
+from pydantic import AliasChoices
+
+from memory.accounts.tokens import Caller
+from memory.errors import Forbidden, Invalid, TooLarge, quoted
+from memory.inputs import strict_json
+from memory.journal.previews import Answer
+from memory.models import Account
+from memory.operations import evaluation, executions, memories, notes, plans, recall, risk, state, trades, writes
+from memory.operations.base import Call, Operation
+
+KEY = "idempotency_key"
+
+TOOLS = {
+    operation.name: operation
+    for operation in (
+        *(state.load_state, state.save_state, memories.get_agent_state, recall.recall_memories, recall.remember_trade),
+        *(memories.get_strategy_performance, memories.get_strategy_knowledge, memories.get_behavioral_analysis),
+        *(trades.get_trade_reflection, trades.list_activity),
+        *(plans.create_trading_plan, plans.check_active_plans, plans.end_trading_plan),
+        *(writes.record_decision, writes.preview, writes.confirm, executions.record_fills, writes.record_outcome),
+        *(writes.record_event, risk.get_constraints, risk.check_trade, risk.tighten_constraints),
+        *(notes.save_note, notes.list_notes, evaluation.save_methodology, evaluation.list_methodologies),
+    )
+}
+
+
+@cache
+def listed() -> list[types.Tool]:
+    return [
+        types.Tool(
+            name=name,
+            description=operation.description,
+            input_schema=_input_schema(operation),
+            annotations=types.ToolAnnotations(
+                read_only_hint=operation.right is None, destructive_hint=False, open_world_hint=False
+            ),
+        )
+        for name, operation in TOOLS.items()
+    ]
+
+
+def checked(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments as REST would have read them. A model can mend a misspelling, so it is refused and not kept."""
+    body = json.dumps(arguments, separators=(",", ":"), ensure_ascii=False).encode(errors="backslashreplace")
+    if len(body) > operation.max_bytes:
+        raise TooLarge(f"The arguments are larger than the limit of {operation.max_bytes // 2**20} MiB.")
+    sent: dict[str, Any] = strict_json.loads(body)
+    known = _argument_names(operation)
+    for name in sent:
+        near = [] if name in known else get_close_matches(name, known, 1, 0.8 if _takes_any(operation) else 0.6)
+        if near or not (name in known or _takes_any(operation)):
+            hint = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."
+            raise Invalid(
+                f"{operation.name} has no argument {quoted(name)}. {hint}", field=name[:80], code="unknown_argument"
+            )
+    return sent
+
+
+def run(caller: Caller, operation: Operation, arguments: dict[str, Any], answer: Answer) -> dict[str, Any]:
+    # Read afresh, because a server outlives a change to the account.
+    account = Account.objects.get(pk=caller.account.pk)
+    if account.settings.archived:
+        raise Forbidden("This account is archived.", code="archived")
+    sent = checked(operation, arguments)
+    key = sent.pop(KEY, None)
+    call = Call(account, caller.actor, None if key is None else str(key).strip() or None, answer)
+    return operation(call, lambda: sent).model_dump(mode="json")
+
+
+def _argument_names(operation: Operation) -> list[str]:
+    names: list[str] = []
+    for name, field in operation.schema.model_fields.items():
+        others = field.validation_alias.choices if isinstance(field.validation_alias, AliasChoices) else []
+        names += dict.fromkeys([name, *map(str, others)])
+    return names + [KEY] * operation.keyed
+
+
+def _takes_any(operation: Operation) -> bool:
+    return operation is writes.record_event
+
+
+def _input_schema(operation: Operation) -> dict[str, Any]:
+    schema = operation.schema.model_json_schema()
+    plain = _plain(schema, schema.get("$defs", {}))
+    if operation.keyed:
+        plain["properties"][KEY] = {
+            "type": "string",
+            "description": "Any new id. A retry with it records nothing twice.",
+        }
+    # Some clients refuse anyOf at the top of a schema.
+    required = plain.get("required", []) + [name for one in plain.get("anyOf", [])[:1] for name in one["required"]]
+    return {
+        "type": "object",
+        "properties": plain["properties"],
+        "required": required,
+        "additionalProperties": _takes_any(operation),
+    }
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Without references, titles and nulls, which cost a model tokens and which some clients cannot read."""
+    plain = {name: part for name, part in schema.items() if name not in ("title", "$defs", "$ref") and part is not None}
+    if "$ref" in schema:
+        return _plain(definitions[schema["$ref"].rpartition("/")[2]] | plain, definitions)
+    if "anyOf" in plain:
+        # Null only means left out. Decimal strings are taken, but a model does better with one type.
+        options = [one for one in plain.pop("anyOf") if one.get("type") != "null" and one.get("format") != "decimal"]
+        if len(options) == 1:
+            return _plain(options[0] | plain, definitions)
+        plain["anyOf"] = [_plain(one, definitions) for one in options]
+    if "items" in plain:
+        plain["items"] = _plain(plain["items"], definitions)
+    if "properties" in plain:
+        plain["properties"] = {name: _plain(part, definitions) for name, part in plain["properties"].items()}
+    if plain.get("type") == "number" and "default" in plain:
+        plain["default"] = float(plain["default"])
+    return plain

@@ -1,0 +1,293 @@
+"""The operations that read semantic, procedural and affective memory."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from memory import words
+from memory.inputs import fields
+from memory.inputs.schema import Query, Request
+from memory.journal.exposure import Exposure
+from memory.learning.affective import Mood
+from memory.learning.procedural import habits
+from memory.learning.scope import Memory
+from memory.learning.semantic import Belief, Record, beliefs
+from memory.operations.base import Call, operation
+from memory.performance import metrics
+from memory.performance.columns import Closed
+
+# What clients of tradememory-protocol take an account to start with. They cannot read a null drawdown.
+PROTOCOL_BALANCE = 10_000
+
+
+class ModeQuery(Query):
+    mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
+    as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
+
+    def memory(self, call: Call) -> Memory:
+        return Memory.of(call.account, mode=self.mode, as_of=self.as_of)
+
+
+class StrategyQuery(ModeQuery):
+    strategy_name: fields.Label | None = Field(
+        None, validation_alias=AliasChoices("strategy_name", "strategy"), description="Also read from strategy."
+    )
+    symbol: fields.Symbol | None = None
+    start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
+    end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
+
+    def memory(self, call: Call) -> Memory:
+        chosen = {name: getattr(self, name) for name in ("mode", "as_of", "symbol", "start", "end")}
+        return Memory.of(call.account, strategy=self.strategy_name, **chosen)
+
+
+class TrackRecord(BaseModel):
+    n: int = 0
+    wins: int = 0
+    losses: int = 0
+    breakeven: int = 0
+    win_rate: float | None = Field(None, description="0 to 1.")
+    wilson: list[float] | None = Field(None, description="The win rate's 95% interval.")
+    mean_r: float | None = None
+    mean_r_interval: list[float] | None = None
+    net: dict[str, float] = Field({}, description="By currency.")
+
+
+class Knowledge(TrackRecord):
+    memory_id: str
+    proposition: str
+    strategy: str
+    symbol: str
+    session: str | None
+    regime: str | None
+    sample_size: int
+    confidence: float = Field(description="The chance that the next such trade wins: (wins + 1) / (n + 2).")
+
+
+class KnowledgeReply(BaseModel):
+    success: bool = True
+    count: int
+    knowledge: list[Knowledge]
+    warnings: list[str]
+
+
+class Behavior(BaseModel):
+    strategy: str
+    symbol: str
+    sample_size: int
+    avg_hold_winners: float | None = Field(description="Seconds.")
+    avg_hold_losers: float | None
+    disposition_ratio: float | None = Field(description="Winners' hold over losers'. Under 1, losers are held longer.")
+    lot_sizing_variance: float | None
+    size_variation: float | None = Field(description="The deviation of the size over its mean.")
+    stop_rate: float | None = Field(description="The share of trades with an initial stop.")
+    stop_adherence: float | None = Field(description="The share of such losers that were closed by their stop.")
+    entry_delay: float | None = Field(description="Seconds from a sealed decision to its execution.")
+    entry_slippage_bps: float | None = Field(description="How much worse than decided that entry was.")
+    reported_slippage: float | None
+    kelly_fraction_suggested: float | None = Field(description="Kelly's fraction for this record. It is no advice.")
+    kelly_fraction_low: float | None = Field(description="The same at the low end of the win rate's interval.")
+    lot_vs_kelly_ratio: float | None = Field(description="The share of equity that a loss took, over Kelly's.")
+    reasons: dict[str, str] = Field(description="Why a figure is null.")
+
+
+class BehaviorReply(BaseModel):
+    success: bool = True
+    status: Literal["ok", "no_data"]
+    message: str | None
+    count: int
+    behaviors: list[Behavior]
+    warnings: list[str]
+
+
+class Tilt(BaseModel):
+    sign: Literal["sized_up", "fast_reentry"]
+    trade_id: str
+    after_trade_id: str
+    at: datetime
+    message: str
+
+
+class AgentState(BaseModel):
+    success: bool = True
+    status: Literal["ok"] = "ok"
+    closed_trades: int
+    confidence_level: float = Field(description="A moving average of results, from 0 to 1.")
+    risk_appetite: float = Field(description="From 0.1 to 1. Drawdown and a losing streak lower it.")
+    drawdown_pct: float | None = Field(description="A fraction: how far equity is under its peak now.")
+    consecutive_wins: int
+    consecutive_losses: int
+    currency: str
+    current_equity: float | None
+    peak_equity: float | None
+    tilt_signs: list[Tilt]
+    recommended_action: Literal["normal", "reduce_size", "stop_trading"]
+    reasons: list[str]
+    warnings: list[str]
+
+
+class Extreme(BaseModel):
+    id: str
+    pnl: float
+
+
+class StrategyPerformance(TrackRecord):
+    """Money is in `currency` alone, but for `net`."""
+
+    trade_count: int
+    win_rate: float = Field(description="0 to 100.")
+    wilson: list[float] = Field(description="The win rate's 95% interval, 0 to 100.")
+    currency: str
+    total_pnl: float
+    avg_pnl: float | None
+    avg_winner: float | None
+    avg_loser: float | None
+    best_trade: Extreme
+    worst_trade: Extreme
+    profit_factor: float | None = Field(description="Null without a loss.")
+
+
+class Strategies(BaseModel):
+    success: bool = True
+    strategy: str
+    symbol: str
+    total_closed_trades: int
+    trade_count: int
+    strategies: dict[str, StrategyPerformance]
+    message: str | None
+    warnings: list[str]
+
+
+class Migrated(BaseModel):
+    success: bool = True
+    episodic_migrated: int = 0
+    semantic_migrated: int = 0
+    affective_initialized: bool = True
+    message: str = "There is nothing to migrate: every closed trade is a memory already."
+
+
+def track_record(record: Record | None) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in TrackRecord.model_fields} if record else {}
+
+
+def knowledge(belief: Belief) -> dict[str, Any]:
+    """The fields of Knowledge."""
+    record = belief.record
+    about = {
+        "strategy": belief.strategy,
+        "symbol": belief.symbol,
+        "session": belief.session or None,
+        "regime": belief.regime or None,
+    }
+    figures = {"sample_size": record.n, "confidence": round((record.wins + 1) / (record.n + 2), 6)}
+    return track_record(record) | about | figures | {"memory_id": belief.id, "proposition": belief.proposition}
+
+
+def behaviors(memory: Memory) -> list[Behavior]:
+    return [
+        Behavior(
+            **{name: figure.value for name, figure in one.figures.items()},
+            strategy=one.strategy,
+            symbol=one.symbol,
+            sample_size=one.n,
+            reasons={name: figure.reason for name, figure in one.figures.items() if figure.value is None},
+        )
+        for one in habits(memory.episodes, memory.equity)
+    ]
+
+
+def mood_of(call: Call, memory: Memory, *, stopped: bool = False) -> Mood:
+    return Mood(memory, stopped, PROTOCOL_BALANCE if call.is_trusted_local else None)
+
+
+@operation()
+def get_strategy_knowledge(call: Call, request: StrategyQuery) -> KnowledgeReply:
+    """What each strategy has done by symbol, session and regime, in sentences, with n and 95% intervals."""
+    found = [Knowledge(**knowledge(belief)) for belief in beliefs(request.memory(call).episodes)]
+    return KnowledgeReply(count=len(found), knowledge=found, warnings=request.unknown_fields("ignored"))
+
+
+@operation()
+def get_behavioral_analysis(call: Call, request: StrategyQuery) -> BehaviorReply:
+    """How trades were handled, by strategy and symbol: holds, size consistency, stops, entry timing and Kelly."""
+    found = behaviors(request.memory(call))
+    return BehaviorReply(
+        status="ok" if found else "no_data",
+        message=None if found else "No closed trade matches.",
+        count=len(found),
+        behaviors=found,
+        warnings=request.unknown_fields("ignored"),
+    )
+
+
+@operation()
+def get_agent_state(call: Call, request: ModeQuery) -> AgentState:
+    """The account's confidence, drawdown, streaks, risk appetite and signs of tilt. Check it before a session."""
+    exposure = Exposure.now_of(call.account)
+    stopped = not request.as_of and exposure.is_stopped(agent=call.actor.name, symbol="", mode=request.mode)
+    mood, warnings = mood_of(call, request.memory(call), stopped=stopped), request.unknown_fields("ignored")
+    if mood.drawdown.value is None:
+        warnings.append(f"There is no drawdown: {mood.drawdown.reason}.")
+    elif mood.equity.recorded_opening is None and mood.assumed_balance:
+        warnings.append(f"The account has no starting balance, so {mood.assumed_balance:,} was assumed.")
+    return AgentState(
+        closed_trades=len(mood.trades),
+        confidence_level=round(mood.confidence, 6),
+        risk_appetite=round(mood.risk_appetite, 6),
+        drawdown_pct=_rounded(mood.drawdown.value),
+        consecutive_wins=mood.wins,
+        consecutive_losses=mood.losses,
+        currency=mood.equity.currency,
+        current_equity=_rounded(mood.current_equity),
+        peak_equity=_rounded(mood.peak_equity),
+        tilt_signs=[vars(sign) for sign in mood.tilt],
+        recommended_action=mood.verdict[0],
+        reasons=mood.verdict[1],
+        warnings=warnings,
+    )
+
+
+@operation()
+def get_strategy_performance(call: Call, request: StrategyQuery) -> Strategies:
+    """Win rate, profit factor and P&L of each strategy, over every closed trade in memory."""
+    closed = request.memory(call).episodes.priced
+    strategies = {
+        trades.label("strategy"): _performance(trades, trades.main_currency(call.account.settings.currency))
+        for _, trades in closed.groups("strategy_key")
+    }
+    return Strategies(
+        strategy=request.strategy_name or "all",
+        symbol=request.symbol or "all",
+        total_closed_trades=len(closed),
+        trade_count=len(closed),
+        strategies=strategies,
+        message=None if closed else "No closed trade matches.",
+        warnings=request.unknown_fields("ignored"),
+    )
+
+
+@operation()
+def migrate_memories(call: Call, request: Request) -> Migrated:
+    """Does nothing, since every closed trade is a memory already."""
+    return Migrated()
+
+
+def _performance(trades: Closed, currency: str) -> StrategyPerformance:
+    record, same = Record(trades), trades.having(currency=currency)
+    net = same["net_pnl"]
+    means = {"avg_pnl": net, "avg_winner": net[same.won], "avg_loser": net[same.lost]}
+    extremes = {"best_trade": net.argmax(), "worst_trade": net.argmin()}
+    return StrategyPerformance(
+        **track_record(record) | {"win_rate": record.win_rate * 100, "wilson": [end * 100 for end in record.wilson]},
+        **{name: _rounded(metrics.mean(values, "").value) for name, values in means.items()},
+        **{name: Extreme(id=same.only(slice(at, at + 1))["key"][0], pnl=net[at]) for name, at in extremes.items()},
+        trade_count=record.n,
+        currency=currency,
+        total_pnl=record.net[currency],
+        profit_factor=_rounded(metrics.profit_factor(net).value),
+    )
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 8)

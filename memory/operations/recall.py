@@ -1,0 +1,221 @@
+"""The operations that remember and recall trades."""
+
+import json
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from memory.facts.actor import Right
+from memory.journal import recording
+from memory.journal.requests import Remembrance
+from memory.journal.setups import setup_of
+from memory.learning import recall
+from memory.learning.conditions import Reading
+from memory.learning.plans import check_plans
+from memory.models import Trade
+from memory.operations import memories, notes, plans, replies
+from memory.operations.base import Call, operation
+from memory.operations.memories import Behavior
+from memory.operations.notes import NoteRecord
+from memory.operations.plans import Plans
+from memory.words import Direction, Result
+
+# The names that clients of tradememory-protocol read.
+_SHORT = {"Q": "outcome", "Sim": "similarity", "Rec": "recency", "Conf": "calibration"}
+_CLOSE, _FAR = 0.6, 0.4
+
+
+class RememberReply(replies.RememberedReply):
+    plans: Plans = Field(description="The active plans, checked against the exit price and the context.")
+
+
+class Drift(BaseModel):
+    delta_s: float = Field(description="1 − similarity.")
+    zone: Literal["safe", "transit", "risk"]
+    warning: str | None
+
+
+class _Scored(BaseModel):
+    memory_id: str
+    score: float
+    components: dict[str, float] = Field(description="0.4 outcome + 0.3 similarity + 0.2 recency + 0.1 calibration.")
+    context_drift: Drift
+
+
+class Episode(_Scored):
+    memory_type: Literal["episodic"] = "episodic"
+    similarity_parts: dict[str, float]
+    matched_words: list[str]
+    symbol: str
+    strategy: str
+    direction: Direction
+    result: Result | None
+    pnl: float | None
+    currency: str
+    pnl_r: float | None
+    lot_size: float | None
+    confidence: float | None
+    sealed: bool = Field(description="False if its reasoning and confidence are hindsight.")
+    closed_at: datetime
+    session: str | None
+    regime: str | None
+    context: str
+    reflection: str | None
+
+
+class Belief(memories.Knowledge, _Scored):
+    memory_type: Literal["semantic"] = "semantic"
+
+
+class BaseRate(memories.TrackRecord):
+    summary: str
+
+
+class MatchedMethodology(BaseModel):
+    name: str
+    version: int
+    description: str
+    matched_words: list[str]
+
+
+class Affect(BaseModel):
+    drawdown_state: float | None
+    consecutive_losses: int
+
+
+class DriftSummary(BaseModel):
+    avg_delta_s: float | None
+    usable_count: int
+    risky_count: int
+
+
+class _NotesFirst(BaseModel):
+    notes: list[NoteRecord] = Field(description="The person's own, hard ones first. They outrank the rest.")
+
+
+class RecallReply(replies.Written, _NotesFirst):
+    recall_id: str = Field(description="Cite it in a decision's recall_ids.")
+    query_symbol: str
+    query_context: str
+    query_regime: str | None
+    understood: dict[str, Any] = Field(description="What was read from the query.")
+    memory_types_queried: list[str]
+    order: str
+    scored: int = Field(description="The episodes that were eligible. All of them were scored.")
+    matches_found: int
+    affective_state: Affect | None
+    base_rate: BaseRate
+    memories: list[Episode | Belief]
+    similar_losses: list[Episode]
+    knowledge: list[str] = Field(description="The semantic memories that bear on it, in words.")
+    methodologies: list[MatchedMethodology]
+    behaviors: list[Behavior] | None = Field(description="If memory_types has procedural.")
+    plans: Plans | None = Field(description="If memory_types has prospective.")
+    drift_summary: DriftSummary
+
+
+@operation(Right.DECIDE)
+def remember_trade(call: Call, request: Remembrance) -> RememberReply:
+    """Store a trade after it has closed. It shows in all five memories at once, and the active plans are checked.
+
+    Describe the market in full, since recall matches on those words. A trade that record_outcome or its fills have
+    closed is a memory already.
+    """
+    result = recording.record(request=request, **call.writing)
+    entry, trade = result.entry, result.trade
+    setup = setup_of(
+        {"description": request.market_context, "regime": request.context_regime, "session": request.session}
+    )
+    reading = Reading(request.symbol, request.exit_price, request.context_atr_d1, setup.regime, setup.session)
+    mode = trade.mode if trade else request.mode
+    checked = check_plans(call.account, reading, mode=mode, now=entry.occurred_at, index=entry.index)
+    return RememberReply(**dict(replies.reply_to(result)), plans=plans.described(checked))
+
+
+@operation(Right.RECALL)
+def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
+    """Before a trade, ask what happened in setups like this one.
+
+    The person's notes come first and outrank the rest. Winners rank high, so judge by base_rate and similar_losses
+    too. Cite the recall_id in the decision, which then gets the returned methodologies as its Frameworks.
+    """
+    found, entry, duplicate = recall.recall(query=request, **call.writing)
+    memory, setup, wanted = found.memory, found.scores.setup, request.memory_types
+    shown = [_episode(match, match.trade) if match.trade else _belief(match) for match in found.memories]
+    drifts, mood = [one.context_drift for one in shown], memories.mood_of(call, memory)
+    reading = Reading(request.symbol, None, setup.atr, setup.regime, setup.session)
+    active = "prospective" in wanted and plans.described(
+        check_plans(call.account, reading, mode=request.mode, now=memory.now, index=memory.index)
+    )
+    return RecallReply(
+        **replies.written(entry, duplicate),
+        notes=notes.described(found.notes),
+        recall_id=entry.body["recall_id"],
+        query_symbol=request.symbol,
+        query_context=request.market_context,
+        query_regime=request.context_regime,
+        understood={name: value for name, value in vars(setup).items() if value and name != "atr"},
+        memory_types_queried=wanted,
+        order=request.order,
+        scored=len(memory.episodes),
+        matches_found=len(shown),
+        affective_state=Affect(drawdown_state=mood.drawdown.value, consecutive_losses=mood.losses)
+        if mood.trades
+        else None,
+        base_rate=BaseRate(**memories.track_record(found.base_rate), summary=found.base_rate_in_words),
+        memories=shown,
+        similar_losses=[_episode(match, match.trade) for match in found.similar_losses if match.trade],
+        knowledge=[match.belief.proposition for match in found.knowledge if match.belief],
+        methodologies=[
+            MatchedMethodology(name=one.name, version=one.version, description=one.description, matched_words=shared)
+            for one, shared in found.methodologies
+        ],
+        behaviors=memories.behaviors(memory) if "procedural" in wanted else None,
+        plans=active or None,
+        drift_summary=DriftSummary(
+            avg_delta_s=round(sum(one.delta_s for one in drifts) / len(drifts), 6) if drifts else None,
+            usable_count=sum(one.zone != "risk" for one in drifts),
+            risky_count=sum(one.zone == "risk" for one in drifts),
+        ),
+    )
+
+
+def _scored(match: recall.Match) -> dict[str, Any]:
+    parts = _rounded(match.parts)
+    similarity = parts["similarity"]
+    zone = "safe" if similarity >= _CLOSE else "transit" if similarity >= _FAR else "risk"
+    warning = "Its setup differs from this one." if zone == "risk" else None
+    return {
+        "memory_id": match.memory_id,
+        "score": round(match.score, 6),
+        "components": parts | {short: parts[name] for short, name in _SHORT.items()} | {"Aff": 1},
+        "context_drift": Drift(delta_s=round(1 - similarity, 6), zone=zone, warning=warning),
+    }
+
+
+def _episode(match: recall.Match, trade: Trade) -> Episode:
+    same = ("symbol", "strategy", "direction", "currency", "confidence", "sealed", "closed_at")
+    description = json.loads(trade.market_context or "{}").get("description")
+    return Episode(
+        **_scored(match),
+        **{name: getattr(trade, name) for name in same},
+        **{name: getattr(trade, name) or None for name in ("result", "session", "regime")},
+        similarity_parts=_rounded(match.likeness),
+        matched_words=match.words,
+        pnl=trade.net_pnl,
+        pnl_r=trade.r,
+        lot_size=trade.quantity,
+        context=" ".join(
+            dict.fromkeys(text for text in (description, trade.reasoning) if text and isinstance(text, str))
+        ),
+        reflection=trade.lessons or trade.exit_reasoning or None,
+    )
+
+
+def _belief(match: recall.Match) -> Belief:
+    return Belief(**_scored(match) | (memories.knowledge(match.belief) if match.belief else {}))
+
+
+def _rounded(parts: dict[str, float]) -> dict[str, float]:
+    return {name: round(part, 6) for name, part in parts.items()}

@@ -1,0 +1,147 @@
+"""The operations on an agent's state between sessions."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from memory import words
+from memory.evaluation.prices.marks import unrealised
+from memory.evaluation.prices.reading import Prices
+from memory.facts.actor import Right
+from memory.inputs import fields
+from memory.inputs.schema import Request
+from memory.journal.exposure import Exposure
+from memory.learning import state
+from memory.learning.affective import streak
+from memory.learning.guidance import notes_about
+from memory.learning.scope import Memory
+from memory.models import Trade
+from memory.operations import notes
+from memory.operations.base import Call, operation
+from memory.operations.notes import NoteRecord
+from memory.operations.replies import Written, written
+from memory.operations.risk import ProtocolConstraints, constraints_of
+from memory.performance.report import Report
+
+
+class StateQuery(Request):
+    agent_id: fields.Label | None = Field(None, description="Default: the token's agent.")
+    mode: fields.Mode = words.Mode.LIVE
+
+
+class Position(BaseModel):
+    trade_id: str
+    symbol: str
+    direction: words.Direction
+    lot_size: float | None
+    entry_price: float | None
+    entry_time: datetime
+    unrealized_pnl: float | None = Field(description="Before costs, at the last stored close after its entry.")
+    priced_at: datetime | None
+
+
+class Insight(BaseModel):
+    pattern: str
+    confidence: float
+    evidence: list[str]
+    created_at: datetime
+
+
+class Performance(BaseModel):
+    """Of the agent's own closed trades in memory."""
+
+    total_trades: int
+    win_rate: float | None
+    avg_pnl_r: float | None
+    current_streak: int = Field(description="Wins in a row, or below 0 losses.")
+    sharpe_ratio: float | None
+    reasons: dict[str, str] = Field(description="Why a figure is null, or rests on too little.")
+
+
+class _Kept(BaseModel):
+    agent_id: str
+    agent_name: str
+    personality: str | None
+    session_id: str
+    last_active: datetime
+    warm_memory: dict[str, Any]
+    curated_insights: list[Insight]
+    risk_constraints: ProtocolConstraints
+    performance: Performance
+
+
+class ProtocolState(_Kept):
+    active_positions: list[str]
+
+
+class SessionState(_Kept):
+    success: bool = True
+    notes: list[NoteRecord]
+    active_positions: list[Position]
+    saved: dict[str, Any] = Field(description="What was last saved, whole.")
+    state: ProtocolState = Field(description="The same as clients of tradememory-protocol read it.")
+    warnings: list[str]
+
+
+class SavedReply(Written):
+    agent_id: str
+
+
+@operation()
+def load_state(call: Call, request: StateQuery) -> SessionState:
+    """Start a session with this: the person's notes, open positions, limits, insights, performance and warm memory."""
+    agent_id = request.agent_id or call.actor.name
+    saved = state.saved_state(call.account, call.actor, agent_id)
+    memory = Memory.of(call.account, mode=request.mode, agent=saved.agent)
+    trades, prices = memory.selection.of_mode(), Prices(call.account)
+    still_open = list(trades.filter(agent=saved.agent, status=words.Status.OPEN).order_by("opened_at", "key"))
+    # A client may list positions that it reports only after their close.
+    listed = [one for one in saved.content.get("active_positions") or [] if isinstance(one, str)]
+    known = set(trades.filter(key__in=listed[:1000]).values_list("key", flat=True))
+    shared: dict[str, Any] = {
+        "agent_id": agent_id,
+        "agent_name": saved.content.get("agent_name") or agent_id,
+        "personality": saved.content.get("personality"),
+        "session_id": str(saved.content.get("session_id") or f"sess-{memory.now:%Y-%m-%d}-001"),
+        "last_active": saved.at or memory.now,
+        "warm_memory": saved.content.get("warm_memory") or {},
+        "curated_insights": [],
+        "risk_constraints": constraints_of(Exposure.now_of(call.account), agent=saved.agent, mode=request.mode),
+        "performance": _performance(memory),
+    }
+    ids = [trade.key for trade in still_open] + [one for one in listed if one not in known]
+    return SessionState(
+        **shared,
+        notes=notes.described(notes_about(call.account, None)),
+        active_positions=[_position(trade, prices) for trade in still_open],
+        saved=saved.content,
+        state=ProtocolState(**shared, active_positions=ids),
+        warnings=request.unknown_fields("ignored"),
+    )
+
+
+@operation(Right.PLAN)
+def save_state(call: Call, request: state.SaveState) -> SavedReply:
+    """End a session with this, to keep a name, a personality, a session id and warm memory for the next."""
+    entry, duplicate = state.save_state(request=request, **call.writing)
+    return SavedReply(**written(entry, duplicate), agent_id=entry.body["agent_id"])
+
+
+def _position(trade: Trade, prices: Prices) -> Position:
+    pnl, priced_at = unrealised(trade, prices) or (None, None)
+    same = {name: getattr(trade, name) for name in ("trade_id", "symbol", "direction", "entry_price")}
+    return Position(
+        **same, lot_size=trade.quantity, entry_time=trade.opened_at, unrealized_pnl=pnl, priced_at=priced_at
+    )
+
+
+def _performance(memory: Memory) -> Performance:
+    report = Report(memory.selection)
+    figures = {"win_rate": report.win_rate, "avg_pnl_r": report.average_r, "sharpe_ratio": report.sharpe}
+    return Performance(
+        **{name: figure.value for name, figure in figures.items()},
+        total_trades=len(memory.episodes),
+        current_streak=streak(memory.episodes),
+        reasons={name: figure.reason for name, figure in figures.items() if figure.reason},
+    )

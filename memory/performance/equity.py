@@ -1,0 +1,75 @@
+"""What the account was worth around each closed trade, in one currency."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.journal.selection import Selection
+from memory.performance import metrics
+from memory.performance.cache import micros
+from memory.performance.columns import Closed
+from memory.performance.metrics import Floats
+
+UNKNOWN = "equity was unknown or not positive before a trade; set the account's starting balance"
+
+
+@dataclass(frozen=True)
+class Equity:
+    """`domain` holds every closed trade of the domain, so that a filter does not change what a trade earned on."""
+
+    selection: Selection
+    domain: Closed
+    currency: str
+    assumed: float | None = None  # an opening balance to use if there is none
+
+    @cached_property
+    def trades(self) -> Closed:
+        return self.domain.having(currency=self.currency).priced
+
+    @cached_property
+    def _cash(self) -> tuple[NDArray[np.int64], Floats]:
+        rows = sorted(self.selection.cash().filter(currency=self.currency).values_list("at", "amount"))
+        return np.array([micros(at) for at, _ in rows], np.int64), np.array([amount for _, amount in rows], float)
+
+    @cached_property
+    def recorded_opening(self) -> float | None:
+        settings = self.selection.settings
+        if self.currency == settings.currency and settings.starting_balance is not None:
+            return float(settings.starting_balance)
+        if not len(self.trades):
+            return 0 if len(self._cash[0]) else None
+        return 0 if self._paid_in(self.trades["at"][:1])[0] else None
+
+    @property
+    def opening(self) -> float | None:
+        return self.assumed if self.recorded_opening is None else self.recorded_opening
+
+    def before(self, chosen: Closed) -> Floats | None:
+        """The equity just before each result. `chosen` are among `trades`."""
+        if self.opening is None:
+            return None
+        by_row = np.full(len(self.domain.columns.order), np.nan)
+        by_row[self.trades.rows] = metrics.equity_before(self.opening, self.trades["net_pnl"])
+        return by_row[chosen.rows] + self._paid_in(chosen["at"])
+
+    def index(self, chosen: Closed) -> Floats | None:
+        """The time-weighted index after each of `chosen`."""
+        before = self.before(chosen)
+        return None if before is None else metrics.time_weighted_index(chosen["net_pnl"], before)
+
+    def at(self, microseconds: int) -> float | None:
+        if self.opening is None:
+            return None
+        (times, amounts), trades = self._cash, self.trades
+        return float(
+            self.opening + amounts[times <= microseconds].sum() + trades["net_pnl"][trades["at"] <= microseconds].sum()
+        )
+
+    def _paid_in(self, moments: NDArray[np.int64]) -> Floats:
+        """At one time, a deposit comes before a trade's result and a withdrawal after it."""
+        times, amounts = self._cash
+        deposits, withdrawals = (np.cumsum([0, *part(amounts, 0)]) for part in (np.maximum, np.minimum))
+        paid: Floats = deposits[times.searchsorted(moments, "right")] + withdrawals[times.searchsorted(moments, "left")]
+        return paid

@@ -1,0 +1,85 @@
+from datetime import timedelta
+
+import pytest
+
+from audit import clock
+from tests.support import text_of
+
+
+def plan(agent, condition, *, expect=200, **changes):
+    body = {"trigger_type": "market", "trigger_condition": condition, "planned_action": {"action": "enter"}}
+    return agent.post("/owm/plan", body | {"reasoning": "A level."} | changes, expect=expect)
+
+
+def triggered(agent, **market):
+    return [one["plan_id"] for one in agent.get("/owm/plans", **market)["triggered"]]
+
+
+def test_a_plan_triggers_only_when_all_of_it_is_known_to_hold(bot):
+    condition = {"symbol": "XAUUSD", "price_above": 5200, "atr_d1_min": 40, "regime": "trending", "session": ["NY"]}
+    made = [plan(bot, condition)["plan_id"]]
+    market = {"symbol": "xauusd.std", "price": 5201, "atr_d1": 40, "regime": "Trending Up", "session": "New York"}
+    assert triggered(bot, **market) == made
+    for name, value in {
+        "symbol": "EURUSD",
+        "price": 5200,
+        "atr_d1": 39,
+        "regime": "ranging",
+        "session": "asia",
+    }.items():
+        assert triggered(bot, **market | {name: value}) == []
+        assert triggered(bot, **market | {name: ""}) == []
+
+
+def test_other_spellings_of_a_threshold(bot):
+    made = [plan(bot, '{"price": {">=": 10, "below": "20"}, "atr_max": 3}')["plan_id"]]
+    assert [triggered(bot, price=price, atr_d1=3) for price in (9, 10, 20)] == [[], made, []]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        {},
+        {"symbol": "XAUUSD"},
+        {"rsi_above": 70, "regime": "ranging"},
+        {"price": 5},
+        {"price_above": "high"},
+        {"price": {}},
+        {"regime": []},
+    ],
+)
+def test_a_condition_that_cannot_be_evaluated_never_triggers(bot, browse, condition):
+    assert "can never be met" in plan(bot, condition)["warnings"][0]
+    assert triggered(bot, symbol="XAUUSD", price=5, regime="ranging", atr_d1=1, session="london") == []
+    assert "It can never trigger" in text_of(browse.get("/notes/"))
+
+
+def test_exit_conditions_risk_parameters_and_priority(bot):
+    plan(bot, {"price_above": 10}, priority=0.2)
+    plan(bot, {"price_above": 10}, priority=0.9, exit_condition={"price_below": 8}, risk_parameters={"lot_size": 0.1})
+    first, second = bot.get("/owm/plans", price=7)["pending"]
+    assert (first["exit_triggered"], first["risk_parameters"], second["exit_triggered"]) == (
+        True,
+        {"lot_size": 0.1},
+        False,
+    )
+    assert first["checks"] == [{"condition": "price is above 10", "met": False, "why": "it is 7"}]
+
+
+def test_a_plan_ends_or_expires_and_stays_on_the_page(noon, bot, browse):
+    brief, ended = (plan(bot, {"regime": "ranging"}, expiry_days=days)["plan_id"] for days in (1, 9))
+    assert "Active plans Any symbol market If regime is ranging, then action: enter." in text_of(browse.get("/notes/"))
+    for duplicate in (False, True):
+        assert bot.post("/owm/end_plan", {"plan_id": ended, "reason": "Done"})["duplicate"] is duplicate
+    assert (triggered(bot, regime="ranging"), triggered(bot, regime="ranging", mode="paper")) == ([brief], [])
+    with clock.stopped_at(noon + timedelta(days=1)):
+        assert bot.get("/owm/plans", regime="ranging")["active_count"] == 0
+        assert "2 ended or expired" in text_of(browse.get("/notes/"))
+
+
+def test_bad_plans_are_refused(bot):
+    for condition in ("{not json", "[1]", '{"a": NaN}'):
+        assert plan(bot, condition, expect=400)["error"]["field"] == "trigger_condition"
+    plan(bot, {"symbol": 5}, expect=400)
+    plan(bot, {}, expiry_days=1e9, expect=400)
+    bot.post("/owm/end_plan", {"plan_id": "none"}, expect=404)

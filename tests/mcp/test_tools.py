@@ -1,0 +1,135 @@
+import json
+import re
+
+import jsonschema
+import pytest
+from mcp import types
+
+from tests.mcp.conftest import Host
+from tests.support import decision, fill, order, text_of, told
+
+
+def answering(action, content=None, asked=None):
+    async def answer(context, params):
+        (asked if asked is not None else []).append(params.message)
+        return types.ElicitResult(action=action, content=content)
+
+    return answer
+
+
+def previewed(host):
+    preview = host.call("preview", decision(lot_size=1, price=100, stop=95, trade_id="one") | order())
+    return order(preview_id=preview["preview_id"])
+
+
+def test_each_tool_has_a_portable_name_a_description_and_a_plain_schema(host):
+    tools = {tool.name: tool for tool in host.ask("list_tools").tools}
+    for name, tool in tools.items():
+        assert re.fullmatch("[a-z_]{1,64}", name)
+        assert len(tool.description) > 40
+        jsonschema.Draft202012Validator.check_schema(tool.input_schema)
+        assert "$ref" not in json.dumps(tool.input_schema)
+        assert set(tool.input_schema["required"]) <= set(tool.input_schema["properties"])
+    for name, arguments in {
+        "record_decision": decision(),
+        "remember_trade": told(),
+        "record_fills": {"fills": [fill(1, "buy", 1, 1)]},
+    }.items():
+        jsonschema.validate(arguments, tools[name].input_schema)
+    assert (tools["get_agent_state"].annotations.read_only_hint, tools["confirm"].annotations.read_only_hint) == (
+        True,
+        False,
+    )
+
+
+def test_a_result_is_the_rest_reply_as_text_and_as_structure(host, bot):
+    host.call("remember_trade", told(pnl=0.1))
+    result = host.ask("call_tool", "get_strategy_performance", {})
+    assert json.loads(result.content[0].text) == result.structured_content == bot.get("/performance/strategies")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "hint"),
+    [
+        ("record_decision", decision(stop_loss=1990), "Did you mean stop?"),
+        ("recall_memories", {"symbol": "X", "market_context": "", "strategy_nam": "S"}, "Did you mean strategy_name?"),
+        ("record_event", {"decision": "SKIP", "model_verison": "2"}, "Did you mean model_version?"),
+        ("get_agent_state", {"zzz": 1}, "It takes mode, as_of."),
+    ],
+)
+def test_a_misspelt_argument_is_reported_and_nothing_is_recorded(desk, host, tool, arguments, hint):
+    size = desk.size
+    assert host.call(tool, arguments, fails=True)["detail"].endswith(hint)
+    assert desk.size == size
+
+
+def test_an_event_keeps_keys_of_its_own(desk, host):
+    own = {
+        "decision": "FILTERED",
+        "regime": "TRENDING",
+        "consec_losses": 0,
+        "execution": {},
+        "risk_state": {},
+        "signal_strength": 2,
+    }
+    host.call("record_event", own)
+    assert json.loads(desk.entries()[-1].body["content"]) == own
+
+
+def test_refusals_rights_and_retries_are_as_in_rest(desk, host):
+    desk.limit(max_lot_size=1)
+    assert host.call("record_decision", decision(lot_size=2), fails=True)["error"]["code"] == "max_lot_size"
+    assert host.call("record_decision", decision(lot_size=-1), fails=True)["error"]["field"] == "lot_size"
+    assert [host.call("record_decision", decision(idempotency_key="k"))["duplicate"] for _ in range(2)] == [False, True]
+    for kind, tool in [("bot", "confirm"), ("bot", "save_note"), ("reader", "recall_memories"), ("feed", "save_state")]:
+        refused = Host(desk.account, kind).call(tool, fails=True, elicitation_callback=answering("accept"))
+        assert refused["error"]["code"] == "forbidden"
+    desk.configure(archived=True)
+    assert host.call("list_notes", fails=True)["error"]["code"] == "archived"
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_confirm_asks_the_person_and_the_page_says_so(desk, host, browse, mode):
+    asked = []
+    reply = host.call(
+        "confirm", previewed(host), mode=mode, elicitation_callback=answering("accept", {"confirm": True}, asked)
+    )
+    assert [text.splitlines()[0] for text in asked] == [
+        "Confirm a live long of 1 BTC-PERP at 100, stop 95, in the account default?"
+    ]
+    assert (reply["origin"], desk.entries()[-1].body["answered"]) == ("manual", "elicited")
+    assert "The server put the question to the person itself" in text_of(browse.get("/trades/default/one/"))
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("answer", [("decline",), ("accept", {"confirm": False})])
+def test_a_no_is_recorded_and_cannot_be_relayed_as_a_yes(desk, host, mode, answer):
+    confirmation = previewed(host)
+    assert (
+        host.call("confirm", confirmation, fails=True, mode=mode, elicitation_callback=answering(*answer))["error"][
+            "code"
+        ]
+        == "declined"
+    )
+    assert host.call("confirm", confirmation, fails=True)["error"]["code"] == "preview_used"
+    assert desk.trade("one").status == "previewed"
+
+
+def test_nobody_is_asked_about_a_changed_order_and_a_dismissal_leaves_the_preview_usable(desk, host):
+    confirmation, asked = previewed(host), []
+    options = {"fails": True, "elicitation_callback": answering("cancel", asked=asked)}
+    assert (host.call("confirm", confirmation | {"params": {}}, **options)["error"]["code"], asked) == (
+        "params_changed",
+        [],
+    )
+    assert host.call("confirm", confirmation, **options)["error"]["code"] == "not_answered"
+    host.call("confirm", confirmation)
+    assert desk.entries()[-1].body["answered"] == "relayed"
+
+
+def test_the_daily_review_names_only_tools_that_exist(noon, host):
+    assert [prompt.name for prompt in host.ask("list_prompts").prompts] == ["daily-review"]
+    text = host.ask("get_prompt", "daily-review").messages[0].content.text
+    named = set(re.findall("[a-z]+_[a-z_]+", text))
+    assert ("2026-03-18" in text, len(named) > 3) == (True, True)
+    assert named <= {tool.name for tool in host.ask("list_tools").tools}

@@ -1,0 +1,44 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import transaction
+
+from memory.models import Trade
+from memory.replay.rebuild import rebuild
+from tests.support import told
+
+
+def test_a_rebuild_replaces_what_was_cached_from_edited_rows(desk, bot):
+    bot.remember(10)
+    Trade.objects.update(net_pnl=999)
+    assert bot.summary()["expectancy"] == 999
+    rebuild(desk.account)
+    assert bot.summary()["expectancy"] == 10
+
+
+def test_entries_that_were_taken_back_leave_the_cache(bot):
+    with transaction.atomic():
+        bot.remember(trade_id="undone")
+        assert bot.summary()["expectancy"] == 10
+        transaction.set_rollback(True)
+    bot.remember(trade_id="kept")
+    assert bot.recalled() == ["kept"]
+
+
+def test_two_servers_and_a_command_see_each_others_writes_at_once(installation):
+    token = installation.run("token", "create", "scout")
+
+    def recalled(server):
+        asked = {"symbol": "XAUUSD", "market_context": "", "memory_types": ["episodic"], "limit": 100}
+        return [one["memory_id"] for one in server.call("/owm/recall", asked, token)[1]["memories"]]
+
+    with installation.serving() as one, installation.serving() as other:
+
+        def write_then_read(number):
+            writer, reader = (one, other) if number % 2 else (other, one)
+            assert writer.call("/owm/remember", told(trade_id=f"t{number}"), token)[0] == 200
+            return recalled(reader).count(f"t{number}")
+
+        with ThreadPoolExecutor(6) as pool:
+            assert list(pool.map(write_then_read, range(24))) == [1] * 24
+        installation.run("void", "t0", "--reason", "a test")
+        assert sorted(recalled(one)) == sorted(recalled(other)) == sorted(f"t{number}" for number in range(1, 24))
