@@ -16,8 +16,7 @@ from rest_framework.request import Request
 from memory.accounts.accounts import account_named
 from memory.accounts.tokens import Caller, caller_with
 from memory.errors import Forbidden
-from memory.facts.actor import Actor
-from memory.operations.base import TRUSTED_LOCAL
+from memory.facts.actor import TRUSTED_LOCAL, Actor
 from memory.words import TokenKind
 
 # A browser or a proxy adds one of these, and either could be acting for a stranger.

@@ -31,6 +31,7 @@ class Right(Enum):
 
 
 RUNNER = "runner"
+TRUSTED_LOCAL = "trust-local"  # the door of clients without a token
 
 _AGENT = {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.RECALL, Right.PLAN}
 _RIGHTS: dict[str, set[Right]] = {

@@ -10,10 +10,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 
 from audit import clock
 from memory import words
-from memory.amounts import MAX_DIGITS, MAX_PLACES, plain
+from memory.amounts import MAX_DIGITS, MAX_PLACES, plain, rounded
 from memory.errors import quoted
 from memory.inputs.strict_json import MAX_TEXT, text_fault
 from memory.inputs.zones import zone
+
+_FLOAT_DIGITS = 17
 
 CLOCK_SKEW = timedelta(minutes=1)
 FIRST_YEAR, LAST_YEAR = 1970, 2200
@@ -30,6 +32,8 @@ def number(value: Any) -> Decimal:
         amount = Decimal(text)
     except InvalidOperation:
         raise ValueError(f"must be a finite number, not {quoted(value)}") from None
+    if -MAX_PLACES <= amount.adjusted() < 0 and len(amount.as_tuple().digits) <= _FLOAT_DIGITS:
+        amount = rounded(amount, MAX_PLACES)  # what a float leaves of 0.1 + 0.2 − 0.3
     whole, _, fraction = plain(amount).lstrip("-").partition(".")
     if len(whole) > MAX_DIGITS or len(fraction) > MAX_PLACES:
         raise ValueError(f"must have at most {MAX_DIGITS} digits before the point and {MAX_PLACES} after it")

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, NotFound, Problem, quoted
-from memory.facts.actor import Actor, Right
+from memory.facts.actor import TRUSTED_LOCAL, Actor, Right
 from memory.facts.base import fact_of
 from memory.facts.rows import CHUNK
 from memory.facts.writing import Writer, writing
@@ -92,7 +92,9 @@ class _Desk:
         self._free_ids: dict[int, Iterator[str]] = {}
 
     def record(self, request: AnyRequest, key: str | None = None) -> Recorded:
-        digest, first_new = request.digest(), self.writer.log.next_index
+        # A sync script without a token recalls its references afresh for each attempt.
+        varying = ("references",) if self.writer.actor.via == TRUSTED_LOCAL else ()
+        digest, first_new = request.digest(without=varying), self.writer.log.next_index
         entry = answered_under(self.writer, key, digest) or self._answer(request, digest, key)
         return self._result(entry, duplicate=entry.index < first_new)
 

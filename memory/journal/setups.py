@@ -39,6 +39,10 @@ class Setup:
     atr: Decimal | None = None
     words: tuple[str, ...] = ()
 
+    @property
+    def directed_regime(self) -> str:
+        return f"trending_{self.trend}" if self.regime == "trending" and self.trend in _TRENDS else self.regime
+
 
 def setup_of(context: dict[str, Any], reasoning: str = "") -> Setup:
     """A stated label stands. Otherwise it is read from the description, and never from the reasoning."""

@@ -7,7 +7,7 @@ from memory.journal.instruments import pair_of
 
 _PERP = re.compile(r"(?<=.)([-_.]?PERP(ETUAL)?|\.P|[-_]SWAP|:[A-Z]{3,4}|(?<=_USD[TC])_USD[TC])$")
 # Only suffixes that brokers use for account types, so that BRK.A and BRK.B stay two things.
-_BROKERS = re.compile(r"(?<=.)([._-](STD|PRO|RAW|ECN|CASH|MICRO|MINI|STP|VIP|SB|M|R|Z)|[#+!.])$")
+_BROKERS = re.compile(r"(?<=.)([._-](STD|PRO|RAW|ECN|CASH|MICRO|MINI|STP|VIP|SB|M|R|Z)|[#+!.]|(?<=\d)(M|\.[AC]))$")
 
 
 @lru_cache(maxsize=4096)

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import snowballstemmer
 
+from memory import sessions
+
 MOST_WORDS = 100
 
 # Chinese and Japanese have no spaces, so each pair of neighbouring characters is a word.
@@ -52,3 +54,6 @@ def stem(word: str) -> str:
     """What two words must share to match. Rows keep whole words, since a library's stems may change."""
     # A stemmer has state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(_SYNONYMS.get(word, word)))
+
+
+SESSION_WORDS = frozenset(map(stem, words_in(*sessions.STANDARD, *sessions.STANDARD.values())))

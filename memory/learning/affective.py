@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from memory.amounts import plain
+from memory.amounts import ZERO, plain
 from memory.learning.scope import Memory
 from memory.models import Trade
-from memory.performance import metrics
 from memory.performance.cache import micros, moment_of
 from memory.performance.columns import Closed
 from memory.performance.equity import UNKNOWN, Equity
@@ -18,6 +17,7 @@ from memory.words import Status
 
 NEWEST_WEIGHT = 0.3
 WATCHED_ENTRIES = 5
+LOOKED_BACK = 10  # closed trades, for the last one in the same symbol
 SIZING_UP = 1.5
 FAST_REENTRY = timedelta(minutes=15)
 LONG_STREAK = 3
@@ -84,8 +84,8 @@ class Mood:
         trades = self.trades.having(currency=self.equity.currency)
         if not trades:
             return Figure(0)
-        index = self.equity.index(trades)
-        return Figure(None, UNKNOWN) if index is None else Figure(float(metrics.drawdown_pct(index)[-1]) / 100)
+        drawdowns = self.equity.drawdowns(trades)
+        return Figure(None, UNKNOWN) if drawdowns is None else Figure(float(drawdowns[-1]))
 
     @cached_property
     def current_equity(self) -> float | None:
@@ -131,22 +131,17 @@ class Mood:
 
     def _signs(self, trade: Trade, *, is_latest: bool) -> list[TiltSign]:
         ended = int(self.trades["at"].searchsorted(micros(trade.opened_at), "right"))
-        earlier = self.trades.only(slice(max(ended - 2, 0), ended))
-        last = earlier.only(earlier["key"] != trade.key).only(slice(-1, None))
-        if not last or not last.lost[0]:
-            return []
-        loser, size, gap = last["key"][0], last["quantity"][0], trade.opened_at - moment_of(last["at"][0])
+        earlier = self.trades.only(slice(max(ended - LOOKED_BACK, 0), ended))
+        earlier = earlier.only(earlier["key"] != trade.key)
+        last, alike = earlier.only(slice(-1, None)), earlier.having(symbol=trade.symbol).only(slice(-1, None))
         found = {}
-        if (
-            last.label("symbol") == trade.symbol
-            and trade.quantity
-            and float(trade.quantity) >= size * SIZING_UP - 1e-12
-        ):
-            found["sized_up"] = (
-                f"{trade.key} went from a size of {size:g} to {plain(trade.quantity)} after the loss of {loser}."
+        if alike.lost.any() and float(trade.quantity or 0) >= (size := alike["quantity"][0]) * SIZING_UP - 1e-12:
+            found["sized_up"] = alike["key"][0], f"went from a size of {size:g} to {plain(trade.quantity or ZERO)}"
+        if trade.timed and last.lost.any() and (gap := trade.opened_at - moment_of(last["at"][0])) <= FAST_REENTRY:
+            found["fast_reentry"] = last["key"][0], f"was entered {gap // timedelta(minutes=1)} min"
+        return [
+            TiltSign(
+                sign, trade.key, loser, trade.opened_at, f"{trade.key} {text} after the loss of {loser}.", is_latest
             )
-        if trade.timed and gap <= FAST_REENTRY:
-            found["fast_reentry"] = (
-                f"{trade.key} was entered {gap // timedelta(minutes=1)} min after the loss of {loser}."
-            )
-        return [TiltSign(sign, trade.key, loser, trade.opened_at, text, is_latest) for sign, text in found.items()]
+            for sign, (loser, text) in found.items()
+        ]

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from memory import sessions
 from memory.journal.instruments import quote_of
 from memory.journal.symbols import price_key
-from memory.journal.terms import stem, words_in
+from memory.journal.terms import SESSION_WORDS, stem, words_in
 from memory.models import Account, Methodology, Note
 from memory.words import NoteType
 
 _RANKS = (NoteType.STANDING_INSTRUCTION, NoteType.CONSTRAINT, NoteType.PREFERENCE, NoteType.FACT)
-_SESSIONS = set(map(stem, sessions.STANDARD))  # too common to pick a methodology alone
 
 
 def notes_about(account: Account, symbol: str | None, index: int | None = None) -> list[Note]:
@@ -36,6 +34,8 @@ def methodologies_for(account: Account, said: Sequence[str], index: int | None) 
         name = set(map(stem, words_in(one.name)))
         roots = name | set(map(stem, words_in(one.description)))
         shared = [word for root, word in context.items() if root in roots]
-        if len(shared) >= 2 or (set(map(stem, shared)) - _SESSIONS and 0 < len(name) <= 2 * len(name & context.keys())):
+        if len(shared) >= 2 or (
+            set(map(stem, shared)) - SESSION_WORDS and 0 < len(name) <= 2 * len(name & context.keys())
+        ):
             found.append((one, shared))
     return sorted(found, key=lambda match: (-len(match[1]), match[0].key))

@@ -96,6 +96,8 @@ def make_plan(
         if not test.understood
     ]
     symbol = _symbol(request)
+    if not symbol and any(name.startswith("price") for one in conditions.values() for name in one or ()):
+        warnings.append("The plan names no symbol, so the price of any symbol can meet it.")
     objects = {name: getattr(request, name) for name in (*conditions, "planned_action", "risk_parameters")}
     with writing(account, actor, Right.PLAN) as writer:
         if first := answered_under(writer, idempotency_key, request.digest()):
@@ -153,6 +155,6 @@ def check_plans(
 
 def checked(plan: Plan, reading: Reading) -> Checked:
     if plan.symbol and not reading.symbol:
-        reading = replace(reading, price=None)  # it could be any symbol's
+        reading = replace(reading, price=None, atr=None)  # they could be any symbol's
     leave = tests_of(json.loads(plan.exit_condition), reading) if plan.exit_condition else []
     return Checked(plan, tests_of(json.loads(plan.trigger_condition), reading), leave)

@@ -22,7 +22,7 @@ from memory.journal.terms import words_in
 from memory.learning import guidance
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.scope import Memory
-from memory.learning.scoring import SIMILAR_FROM, WEIGHTS, Scores, best
+from memory.learning.scoring import WEIGHTS, Scores, best
 from memory.learning.semantic import Belief, Record, beliefs
 from memory.models import Account, Methodology, Note, Trade
 
@@ -112,7 +112,8 @@ class Recollection:
 
     @cached_property
     def similar_losses(self) -> list[Match]:
-        return self._episodes(self._losses(SIMILAR_LOSSES))
+        losses = self._losses(SIMILAR_LOSSES)
+        return self._episodes(losses[self.scores.parts["similarity"][losses] > 0])
 
     @cached_property
     def knowledge(self) -> list[Match]:
@@ -122,7 +123,7 @@ class Recollection:
         scores, setup, matches = self.scores, self.scores.setup, []
         position = np.zeros(len(scores.episodes.columns.order), np.intp)
         position[scores.episodes.rows] = np.arange(len(scores.episodes))
-        for belief in beliefs(scores.episodes):
+        for belief in beliefs(scores.episodes, self.query.symbol):
             regime = belief.regime in ("", setup.regime) or regime_parts(belief.regime)[0] == setup.regime
             if belief.session in ("", setup.session) and regime:
                 own = position[belief.record.trades.rows]
@@ -134,7 +135,7 @@ class Recollection:
     @cached_property
     def base_rate(self) -> Record | None:
         """Of every similar setup, winners and losers alike."""
-        similar = self.scores.episodes.only(self.scores.parts["similarity"].round(12) >= SIMILAR_FROM).priced
+        similar = self.scores.episodes.only(self.scores.is_similar).priced
         return Record(similar) if similar else None
 
     @property

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from memory.journal.setups import Setup, regime_parts
-from memory.journal.terms import stem
+from memory.journal.terms import SESSION_WORDS, stem
 from memory.performance.cache import Positions, micros
-from memory.performance.columns import DAY, Closed
+from memory.performance.columns import DAY, Closed, Mask
 from memory.performance.metrics import Floats
 
 WEIGHTS = {"outcome": 0.4, "similarity": 0.3, "recency": 0.2, "calibration": 0.1}
@@ -25,6 +25,8 @@ LIKENESS = {
 HALF_LIFE_DAYS = 30
 UNKNOWN = 0.5
 SIMILAR_FROM = 0.5
+
+_DEFINING = ("session", "regime", "direction")
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,27 @@ class Scores:
     def total(self) -> Floats:
         return np.asarray(sum(weight * self.parts[name] for name, weight in WEIGHTS.items()))
 
+    @cached_property
+    def is_similar(self) -> Mask:
+        """Something agrees, and no defining label differs. Only a word other than a session's shows the setup."""
+        labels = np.array([part for name, part in self.likeness.items() if name != "words"] or [self._all(1)])
+        defining = [self.likeness[name] > 0 for name in _DEFINING if name in self.likeness]
+        telling = [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]
+        agrees = (labels == 1).any(axis=0)
+        if telling:
+            is_close = self.parts["similarity"].round(12) >= SIMILAR_FROM
+            agrees = np.any(telling, axis=0) & (is_close | (np.sum(list(self.hits.values()), axis=0) >= 2))
+        return np.all([agrees, *defining], axis=0)
+
+    def _all(self, value: float) -> Floats:
+        return np.full(len(self.episodes), value, float)
+
     def _alike(self, column: str, wanted: str) -> Floats:
         return self.episodes.rated(column, lambda name: float(name == wanted) if name else UNKNOWN)
 
     def _similarity(self) -> Floats:
         if not self.likeness:
-            return np.full(len(self.episodes), UNKNOWN)
+            return self._all(UNKNOWN)
         weighted = sum(LIKENESS[name] * part for name, part in self.likeness.items())
         return np.asarray(weighted) / sum(LIKENESS[name] for name in self.likeness)
 

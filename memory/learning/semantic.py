@@ -104,10 +104,13 @@ class Belief:
         return " ".join(filter(None, [*subject, self.record.in_words]))
 
 
-def beliefs(episodes: Closed) -> Iterator[Belief]:
-    """Each strategy in each symbol, followed by the same in each session and each regime."""
-    for (_, symbol), trades in episodes.priced.groups("strategy_key", "symbol"):
-        strategy = trades.label("strategy")
+def beliefs(episodes: Closed, pooled_as: str = "") -> Iterator[Belief]:
+    """Each strategy in each symbol, followed by the same in each session and each regime.
+
+    `pooled_as` names the one symbol that they all are, under several brokers' spellings.
+    """
+    for _, trades in episodes.priced.groups("strategy_key", *([] if pooled_as else ["symbol"])):
+        strategy, symbol = trades.label("strategy"), pooled_as or trades.label("symbol")
         yield Belief(strategy, symbol, Record(trades))
         for (session,), part in trades.groups("session"):
             if session:

@@ -53,7 +53,12 @@ def checked(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
     if len(body) > operation.max_bytes:
         raise TooLarge(f"The arguments are larger than the limit of {operation.max_bytes // 2**20} MiB.")
     sent: dict[str, Any] = strict_json.loads(body)
+    if operation is state.save_state and "agent_id" in sent:
+        return sent  # what load_state returned
     known = _argument_names(operation)
+    for name, schema in _input_schema(operation)["properties"].items():
+        if name != "market_context":  # it is kept whole, whatever its keys
+            _check_within(operation, name, sent.get(name), schema)
     for name in sent:
         near = [] if name in known else get_close_matches(name, known, 1, 0.8 if _takes_any(operation) else 0.6)
         if near or not (name in known or _takes_any(operation)):
@@ -62,6 +67,16 @@ def checked(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
                 f"{operation.name} has no argument {quoted(name)}. {hint}", field=name[:80], code="unknown_argument"
             )
     return sent
+
+
+def _check_within(operation: Operation, argument: str, value: Any, schema: dict[str, Any]) -> None:
+    """An object may have keys of its own, but no near miss of one that it lacks."""
+    known = schema.get("items", schema).get("properties", {})
+    for one in value if isinstance(value, list) else [value]:
+        for name in one.keys() - known.keys() if known and isinstance(one, dict) else ():
+            if near := get_close_matches(name, known.keys() - one.keys(), 1, 0.85):
+                message = f"{operation.name} has no {quoted(name)} in {argument}. Did you mean {near[0]}?"
+                raise Invalid(message, field=argument, code="unknown_argument")
 
 
 def run(caller: Caller, operation: Operation, arguments: dict[str, Any], answer: Answer) -> dict[str, Any]:
@@ -87,6 +102,7 @@ def _takes_any(operation: Operation) -> bool:
     return operation is writes.record_event
 
 
+@cache
 def _input_schema(operation: Operation) -> dict[str, Any]:
     schema = operation.schema.model_json_schema()
     plain = _plain(schema, schema.get("$defs", {}))

@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel
 
 from memory.errors import Invalid
-from memory.facts.actor import Actor, Right
+from memory.facts.actor import TRUSTED_LOCAL, Actor, Right
 from memory.inputs.schema import Request
 from memory.journal.previews import Answer
 from memory.models import Account
@@ -16,8 +16,6 @@ from memory.models import Account
 MAX_BODY_BYTES = 2**20
 MAX_BATCH_BYTES = 32 * 2**20
 MAX_KEY_LENGTH = 200
-
-TRUSTED_LOCAL = "trust-local"
 
 
 @dataclass(frozen=True)

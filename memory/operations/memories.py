@@ -14,6 +14,7 @@ from memory.learning.procedural import habits
 from memory.learning.scope import Memory
 from memory.learning.semantic import Belief, Record, beliefs
 from memory.operations.base import Call, operation
+from memory.operations.performance import Subtotal, left_out
 from memory.performance import metrics
 from memory.performance.columns import Closed
 
@@ -124,6 +125,7 @@ class AgentState(BaseModel):
     tilt_signs: list[Tilt]
     recommended_action: Literal["normal", "reduce_size", "stop_trading"]
     reasons: list[str]
+    left_out: dict[str, Subtotal] = Field(description="By domain, the trades that memory does not hold.")
     warnings: list[str]
 
 
@@ -232,6 +234,7 @@ def get_agent_state(call: Call, request: ModeQuery) -> AgentState:
     elif mood.equity.recorded_opening is None and mood.assumed_balance:
         warnings.append(f"The account has no starting balance, so {mood.assumed_balance:,} was assumed.")
     return AgentState(
+        left_out=left_out(mood.memory.selection),
         closed_trades=len(mood.trades),
         confidence_level=round(mood.confidence, 6),
         risk_appetite=round(mood.risk_appetite, 6),

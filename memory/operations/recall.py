@@ -127,7 +127,7 @@ def remember_trade(call: Call, request: Remembrance) -> RememberReply:
     setup = setup_of(
         {"description": request.market_context, "regime": request.context_regime, "session": request.session}
     )
-    reading = Reading(request.symbol, request.exit_price, request.context_atr_d1, setup.regime, setup.session)
+    reading = Reading(request.symbol, request.exit_price, request.context_atr_d1, setup.directed_regime, setup.session)
     mode = trade.mode if trade else request.mode
     checked = check_plans(call.account, reading, mode=mode, now=entry.occurred_at, index=entry.index)
     return RememberReply(**dict(replies.reply_to(result)), plans=plans.described(checked))
@@ -144,7 +144,7 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     memory, setup, wanted = found.memory, found.scores.setup, request.memory_types
     shown = [_episode(match, match.trade) if match.trade else _belief(match) for match in found.memories]
     drifts, mood = [one.context_drift for one in shown], memories.mood_of(call, memory)
-    reading = Reading(request.symbol, None, setup.atr, setup.regime, setup.session)
+    reading = Reading(request.symbol, None, setup.atr, setup.directed_regime, setup.session)
     active = "prospective" in wanted and plans.described(
         check_plans(call.account, reading, mode=request.mode, now=memory.now, index=memory.index)
     )

@@ -59,6 +59,16 @@ class Equity:
         before = self.before(chosen)
         return None if before is None else metrics.time_weighted_index(chosen["net_pnl"], before)
 
+    def drawdowns(self, chosen: Closed) -> Floats | None:
+        """From 0 to 1 after each of `chosen`. It is 1 until nothing is owed any more, and then starts afresh."""
+        if (before := self.before(chosen)) is None:
+            return None
+        net, ruined = chosen["net_pnl"], np.flatnonzero(before <= metrics.DUST)
+        wiped = np.flatnonzero(before + net <= metrics.DUST)
+        start = int(max(ruined.max(initial=-1), wiped.max(initial=-1))) + 1
+        index = np.cumprod(1 + net[start:] / before[start:])
+        return np.concatenate([np.ones(start), metrics.drawdown_pct(index) / 100])
+
     def at(self, microseconds: int) -> float | None:
         if self.opening is None:
             return None

@@ -9,7 +9,7 @@ Floats = NDArray[np.float64]
 
 FEWEST_DAYS = 30
 
-_DUST = 1e-9
+DUST = 1e-9
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def equity_before(opening: float, changes: Floats) -> Floats:
 
 def time_weighted_index(net: Floats, equity: Floats) -> Floats | None:
     """What 1 grows to, given each result and the equity before it. None if any had no equity to earn on."""
-    if (equity <= _DUST).any():
+    if (equity <= DUST).any():
         return None
     return np.cumprod(np.maximum(1 + net / equity, 0), dtype=np.float64)
 
@@ -66,7 +66,7 @@ def daily_returns(returns: Floats, days: NDArray[np.intp]) -> Floats:
 
 def sharpe(daily: Floats) -> Figure:
     """Over 365 days, with the sample deviation and no risk-free rate. Under 30 days it comes with a warning."""
-    if len(daily) < 2 or (deviation := daily.std(ddof=1)) < _DUST:
+    if len(daily) < 2 or (deviation := daily.std(ddof=1)) < DUST:
         return Figure(None, "it takes two days with different returns")
     return Figure(float(daily.mean() / deviation * np.sqrt(365)), "too few days" if len(daily) < FEWEST_DAYS else "")
 

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -78,3 +79,7 @@ def test_r_comes_from_the_initial_stop(desk, bot, entry, exit_, r):
 def test_a_bad_outcome_names_its_field(bot, change):
     bot.decide(trade_id="a")
     assert [bot.close("a", **change, expect=400)["error"]["field"]] == list(change)
+
+
+def test_what_a_float_leaves_of_zero_is_a_pnl(desk, bot):
+    assert desk.trade(bot.trade(0.1 + 0.2 - 0.3)).net_pnl == Decimal("5.5511151231258e-17")

@@ -76,8 +76,8 @@ def test_a_sync_script_reports_after_the_close_retries_and_then_asks_for_advice(
     decision["market_context"] = {"price": 2891.5, "session": "london", "magic_number": 7} | context
     outcome = {"trade_id": "MT5-1", "exit_price": 2880, "pnl": -115.0, "exit_reasoning": "Closed."} | close
     local.post("/trade/record_decision", decision)  # its reply was lost
-    for _ in range(2):
-        has(local.post("/trade/record_decision", decision), "success trade_id timestamp")
+    for recalled in ("unknown (long pnl=28.50)", "MT5-1 (long pnl=-115.00)"):
+        has(local.post("/trade/record_decision", decision | {"references": [recalled]}), "success trade_id timestamp")
         has(local.post("/trade/record_outcome", outcome), "success trade_id")
     (trade,) = has(local.post("/trade/query_history", {"limit": 100}), "success count trades")["trades"]
     assert (has(trade, TRADE)["pnl"], trade["hold_duration"]) == (-115, close["hold_duration"])

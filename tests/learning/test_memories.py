@@ -130,3 +130,22 @@ def test_sharpe_counts_idle_days(desk, bot):
         closed(bot, day, pnl)
     performance = bot.post("/state/load")["performance"]
     assert (round(performance["sharpe_ratio"], 2), performance["reasons"]["sharpe_ratio"]) == (9.55, "too few days")
+
+
+def test_an_account_that_is_wiped_out_stays_stopped_until_it_has_equity_again(desk, bot):
+    desk.configure(starting_balance=10_000)
+    bot.remember(-11_000, timestamp="2026-02-01T10:00:00Z")
+    bot.remember(5, timestamp="2026-02-01T11:00:00Z")
+    state = bot.get("/owm/state")
+    assert (state["drawdown_pct"], state["recommended_action"]) == (1, "stop_trading")
+    bot.cash(movement("in", 2995, 0, "deposit"))
+    bot.remember(-100, timestamp="2026-02-03T11:00:00Z")
+    assert bot.get("/owm/state")["drawdown_pct"] == 0.05
+
+
+def test_sizing_up_is_seen_past_a_trade_in_another_symbol(bot):
+    loser = bot.trade(-10, lot_size=0.1)
+    bot.trade(-10, symbol="EURUSD")
+    bot.decide(lot_size=1)
+    signs = bot.get("/owm/state")["tilt_signs"]
+    assert [sign["after_trade_id"] for sign in signs if sign["sign"] == "sized_up"] == [loser]

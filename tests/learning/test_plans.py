@@ -83,3 +83,12 @@ def test_bad_plans_are_refused(bot):
     plan(bot, {"symbol": 5}, expect=400)
     plan(bot, {}, expiry_days=1e9, expect=400)
     bot.post("/owm/end_plan", {"plan_id": "none"}, expect=404)
+
+
+def test_another_symbols_atr_meets_no_plan_and_a_trend_in_words_does(bot):
+    plan = {"trigger_type": "market_condition", "planned_action": {"type": "review"}, "reasoning": "Why."}
+    bot.post("/owm/plan", plan | {"trigger_condition": {"symbol": "XAUUSD", "atr_d1_min": 40}})
+    assert bot.get("/owm/plans", atr_d1=900)["triggered"] == []
+    bot.post("/owm/plan", plan | {"trigger_condition": {"regime": "trending_up"}})
+    assert len(bot.remember(market_context="trending up")["plans"]["triggered"]) == 1
+    assert "names no symbol" in bot.post("/owm/plan", plan | {"trigger_condition": {"price_above": 1}})["warnings"][0]

@@ -270,3 +270,27 @@ def test_a_year_old_best_match_is_found_among_100_000_memories(noon, desk, bot):
         )
     reply = bot.recall("violent London breakout")
     assert (reply["scored"], reply["memories"][0]["memory_id"], reply["base_rate"]["n"]) == (100_000, "old", 1)
+
+
+@pytest.mark.parametrize(
+    ("context", "stated", "similar"),
+    [
+        ("London breakout above the Asian high with strong volume", {}, 3),
+        ("London fade", {"context_regime": "ranging", "direction": "long"}, 0),
+        ("violent London breakout", {"direction": "short"}, 0),
+        ("", {"session": "asian", "context_regime": "ranging"}, 0),
+        ("", {"session": "london"}, 3),
+    ],
+)
+def test_a_base_rate_takes_agreement_and_not_the_lack_of_a_difference(bot, context, stated, similar):
+    for number in range(3):
+        bot.remember(-10 - number, market_context="violent London breakout")
+    bot.remember(10, market_context="earnings gap fill")
+    assert bot.recall(context, **stated)["base_rate"]["n"] == similar
+
+
+def test_knowledge_pools_the_spellings_of_one_symbol(bot):
+    for pnl, symbol in [(5, "US30"), (6, "US30m"), (7, "US30.a"), (-8, "US30.cash")]:
+        bot.remember(pnl, symbol=symbol, market_context="breakout")
+    (sentence,) = bot.recall(symbol="US30", memory_types=["semantic"])["knowledge"]
+    assert sentence.startswith("Swing on US30 won 3 of 4 trades")

@@ -6,7 +6,7 @@ import pytest
 from mcp import types
 
 from tests.mcp.conftest import Host
-from tests.support import decision, fill, order, text_of, told
+from tests.support import OMIT, decision, fill, order, text_of, told
 
 
 def answering(action, content=None, asked=None):
@@ -133,3 +133,12 @@ def test_the_daily_review_names_only_tools_that_exist(noon, host):
     named = set(re.findall("[a-z]+_[a-z_]+", text))
     assert ("2026-03-18" in text, len(named) > 3) == (True, True)
     assert named <= {tool.name for tool in host.ask("list_tools").tools}
+
+
+def test_a_near_miss_inside_an_argument_is_refused_and_a_loaded_state_can_be_saved(host):
+    assert host.call("save_state", {"state": {"warm_memroy": {}}}, fails=True)["detail"].endswith("warm_memory?")
+    misspelt = fill(1, "buy", 1, 10, fee=OMIT, fees=3)
+    assert host.call("record_fills", {"fills": [misspelt]}, fails=True)["detail"].endswith("fee?")
+    host.call("save_state", {"state": {"warm_memory": {"bias": "flat"}}})
+    host.call("save_state", host.call("load_state", {}))
+    assert host.call("load_state", {})["warm_memory"] == {"bias": "flat"}
