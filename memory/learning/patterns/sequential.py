@@ -1,0 +1,123 @@
+"""A mixture sequential test of one segment against the rest. Pure; docs/learning.md gives the method."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from memory.performance.columns import Mask
+from memory.performance.metrics import Floats
+
+ALPHA = 0.05
+FEWEST = 10  # observations on each side
+PRIOR_SPREAD = 0.5  # of the difference, in deviations of one observation
+RETIRING_EVIDENCE = 3  # a log likelihood ratio
+
+WIN_RATE, MEAN_RESULT = "win_rate", "mean_result"
+
+_CLIP = 3
+_RAW_AGREEMENT = 2  # standard errors
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The difference of means after each observation. NaN is a value that is not known."""
+
+    values: Floats
+    inside: Mask
+
+    @cached_property
+    def _running(self) -> tuple[Floats, Floats, Floats, Floats]:
+        known = ~np.isnan(self.values)
+        values = np.where(known, self.values, 0)
+        powers = np.array([known, values, values * values])
+        whole, own = powers.cumsum(axis=1), (powers * self.inside).cumsum(axis=1)
+        (n, total, squares), (n1, total1, squares1), (n0, total0, squares0) = whole, own, whole - own
+        with np.errstate(all="ignore"):
+            pooled = _variance(n, total, squares)
+            # A side's own variance may widen the error and never narrow it, or an early run of wins would look sure.
+            error = np.fmax(pooled, _variance(n1, total1, squares1)) / n1
+            error += np.fmax(pooled, _variance(n0, total0, squares0)) / n0
+            return total1 / n1 - total0 / n0, error, pooled, np.minimum(n1, n0)
+
+    @cached_property
+    def z(self) -> Floats:
+        difference, error, pooled, fewer = self._running
+        with np.errstate(all="ignore"):
+            return np.where((pooled > 1e-12) & (fewer > 0), difference / np.sqrt(error), 0)
+
+    @cached_property
+    def log_e(self) -> Floats:
+        """The likelihood of a normal mixture of differences over that of none."""
+        _, error, pooled, fewer = self._running
+        prior = PRIOR_SPREAD**2 * pooled
+        with np.errstate(all="ignore"):
+            share = prior / (prior + error)
+            log_e = (np.log1p(-share) + self.z**2 * share) / 2
+        return np.where((fewer >= FEWEST) & (pooled > 1e-12), log_e, -np.inf)
+
+
+def _variance(n: Floats, total: Floats, squares: Floats) -> Floats:
+    return (squares - total**2 / n) / (n - 1)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Positions count observations. `start` is 0, or follows the retirement of an earlier finding."""
+
+    start: int
+    measure: str
+    is_better: bool
+    z: float
+    confidence: float
+    established: int | None = None
+    retired: int | None = None
+
+
+def follow(won: Mask, results: Floats, inside: Mask, searched: int) -> list[Finding]:
+    """Each finding that was retired, and then the present one if any observation is left.
+
+    `searched` is the number of tests that share ALPHA.
+    """
+    findings: list[Finding] = []
+    start: int | None = 0
+    while start is not None and start < len(inside):
+        findings.append(_find(won[start:], results[start:], inside[start:], searched, start))
+        start = None if findings[-1].retired is None else findings[-1].retired + 1
+    return findings
+
+
+def _find(won: Mask, results: Floats, inside: Mask, searched: int, start: int) -> Finding:
+    wins, raw = Contrast(won.astype(float), inside), Contrast(results, inside)
+    means = Contrast(results.clip(-_CLIP, _CLIP), inside)
+    # Clipping tames outliers, but it also moves the mean of a skewed strategy. So the raw mean has to agree.
+    of_means = np.where(means.log_e > 0, means.log_e, -np.inf)
+    if of_means.max() > 0:
+        of_means[raw.z * np.sign(means.z) < _RAW_AGREEMENT] = -np.inf
+    log_e = np.logaddexp(wins.log_e, of_means) - np.log(2 * searched)
+    confidence = max(1 - float(np.exp(-max(log_e.max(), 0))), 0)
+    crossed = np.flatnonzero(log_e >= -np.log(ALPHA))
+    if not len(crossed):
+        by_mean = abs(means.z[-1]) > abs(wins.z[-1])
+        z = float((means if by_mean else wins).z[-1])
+        return Finding(start, MEAN_RESULT if by_mean else WIN_RATE, z > 0, z, confidence)
+    at = int(crossed[0])
+    measure, contrast = (MEAN_RESULT, means) if of_means[at] > wins.log_e[at] else (WIN_RATE, wins)
+    retired = _retirement(contrast, at)
+    ended = None if retired is None else start + retired
+    return Finding(start, measure, bool(contrast.z[at] > 0), float(contrast.z[-1]), confidence, start + at, ended)
+
+
+def _retirement(contrast: Contrast, at: int) -> int | None:
+    """Where the later observations of either side show that it has come to the other's level: two CUSUM charts.
+
+    They look for half of the difference that was found, since the first look that convinces overstates it.
+    """
+    before, was_inside = contrast.values[: at + 1], contrast.inside[: at + 1]
+    own, rest = float(np.nanmean(before[was_inside])), float(np.nanmean(before[~was_inside]))
+    kept, later, inside = (own - rest) / 2, contrast.values[at + 1 :], contrast.inside[at + 1 :]
+    is_gone = np.zeros(len(later), bool)
+    for side, shortfall in ((inside, rest + kept / 2 - later), (~inside, later - own + kept / 2)):
+        total = np.cumsum(np.nan_to_num(shortfall * side) * kept / np.nanvar(before))
+        is_gone |= total - np.minimum.accumulate(np.minimum(total, 0)) >= RETIRING_EVIDENCE
+    return at + 1 + int(is_gone.argmax()) if is_gone.any() else None
