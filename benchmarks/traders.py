@@ -81,5 +81,5 @@ def first_established(trades: Closed, segment: dict[str, str] | None = None, eve
     for end in ends[::-every][::-1].tolist():
         found = Search.of(trades.only(slice(end)), UTC).established
         if any(segment in (None, pattern.segment) for pattern in found):
-            return end
+            return int(end)
     return None

@@ -119,3 +119,16 @@ class Quality(TextChoices):
     COMPLETE = "complete"
     PARTIAL = "partial"
     MISSING = "missing"
+
+
+class ReviewStatus(TextChoices):
+    PROPOSED = "proposed"
+    APPROVED = "approved"
+    APPLIED = "applied"
+    REJECTED = "rejected"
+
+
+class ReportType(TextChoices):
+    DAILY = "daily"
+    WEEKLY = "weekly"
+    MONTHLY = "monthly"

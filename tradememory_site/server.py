@@ -68,9 +68,13 @@ def _application(overrides: dict[str, Any]) -> Any:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     application = get_wsgi_application()
     get_resolver().check()  # imports the views now, and not under the first request
-    if settings.BACKTEST_ENABLED:
-        runner = import_module("memory.evaluation.schedule")  # its models need Django to be set up
-        threading.Thread(target=runner.run_until, args=(threading.Event(),), daemon=True).start()
+    # By name, since their models need Django to be set up.
+    for module, is_on in {
+        "memory.evaluation.schedule": settings.BACKTEST_ENABLED,
+        "memory.learning.reflection.running": settings.REFLECT_ENABLED,
+    }.items():
+        if is_on:
+            threading.Thread(target=import_module(module).run_until, args=(threading.Event(),), daemon=True).start()
     return application
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,29 @@ def _explorers() -> dict[str, str]:
     return {venue.lower(): address for venue, _, address in pairs}
 
 
-BACKTEST_ENABLED = os.environ.get("BACKTEST_ENABLED", "1").strip().lower() not in ("0", "false", "no", "off")
+def _is_on(name: str) -> bool:
+    return os.environ.get(name, "1").strip().lower() not in ("0", "false", "no", "off")
+
+
+def _role_memory_mode() -> str:
+    given = os.environ.get("ROLE_MEMORY_MODE", "").strip() or "shadow"
+    if given.lower() in ("off", "shadow", "active"):
+        return given.lower()
+    print(f"Warning: ROLE_MEMORY_MODE must be off, shadow or active, not {given!r}. Using shadow.", file=sys.stderr)
+    return "shadow"
+
+
+ROLE_MEMORY_MODE = _role_memory_mode()
+REFLECT_ENABLED = _is_on("TRADEMEMORY_REFLECT")
+REFLECT_SECONDS = _positive("TRADEMEMORY_REFLECT_SECONDS", 300, 86_400)
+JUDGE_URL = os.environ.get("TRADEMEMORY_JUDGE_URL", "").strip()
+JUDGE_MODEL = os.environ.get("TRADEMEMORY_JUDGE_MODEL", "").strip()
+JUDGE_KEY = os.environ.get("TRADEMEMORY_JUDGE_KEY", "").strip()
+JUDGE_TIMEOUT = _positive("TRADEMEMORY_JUDGE_TIMEOUT", 60, 3600)
+if JUDGE_URL and not (re.match(r"https?://[^/]", JUDGE_URL) and JUDGE_MODEL):
+    raise ImproperlyConfigured("TRADEMEMORY_JUDGE_URL must be an http or https URL, with TRADEMEMORY_JUDGE_MODEL set.")
+
+BACKTEST_ENABLED = _is_on("BACKTEST_ENABLED")
 EVALUATE_SECONDS = _positive("TRADEMEMORY_EVALUATE_SECONDS", 300, 86_400)
 EVALUATORS = os.environ.get("TRADEMEMORY_EVALUATORS", "").replace(",", " ").split()
 PRICE_PROVIDER = os.environ.get("TRADEMEMORY_PRICE_PROVIDER", "").strip().lower()

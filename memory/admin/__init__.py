@@ -1,16 +1,18 @@
 """Memory settings: the admin, where people edit notes, limits and who may do what."""
 
 from memory.admin.accounts import AccountAdmin, TokenAdmin
+from memory.admin.adjustments import AdjustmentAdmin
 from memory.admin.base import MemorySettings
 from memory.admin.evaluation import MethodologyAdmin, ProfileAdmin
 from memory.admin.limits import LimitSetAdmin
 from memory.admin.notes import NoteAdmin
 from memory.admin.people import PersonAdmin
 from memory.admin.trades import TradeAdmin
-from memory.models import AccountSettings, LimitSet, Methodology, Note, Person, Profile, Token, Trade
+from memory.models import AccountSettings, Adjustment, LimitSet, Methodology, Note, Person, Profile, Token, Trade
 
 site = MemorySettings()
 site.register(LimitSet, LimitSetAdmin)
+site.register(Adjustment, AdjustmentAdmin)
 site.register(Note, NoteAdmin)
 site.register(AccountSettings, AccountAdmin)
 site.register(Person, PersonAdmin)

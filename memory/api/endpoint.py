@@ -35,23 +35,27 @@ def get(route: str, operation: Operation) -> URLPattern:
     return _route(route, operation, "get")
 
 
-def post(route: str, operation: Operation) -> URLPattern:
-    return _route(route, operation, "post")
+def post(route: str, operation: Operation, *, query: bool = False) -> URLPattern:
+    """With `query`, the fields may also come in the query string."""
+    return _route(route, operation, "post", query)
 
 
-def _route(route: str, operation: Operation, method: str) -> URLPattern:
+def _route(route: str, operation: Operation, method: str, query: bool = False) -> URLPattern:
     def read(request: HttpRequest) -> Any:
         if method == "get":
             return request.query_params.dict()
         # The body is JSON whatever its Content-Type says, and no body is an empty object.
-        return strict_json.loads(_body(request, operation.max_bytes).strip() or b"{}")
+        sent = strict_json.loads(_body(request, operation.max_bytes).strip() or b"{}")
+        return request.query_params.dict() | sent if query and isinstance(sent, dict) else sent
 
     def answer(view: Endpoint, request: HttpRequest) -> Response:
         caller = cast("Caller", request.auth)
         key = request.headers.get("Idempotency-Key", "").strip() if operation.keyed else ""
         return reply(operation(Call(caller.account, caller.actor, key or None), lambda: read(request)))
 
-    view = cast("type[Endpoint]", type(operation.name, (Endpoint,), {method: _documented(operation, method)(answer)}))
+    view = cast(
+        "type[Endpoint]", type(operation.name, (Endpoint,), {method: _documented(operation, method, query)(answer)})
+    )
     return path(route, view.as_view())
 
 
@@ -73,12 +77,12 @@ def reply(body: BaseModel) -> Response:
     return Response(body.model_dump(mode="json"), status)
 
 
-def _documented(operation: Operation, method: str) -> Any:
+def _documented(operation: Operation, method: str, query: bool) -> Any:
     """Describe a route in the OpenAPI schema with the same models that check its input and make its reply."""
     has_body = method == "post"
     errors = [400, 401, 403, 404] + [413] * has_body + [409, 503] * bool(operation.right)
     responses = {200: operation.replies} | dict.fromkeys(errors, ErrorReply)
-    parameters = [] if has_body else _parameters(operation.schema)
+    parameters = [] if has_body and not query else _parameters(operation.schema)
     if operation.keyed:
         description = "The same key again returns the first reply, and records nothing."
         parameters.append(OpenApiParameter("Idempotency-Key", str, "header", description=description))

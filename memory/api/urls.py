@@ -4,13 +4,16 @@ from django.views.generic import TemplateView
 from memory.api import about
 from memory.api.endpoint import get, post
 from memory.operations import (
+    adjustments,
     evaluation,
     executions,
     memories,
     notes,
+    patterns,
     performance,
     plans,
     recall,
+    reports,
     risk,
     state,
     trades,
@@ -54,6 +57,15 @@ urlpatterns = [
     post("owm/end_plan", plans.end_trading_plan),
     get("owm/plans", plans.check_active_plans),
     post("owm/migrate", memories.migrate_memories),
+    post("reflect/run_daily", reports.run_daily, query=True),
+    post("reflect/run_weekly", reports.run_weekly, query=True),
+    post("reflect/run_monthly", reports.run_monthly, query=True),
+    post("reflect/get_insights", reports.get_insights),
+    post("reflect/discover_patterns", patterns.discover_patterns),
+    post("patterns/query", patterns.query_patterns),
+    post("reflect/generate_adjustments", adjustments.generate_adjustments),
+    get("adjustments/query", adjustments.query_adjustments),
+    post("adjustments/update_status", adjustments.update_adjustment_status),
     path("api/schema/", about.Schema.as_view(), name="api-schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
 ]

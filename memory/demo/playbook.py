@@ -29,7 +29,7 @@ class Strategy:
 # fmt: off
 PLAYBOOK = (
     Strategy(
-        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.75, 0.8, 2.0,
+        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.95, 0.92, 2.0,
         (
             "Price left the overnight range at {price} on rising volume. The stop is back inside it, at {stop}.",
             "The session's extreme gave way at {price} on the third test. ATR is expanding and no news is due.",
@@ -44,7 +44,7 @@ PLAYBOOK = (
         ),
     ),
     Strategy(
-        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.5, 0.33, 1.2,
+        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.9, 0.1, 1.2,
         (
             "A quiet range, and {price} is at its edge with RSI stretched. Looking for the midpoint.",
             "The push to {price} found no follow-through. Fading it, with a stop past the spike at {stop}.",
@@ -90,6 +90,12 @@ class Play:
     decision: dict[str, Any]
     outcome: dict[str, Any] | None  # None while it is still open
     closes_at: datetime
+
+    def cut_to(self, factor: Decimal) -> "Play":
+        outcome = self.outcome and self.outcome | {
+            name: round(self.outcome[name] * factor, 2) for name in ("pnl", "fees")
+        }
+        return Play(self.decision | {"lot_size": self.decision["lot_size"] * factor}, outcome, self.closes_at)
 
 
 def play(strategy: Strategy, at: datetime, prices: Market, random: Random, *, oversize: int = 1) -> Play:

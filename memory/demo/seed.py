@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from audit import clock
+from memory import sessions
 from memory.demo.perps import plan_perps
 from memory.demo.playbook import PLAYBOOK, Play, Strategy, play
 from memory.demo.recalling import plan_plans, recalled
@@ -18,10 +19,13 @@ from memory.demo.story import Story
 from memory.demo.venue import checks_of, filtered_event
 from memory.facts.actor import Actor
 from memory.importers.importing import ImportOptions, import_statements, parse_statement
+from memory.journal.exposure import Exposure
 from memory.journal.facts import DecisionRefused
 from memory.journal.hindsight import annotate_all
 from memory.journal.requests import Annotation, Decision, Event, Outcome
 from memory.journal.voids import Void, void
+from memory.learning.adjustments.adapting import adapt
+from memory.learning.reflection.running import catch_up
 from memory.models import Account, AccountSettings
 from memory.risk.limits import Scope, set_limits
 from memory.risk.notes import NoteInput, save_note
@@ -70,6 +74,7 @@ def ensure_demo(owner: Actor, say: Callable[[str], None]) -> Account | None:
         plan_perps(story)
         plan_scoring(story)
         plan_plans(story)
+        _plan_reflection(story)
         story.tell()
     return story.account
 
@@ -86,6 +91,13 @@ def _plan_housekeeping(story: Story) -> None:
     stricter = _NOTES[0] | {"statement": "No new positions in the hour before US payrolls, CPI or a Fed decision."}
     story.at(days[48] + _EVENING, save_note, note=NoteInput.parse(stricter), note_id="N-0001", **owner)
     story.at(days[45] + _EVENING, _import, story, sample_statement(days[:45], story.prices, story.random))
+
+
+def _plan_reflection(story: Story) -> None:
+    """Limits adapt each night, as they would under `serve`."""
+    for day in story.days[:-1]:
+        story.at(day + timedelta(hours=23), adapt, story.account, "demo", patterns=day.weekday() == 4)
+    story.at(story.now, catch_up, story.account, "demo")
 
 
 def _import(story: Story, data: bytes) -> None:
@@ -118,6 +130,13 @@ def _plan_trades(story: Story) -> None:
 
 
 def _decide(story: Story, strategy: Strategy, trade: Play, *, defiant: bool = False, misreported: bool = False) -> None:
+    about = {name: trade.decision[name] for name in ("strategy", "symbol", "direction")}
+    if (
+        cut := Exposure.now_of(story.account)
+        .adaptation(strategy.mode)
+        .cut(session=sessions.session_at(clock.now()), **about)
+    ):
+        trade = trade.cut_to(cut.factor)
     decision = trade.decision
     if strategy is PLAYBOOK[0]:
         decision = decision | checks_of(decision["market_context"]["price"], decision["direction"] == "long", 18)

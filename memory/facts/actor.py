@@ -18,6 +18,7 @@ class Right(Enum):
     ATTEST = "attest an origin"
     RECALL = "recall, which is recorded"
     PLAN = "save plans or state"
+    REFLECT = "reflect or review adjustments"
     NOTE = "save notes"
     TIGHTEN = "change limits"
     PRICE = "record prices"
@@ -33,7 +34,7 @@ class Right(Enum):
 RUNNER = "runner"
 TRUSTED_LOCAL = "trust-local"  # the door of clients without a token
 
-_AGENT = {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.RECALL, Right.PLAN}
+_AGENT = {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.RECALL, Right.PLAN, Right.REFLECT}
 _RIGHTS: dict[str, set[Right]] = {
     Role.OWNER: set(Right),
     Role.TRADER: set(Right) - {Right.MANAGE},
@@ -41,7 +42,7 @@ _RIGHTS: dict[str, set[Right]] = {
     TokenKind.BOT: _AGENT,
     TokenKind.ASSISTANT: _AGENT | {Right.CONFIRM, Right.TEACH, Right.NOTE, Right.TIGHTEN},
     TokenKind.FEED: {Right.EXECUTE, Right.PRICE, Right.RECALL},
-    RUNNER: {Right.EVALUATE, Right.PRICE},
+    RUNNER: {Right.EVALUATE, Right.PRICE, Right.REFLECT},
     TokenKind.READER: set(),
 }
 

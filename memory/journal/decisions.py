@@ -126,7 +126,16 @@ def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, exec
         account=exposure.settings,
     )
     return Candidate(
-        agent, fact.symbol, fact.mode, fact.lot_size, fact.session, fact.strategy, fact.confidence, risk, executed
+        agent,
+        fact.symbol,
+        fact.direction,
+        fact.mode,
+        fact.lot_size,
+        fact.session,
+        fact.strategy,
+        fact.confidence,
+        risk,
+        executed,
     )
 
 

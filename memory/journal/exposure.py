@@ -12,7 +12,8 @@ from memory.amounts import ZERO, total
 from memory.facts.rows import Rows
 from memory.inputs.zones import day_around
 from memory.journal.executions.realised import redated
-from memory.models import Account, AccountSettings, CashMovement, Fill, LimitSet, Trade, VoidedTrade
+from memory.models import Account, AccountSettings, Adjustment, CashMovement, Fill, LimitSet, Trade, VoidedTrade
+from memory.risk.adaptive import Adaptation, explained, narrowed
 from memory.risk.facts import Violation
 from memory.risk.judge import Candidate, Snapshot, Verdict, judge_entry, judge_loss
 from memory.risk.limits import Limits, applies
@@ -46,15 +47,27 @@ class Exposure:
     def limits_for(self, *, agent: str, symbol: str) -> list[tuple[LimitSet, Limits]]:
         return [(row, limits) for row, limits in self._limit_sets if applies(row, agent=agent, symbol=symbol)]
 
+    def adaptation(self, mode: str, since: datetime | None = None) -> Adaptation:
+        """What is in force now, and already was at `since`."""
+        in_force = [one for one in self._adjustments if one.mode == mode and one.is_in_force(self.now)]
+        return Adaptation([one for one in in_force if not (since and one.applied_at and since < one.applied_at)])
+
+    @cached_property
+    def _adjustments(self) -> list[Adjustment]:
+        return list(self.rows.stored(Adjustment).filter(lifted_at=None).exclude(applied_at=None).order_by("index"))
+
     def judge_entry(self, candidate: Candidate, *, at: datetime, counted: Trade | None = None) -> Verdict:
         """`counted` is the candidate's own row, if fills have already made it one."""
-        verdict = Verdict()
+        # A trade that was decided before an adjustment is not held to it.
+        decided = min(at, (counted and counted.decided_at) or at) if candidate.executed else self.now
+        adaptation = self.adaptation(candidate.mode, decided)
+        verdict, cut = Verdict(adaptation.retirements(candidate.strategy)), adaptation.cut_for(candidate)
         for key, limits, scope in self._scopes(candidate.agent, candidate.symbol, candidate.mode):
             snapshot = self._snapshot(candidate, limits, scope, at)
             if counted and all(getattr(counted, name) == value for name, value in scope.items()):
                 snapshot = self._without(counted, snapshot, at)
-            one = judge_entry(candidate, key, limits, snapshot)
-            verdict.violations += one.violations
+            one = judge_entry(candidate, key, narrowed(limits, cut) if cut else limits, snapshot)
+            verdict.violations += [explained(found, cut) if cut else found for found in one.violations]
             verdict.warnings += [warning for warning in one.warnings if warning not in verdict.warnings]
         return verdict
 
@@ -80,8 +93,8 @@ class Exposure:
 
     def _scopes(self, agent: str, symbol: str, mode: str) -> Iterator[tuple[str, Limits, dict[str, str]]]:
         for row, limits in self.limits_for(agent=agent, symbol=symbol):
-            narrowed = {"agent": row.agent and agent, "symbol": row.symbol}
-            yield row.key, limits, {"mode": mode} | {name: value for name, value in narrowed.items() if value}
+            about = {"agent": row.agent and agent, "symbol": row.symbol}
+            yield row.key, limits, {"mode": mode} | {name: value for name, value in about.items() if value}
 
     def _snapshot(self, candidate: Candidate, limits: Limits, scope: dict[str, str], at: datetime) -> Snapshot:
         # An intention is judged as of now, or an old timestamp would get it past a limit.

@@ -5,7 +5,8 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from django.db.models import Q, QuerySet
+from django.db.models import FloatField, Q, QuerySet
+from django.db.models.functions import Cast
 from pydantic import Field
 
 from audit import ledger
@@ -47,10 +48,15 @@ class ListFilters(Filters):
     result: Annotated[words.Result, fields.any_case()] | None = None
     breached: bool | None = None
     attested: bool | None = None
+    sealed: bool | None = None
+    confidence: Annotated[Literal["low", "medium", "high"], fields.any_case()] | None = Field(
+        None, description="Under 0.5, up to 0.7, or above."
+    )
     voided: bool = Field(False, description="Only the trades that were voided, or had an outcome voided.")
     q: fields.Label | None = Field(None, description="Words in the id, symbol, strategy, agent or any text.")
 
 
+_BANDS = {"low": Q(stated__lt=0.5), "medium": Q(stated__range=(0.5, 0.7)), "high": Q(stated__gt=0.7)}
 _SEARCHED = ("key", "symbol", "strategy", "agent", "reasoning", "exit_reasoning", "lessons", "comment", "tag_keys")
 
 
@@ -161,8 +167,15 @@ class Selection:
             trades = trades.filter(**{f"{column}__contains": f"\n{name.casefold()}\n"}) if name else trades
         if not isinstance(filters, ListFilters):
             return trades.filter(status__in=self.statuses)
-        wanted = {"result": filters.result, "breached": filters.breached, "attested": filters.attested}
+        wanted = {
+            "result": filters.result,
+            "breached": filters.breached,
+            "attested": filters.attested,
+            "sealed": filters.sealed,
+        }
         trades = trades.filter(**{name: value for name, value in wanted.items() if value is not None})
+        if filters.confidence:
+            trades = trades.alias(stated=Cast("confidence", FloatField())).filter(_BANDS[filters.confidence])
         for word in (filters.q or "").split()[:20]:
             trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
         return trades.filter(status__in=[filters.status] if filters.status else self.statuses)

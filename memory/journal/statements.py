@@ -182,7 +182,9 @@ class _Clerk:
         ticket, session = line.ticket, sessions.session_at(line.ticket.opened_at)
         if known is None:
             risk = Risk(None, "a statement has no initial stop")
-            candidate = Candidate("", ticket.symbol, line.mode, ticket.quantity, session, "", None, risk, executed=True)
+            candidate = Candidate(
+                "", ticket.symbol, ticket.direction, line.mode, ticket.quantity, session, "", None, risk, executed=True
+            )
             breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
         elif known.import_id or known.position:
             breaches = []

@@ -23,7 +23,7 @@ _VENUE_CLOCK = timedelta(seconds=5)
 NO_FEES = "no fees were reported"
 
 # What a trade keeps when its decision arrives after other facts.
-_OUTLASTING = ("evidence", "breached", "tags", "tag_keys")
+_OUTLASTING = ("evidence", "breached", "broken_rules", "tags", "tag_keys")
 
 
 def fold(entries: Iterable[Entry], trade: Trade | None = None) -> Trade | None:
@@ -49,7 +49,11 @@ def apply(trade: Trade | None, fact: Fact, entry: Entry) -> Trade | None:
     elif trade and isinstance(fact, facts.TradeAnnotated):
         _annotate(trade, fact, Actor.of(entry))
     if trade and isinstance(fact, facts.TradeFact):
-        trade.breached |= bool(fact.breaches) and not isinstance(fact, facts.DecisionRefused)
+        if fact.breaches and not isinstance(fact, facts.DecisionRefused):
+            trade.breached = True
+            trade.broken_rules = sorted(
+                {*trade.broken_rules, *(one.code for one in fact.breaches if not one.by_result)}
+            )
         if not (isinstance(fact, facts.OriginAttested) and fact.fills):
             trade.evidence = trade.evidence + [one.body() for one in fact.evidence if one.body() not in trade.evidence]
         conclude(trade)
@@ -111,6 +115,7 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         opened_at=entry.occurred_at,
         reasoned_at=entry.recorded_at,
         sealed=not fact.remembered,
+        remembered=bool(fact.remembered),
         timed=fact.timed or not fact.remembered,
         decided_price=fact.price,
         named_frameworks=[] if fact.executed else [one.body() for one in fact.methodologies],

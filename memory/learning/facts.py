@@ -35,6 +35,7 @@ class RecallMade(Answered):
     base_rate: str
     methodologies: list[Framework]
     notes: list[str]
+    cases: list[str] | None = None  # the ids of their trades
 
 
 class PlanMade(Answered):

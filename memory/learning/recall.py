@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from django.conf import settings
 from pydantic import Field
 
 from audit.proofs.entry import Entry
@@ -20,14 +21,17 @@ from memory.journal.repeats import answered_under
 from memory.journal.setups import Setup, regime_parts, setup_of
 from memory.journal.terms import words_in
 from memory.learning import guidance
+from memory.learning.cases import roles
+from memory.learning.cases.making import standing_cases
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
 from memory.learning.semantic import Belief, Record, beliefs
-from memory.models import Account, Methodology, Note, Trade
+from memory.models import Account, Methodology, Note, RoleCase, Trade
 
 MOST_MEMORIES = 1000
 SIMILAR_LOSSES = 3
+MOST_CASES = 3
 
 MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
 
@@ -50,7 +54,7 @@ class RecallQuery(Request):
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
     at: fields.DateOrTime | None = Field(None, description="Only trades that had closed by then, for backtests.")
     as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
-    role: fields.Label | None = Field(None, description="Who is asking, such as trader or technical_analyst.")
+    role: fields.Label | None = Field(None, description=f"Who is asking, for role cases: {', '.join(roles.ROLES)}.")
     use_hybrid: bool = Field(True, description="No effect.")
     hybrid_alpha: fields.Number | None = Field(None, description="No effect.")
 
@@ -152,6 +156,18 @@ class Recollection:
         said = words_in(*setup.words, self.query.strategy_name or "", setup.regime, sessions.label(setup.session))
         return guidance.methodologies_for(self.memory.account, said, self.memory.index)
 
+    @cached_property
+    def cases(self) -> list[RoleCase]:
+        """The most similar of those for the role that asks. There are none unless role memory is active."""
+        role, memory, episodes = roles.role_named(self.query.role or ""), self.memory, self.scores.episodes
+        if not role or settings.ROLE_MEMORY_MODE != roles.ACTIVE:
+            return []
+        cases = standing_cases(memory.account, self.query.mode, memory.index)
+        for_role = {key for key, named in cases.values_list("key", "roles") if role in named}
+        among = np.flatnonzero([key in for_role for key in episodes["key"]])
+        keys = list(episodes.only(best(self.scores.parts["similarity"], among, MOST_CASES))["key"])
+        return sorted(cases.filter(key__in=keys), key=lambda case: keys.index(case.key))
+
     def _losses(self, most: int) -> np.ndarray:
         return best(self.scores.parts["similarity"], np.flatnonzero(self.scores.episodes.lost), most)
 
@@ -184,6 +200,7 @@ def recall(
         "base_rate": found.base_rate_in_words,
         "methodologies": [Framework(name=one.name, version=one.version) for one, _ in found.methodologies],
         "notes": [note.key for note in found.notes],
+        "cases": [case.key for case in found.cases] or None,
     }
     with writing(account, actor, Right.RECALL) as writer:
         first = answered_under(writer, idempotency_key, digest)

@@ -28,7 +28,7 @@ Review my trading on {day}, using the Trading Memory tools.
 1. Call list_activity with start and end {day}. Say what it left out, and name any breach of a limit.
 2. Call get_trade_reflection for the best trade, the worst, and each breach. Judge the decision, not its P&L.
 3. Call get_agent_state for drawdown, streaks and signs of tilt.
-4. Call get_behavioral_analysis and get_strategy_knowledge for the strategies that were traded.
+4. Call get_insights with date {day}, for patterns and limit changes, and get_behavioral_analysis.
 5. Call check_active_plans, and point out any that expire soon or can never trigger.
 
 Then write a short review: what happened, where I kept or broke my rules, and one thing to watch in my process.

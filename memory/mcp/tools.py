@@ -13,7 +13,21 @@ from memory.errors import Forbidden, Invalid, TooLarge, quoted
 from memory.inputs import strict_json
 from memory.journal.previews import Answer
 from memory.models import Account
-from memory.operations import evaluation, executions, memories, notes, plans, recall, risk, state, trades, writes
+from memory.operations import (
+    adjustments,
+    evaluation,
+    executions,
+    memories,
+    notes,
+    patterns,
+    plans,
+    recall,
+    reports,
+    risk,
+    state,
+    trades,
+    writes,
+)
 from memory.operations.base import Call, Operation
 
 KEY = "idempotency_key"
@@ -24,6 +38,7 @@ TOOLS = {
         *(state.load_state, state.save_state, memories.get_agent_state, recall.recall_memories, recall.remember_trade),
         *(memories.get_strategy_performance, memories.get_strategy_knowledge, memories.get_behavioral_analysis),
         *(trades.get_trade_reflection, trades.list_activity),
+        *(reports.get_insights, patterns.query_patterns, adjustments.query_adjustments),
         *(plans.create_trading_plan, plans.check_active_plans, plans.end_trading_plan),
         *(writes.record_decision, writes.preview, writes.confirm, executions.record_fills, writes.record_outcome),
         *(writes.record_event, risk.get_constraints, risk.check_trade, risk.tighten_constraints),

@@ -154,6 +154,85 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Adjustment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                (
+                    "cause",
+                    models.TextField(help_text="Names the streak, drawdown or pattern, so that each is answered once."),
+                ),
+                ("adjustment_type", models.TextField(verbose_name="type")),
+                ("segment", models.JSONField(help_text="The trades that it is about. Empty for all of them.")),
+                (
+                    "factor",
+                    memory.models.exact.ExactDecimalField(
+                        help_text="Of the user's size limits. 1 spares the segment general cuts, and 0 ends it."
+                    ),
+                ),
+                ("parameter", models.TextField()),
+                ("old_value", memory.models.exact.ExactDecimalField()),
+                ("new_value", memory.models.exact.ExactDecimalField()),
+                ("reason", models.TextField()),
+                ("recovery", models.TextField()),
+                ("evidence", models.JSONField()),
+                ("source_pattern_id", models.TextField(blank=True)),
+                ("confidence", memory.models.exact.ExactDecimalField(null=True)),
+                ("at", models.DateTimeField(help_text="The close of the trade that called for it.")),
+                ("created_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField(null=True)),
+                (
+                    "status",
+                    models.TextField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("approved", "Approved"),
+                            ("applied", "Applied"),
+                            ("rejected", "Rejected"),
+                        ]
+                    ),
+                ),
+                (
+                    "applied_at",
+                    models.DateTimeField(help_text="Since when it is enforced. Null while it is not.", null=True),
+                ),
+                ("reviewed_by", models.TextField(blank=True)),
+                ("reviewed_by_person", models.BooleanField(default=False)),
+                ("lifted_at", models.DateTimeField(null=True)),
+                ("lift_reason", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "limit adjustment",
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="adjustment_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="adjustment_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Breach",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -861,6 +940,55 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ReflectionReport",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("version", models.IntegerField()),
+                ("digest", models.TextField()),
+                (
+                    "report_type",
+                    models.TextField(choices=[("daily", "Daily"), ("weekly", "Weekly"), ("monthly", "Monthly")]),
+                ),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("period_start", models.DateTimeField()),
+                ("period_end", models.DateTimeField()),
+                ("generated_at", models.DateTimeField()),
+                ("total_trades", models.IntegerField()),
+                ("winners", models.IntegerField()),
+                ("net_pnl", memory.models.exact.ExactDecimalField()),
+                ("currency", models.TextField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="reflectionreport_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="reflectionreport_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="RequestKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -886,6 +1014,55 @@ class Migration(migrations.Migration):
                         condition=models.Q(("valid_to__isnull", True)),
                         fields=("account", "key"),
                         name="requestkey_current",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="RoleCase",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("version", models.IntegerField()),
+                ("symbol", models.TextField()),
+                (
+                    "mode",
+                    models.TextField(
+                        choices=[("live", "Live"), ("paper", "Paper"), ("backtest", "Backtest"), ("shadow", "Shadow")]
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("roles", models.JSONField()),
+                ("situation", models.TextField()),
+                ("outcome", models.TextField()),
+                ("lesson", models.TextField()),
+                ("grade", models.TextField(blank=True)),
+                ("assessment", models.TextField()),
+                ("cause", models.TextField(blank=True, help_text="As a model judged it.")),
+                ("explanation", models.TextField(blank=True)),
+                ("judge_model", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [models.Index(fields=["account", "mode", "at"], name="case_by_time")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="rolecase_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="rolecase_current",
                     ),
                 ],
             },
@@ -1154,6 +1331,7 @@ class Migration(migrations.Migration):
                 ("reasoning", models.TextField(blank=True)),
                 ("reasoned_at", models.DateTimeField(help_text="When the reasoning reached the server.", null=True)),
                 ("sealed", models.BooleanField(default=False)),
+                ("remembered", models.BooleanField(default=False, help_text="It was told whole, after its close.")),
                 ("market_context", models.TextField(blank=True, help_text="JSON text, as it was sent.")),
                 ("regime", models.TextField(blank=True)),
                 ("volatility", models.TextField(blank=True)),
@@ -1227,6 +1405,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("breached", models.BooleanField(default=False)),
+                (
+                    "broken_rules",
+                    models.JSONField(default=list, help_text="The limits that its entry went over, whatever its P&L."),
+                ),
                 ("book", models.TextField(blank=True, help_text="Where its fills are netted.")),
                 (
                     "position",

@@ -5,6 +5,7 @@ from memory.models.evaluation import Candle, Methodology, PriceBatch, Profile, R
 from memory.models.executions import CashMovement, Fill
 from memory.models.learning import Plan, Recall, SavedState
 from memory.models.people import Person, SignInAttempt, SignInLink
+from memory.models.reflection import Adjustment, ReflectionReport, RoleCase
 from memory.models.risk import Breach, LimitSet, Note
 from memory.models.statements import Import
 from memory.models.trades import RequestKey, Trade, VoidedTrade
@@ -12,6 +13,7 @@ from memory.models.trades import RequestKey, Trade, VoidedTrade
 __all__ = [
     "Account",
     "AccountSettings",
+    "Adjustment",
     "Breach",
     "Candle",
     "CashMovement",
@@ -29,7 +31,9 @@ __all__ = [
     "Profile",
     "Projection",
     "Recall",
+    "ReflectionReport",
     "RequestKey",
+    "RoleCase",
     "Run",
     "SavedState",
     "SignInAttempt",

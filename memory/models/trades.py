@@ -41,6 +41,7 @@ class Trade(Projection):
     reasoning = models.TextField(blank=True)
     reasoned_at = models.DateTimeField(null=True, help_text="When the reasoning reached the server.")
     sealed = models.BooleanField(default=False)
+    remembered = models.BooleanField(default=False, help_text="It was told whole, after its close.")
     market_context = models.TextField(blank=True, help_text="JSON text, as it was sent.")
     regime = models.TextField(blank=True)
     volatility = models.TextField(blank=True)
@@ -81,6 +82,7 @@ class Trade(Projection):
     no_r_reason = models.TextField(blank=True)
     result = models.TextField(choices=Result, blank=True)
     breached = models.BooleanField(default=False)
+    broken_rules = models.JSONField(default=list, help_text="The limits that its entry went over, whatever its P&L.")
 
     book = models.TextField(blank=True, help_text="Where its fills are netted.")
     position = models.JSONField(null=True, help_text="What its fills add up to, so that the next needs no replay.")

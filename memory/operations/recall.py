@@ -8,17 +8,20 @@ from pydantic import BaseModel, Field
 
 from memory.facts.actor import Right
 from memory.journal import recording
+from memory.journal.exposure import Exposure
 from memory.journal.requests import Remembrance
 from memory.journal.setups import setup_of
 from memory.learning import recall
+from memory.learning.adjustments.adapting import adapt_after_close
 from memory.learning.conditions import Reading
 from memory.learning.plans import check_plans
 from memory.models import Trade
-from memory.operations import memories, notes, plans, replies
+from memory.operations import cases, memories, notes, plans, replies
 from memory.operations.base import Call, operation
 from memory.operations.memories import Behavior
 from memory.operations.notes import NoteRecord
 from memory.operations.plans import Plans
+from memory.operations.risk import enforced_limits
 from memory.words import Direction, Result
 
 # The names that clients of tradememory-protocol read.
@@ -92,6 +95,7 @@ class DriftSummary(BaseModel):
 
 class _NotesFirst(BaseModel):
     notes: list[NoteRecord] = Field(description="The person's own, hard ones first. They outrank the rest.")
+    precedence: list[cases.Guidance] | None = Field(description="If a role was given: what outranks what.")
 
 
 class RecallReply(replies.Written, _NotesFirst):
@@ -110,6 +114,7 @@ class RecallReply(replies.Written, _NotesFirst):
     similar_losses: list[Episode]
     knowledge: list[str] = Field(description="The semantic memories that bear on it, in words.")
     methodologies: list[MatchedMethodology]
+    role_cases: list[cases.Case] = Field(description="Only for a matching role, and with ROLE_MEMORY_MODE=active.")
     behaviors: list[Behavior] | None = Field(description="If memory_types has procedural.")
     plans: Plans | None = Field(description="If memory_types has prospective.")
     drift_summary: DriftSummary
@@ -123,6 +128,7 @@ def remember_trade(call: Call, request: Remembrance) -> RememberReply:
     closed is a memory already.
     """
     result = recording.record(request=request, **call.writing)
+    adapt_after_close(call.account, call.actor.via)
     entry, trade = result.entry, result.trade
     setup = setup_of(
         {"description": request.market_context, "regime": request.context_regime, "session": request.session}
@@ -148,9 +154,13 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     active = "prospective" in wanted and plans.described(
         check_plans(call.account, reading, mode=request.mode, now=memory.now, index=memory.index)
     )
+    about = {"agent": call.actor.name, "symbol": request.symbol, "mode": request.mode}
+    limits = enforced_limits(Exposure.now_of(call.account), **about) if request.role else None
     return RecallReply(
         **replies.written(entry, duplicate),
         notes=notes.described(found.notes),
+        precedence=cases.precedence(found, limits) if limits else None,
+        role_cases=[cases.described(case) for case in found.cases],
         recall_id=entry.body["recall_id"],
         query_symbol=request.symbol,
         query_context=request.market_context,

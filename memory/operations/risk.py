@@ -11,16 +11,19 @@ from memory.inputs import fields
 from memory.inputs.schema import Request
 from memory.journal.exposure import Exposure
 from memory.journal.instruments import market_of, risk_at_stop
+from memory.learning.adjustments.causes import STREAKS
+from memory.operations.adjustments import AdjustmentRecord, described
 from memory.operations.base import Call, operation
 from memory.operations.replies import Violation, Written, violations, written
 from memory.risk.judge import Candidate, Risk, Verdict
-from memory.risk.limits import Scope, set_limits, strictest
+from memory.risk.limits import Limits, Scope, set_limits, strictest
 from memory.words import Mode
 
 
 class ConstraintsQuery(Request):
     agent_id: fields.Label | None = Field(None, description="Default: the token's agent.")
     symbol: fields.Symbol | None = Field(None, description="Adds the limits that are narrowed to this symbol.")
+    mode: fields.Mode = Mode.LIVE
     strategy: fields.Label | None = Field(None, description="No effect: every strategy's limits are returned.")
     recalculate: bool = Field(False, description="No effect: the reply is always current.")
 
@@ -36,7 +39,7 @@ class StrategyConstraints(BaseModel):
 
 
 class RiskConstraints(BaseModel):
-    """The strictest of the limits that apply. Null means no such limit."""
+    """The strictest of the limits that apply, as adjusted. Null means no such limit."""
 
     max_lot_size: float | None
     risk_per_trade_percent: float | None
@@ -48,6 +51,7 @@ class RiskConstraints(BaseModel):
     strategy_constraints: dict[str, StrategyConstraints]
     last_updated: datetime | None
     reason: str
+    adjustments: list[AdjustmentRecord] = Field(description="Those in force. A cut for a direction shows only here.")
 
 
 class ProtocolConstraints(RiskConstraints):
@@ -56,10 +60,12 @@ class ProtocolConstraints(RiskConstraints):
     risk_per_trade_pct: float | None
     daily_loss_limit: float | None
     updated_at: datetime | None
-    status: Literal["active", "stopped"] = Field(description="Stopped once today's live loss has reached a limit.")
-    session_adjustments: dict[str, float] = Field(description="0 for a session that is not allowed, and otherwise 1.")
-    scale_factor: float = Field(1, description="Limits are never scaled.")
-    consecutive_loss_limit: int | None = None
+    status: Literal["active", "reduced", "stopped"] = Field(
+        description="Stopped once today's loss has reached a limit. Reduced while an adjustment cuts any."
+    )
+    session_adjustments: dict[str, float] = Field(description="A session's own factor, or 0 if it is not allowed.")
+    scale_factor: float = Field(description="The share of the person's size limits that is left. It has been applied.")
+    consecutive_loss_limit: int = Field(min(STREAKS), description="The losing streak at which sizes are cut.")
     kelly_fraction: float = 0
 
 
@@ -110,20 +116,33 @@ class TightenedReply(Written):
     constraints: ProtocolConstraints
 
 
+def enforced_limits(exposure: Exposure, *, agent: str, symbol: str, mode: str) -> Limits:
+    own = strictest(limits for _, limits in exposure.limits_for(agent=agent, symbol=symbol))
+    return exposure.adaptation(mode).shown(own, symbol)
+
+
 def constraints_of(exposure: Exposure, *, agent: str, symbol: str = "", mode: str = Mode.LIVE) -> ProtocolConstraints:
-    applying = exposure.limits_for(agent=agent, symbol=symbol)
-    limits = strictest(limits for _, limits in applying)
-    changed_at = max((row.changed_at for row, _ in applying), default=None)
+    sets, adaptation = [row for row, _ in exposure.limits_for(agent=agent, symbol=symbol)], exposure.adaptation(mode)
+    limits, in_force = enforced_limits(exposure, agent=agent, symbol=symbol, mode=mode), adaptation.in_force
+    changed_at = max(
+        [*(row.changed_at for row in sets), *(one.applied_at for one in in_force if one.applied_at)], default=None
+    )
+    reasons = [*(row.reason for row in sets if row.reason), *(f"{one.key}: {one.reason}" for one in in_force)]
     allowed = sessions.STANDARD if limits.allowed_sessions is None else limits.allowed_sessions
+    status = "reduced" if any(one.factor < 1 for one in in_force) else "active"
+    general = adaptation.cut(symbol=symbol)
+    of_session = {one.segment["session"]: one.factor for one in in_force if one.segment.keys() == {"session"}}
     return ProtocolConstraints(
-        **limits.model_dump() | {"restricted_strategies": limits.restricted_strategies or []},
+        **limits.model_dump(),
         last_updated=changed_at,
         updated_at=changed_at,
-        reason=" ".join(row.reason for row, _ in applying if row.reason) if applying else "No limits are set.",
+        reason=" ".join(reasons) if sets or in_force else "No limits are set.",
+        adjustments=[described(one) for one in in_force],
         risk_per_trade_pct=limits.risk_per_trade_percent,
         daily_loss_limit=limits.max_daily_loss,
-        status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=mode) else "active",
-        session_adjustments={session: session in allowed for session in sessions.STANDARD},
+        status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=mode) else status,
+        scale_factor=general.factor if general else 1,
+        session_adjustments={name: of_session.get(name, 1) * (name in allowed) for name in sessions.STANDARD},
     )
 
 
@@ -134,7 +153,9 @@ def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
     agent = own if (request.agent_id or own).casefold() == own.casefold() else request.agent_id or own
     if agent != own:
         warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
-    constraints = constraints_of(Exposure.now_of(call.account), agent=agent, symbol=request.symbol or "")
+    constraints = constraints_of(
+        Exposure.now_of(call.account), agent=agent, symbol=request.symbol or "", mode=request.mode
+    )
     flat = {name: getattr(constraints, name) for name in RiskConstraints.model_fields}
     return ConstraintsReply(**flat, agent_id=agent, constraints=constraints, warnings=warnings)
 
@@ -158,7 +179,16 @@ def check_trade(call: Call, request: Proposal) -> CheckReply:
             risk = risk_at_stop(
                 **trade, market=market, price=request.price, multiplier=request.multiplier, account=exposure.settings
             )
-        about = (agent, request.symbol, request.mode, size, session, request.strategy, request.confidence)
+        about = (
+            agent,
+            request.symbol,
+            request.direction,
+            request.mode,
+            size,
+            session,
+            request.strategy,
+            request.confidence,
+        )
         return exposure.judge_entry(Candidate(*about, risk, executed=False), at=exposure.now)
 
     verdict = judged(request.lot_size)

@@ -15,6 +15,7 @@ from memory.journal.exposure import Exposure
 from memory.learning import state
 from memory.learning.affective import streak
 from memory.learning.guidance import notes_about
+from memory.learning.patterns.search import search
 from memory.learning.scope import Memory
 from memory.models import Trade
 from memory.operations import notes
@@ -23,6 +24,8 @@ from memory.operations.notes import NoteRecord
 from memory.operations.replies import Written, written
 from memory.operations.risk import ProtocolConstraints, constraints_of
 from memory.performance.report import Report
+
+MOST_EVIDENCE = 20
 
 
 class StateQuery(Request):
@@ -42,9 +45,11 @@ class Position(BaseModel):
 
 
 class Insight(BaseModel):
+    """An established pattern, in all of the account's memory."""
+
     pattern: str
     confidence: float
-    evidence: list[str]
+    evidence: list[str] = Field(description=f"The last {MOST_EVIDENCE} of its trades at most.")
     created_at: datetime
 
 
@@ -106,7 +111,7 @@ def load_state(call: Call, request: StateQuery) -> SessionState:
         "session_id": str(saved.content.get("session_id") or f"sess-{memory.now:%Y-%m-%d}-001"),
         "last_active": saved.at or memory.now,
         "warm_memory": saved.content.get("warm_memory") or {},
-        "curated_insights": [],
+        "curated_insights": _insights(memory),
         "risk_constraints": constraints_of(Exposure.now_of(call.account), agent=saved.agent, mode=request.mode),
         "performance": _performance(memory),
     }
@@ -126,6 +131,18 @@ def save_state(call: Call, request: state.SaveState) -> SavedReply:
     """End a session with this, to keep a name, a personality, a session id and warm memory for the next."""
     entry, duplicate = state.save_state(request=request, **call.writing)
     return SavedReply(**written(entry, duplicate), agent_id=entry.body["agent_id"])
+
+
+def _insights(memory: Memory) -> list[Insight]:
+    return [
+        Insight(
+            pattern=one.description,
+            confidence=round(one.confidence, 4),
+            evidence=list(one.evidence["key"][-MOST_EVIDENCE:]),
+            created_at=one.established_at,
+        )
+        for one in search(memory).established
+    ]
 
 
 def _position(trade: Trade, prices: Prices) -> Position:

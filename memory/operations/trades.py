@@ -12,6 +12,7 @@ from memory.inputs.schema import Request
 from memory.journal.explorers import explorer_url
 from memory.journal.hindsight import trade_named
 from memory.journal.selection import IN_ACTIVITY, AnyDomain, Filters, Selection
+from memory.learning.reflection.grading import AfterTrade
 from memory.models import Trade
 from memory.operations.base import Call, operation
 from memory.operations.paging import Paged, page_of
@@ -73,8 +74,8 @@ class TradeRecord(_Listed):
     exit_reasoning: str | None
     slippage: float | None
     execution_quality: float | None
-    lessons: str | None
-    grade: str | None
+    lessons: str | None = Field(description="Those that were sent, or else reflection's. The same holds for tags.")
+    grade: Literal["A", "B", "C", "D", "F"] | None = Field(description="For the process, and not for the P&L.")
 
 
 class MarketOutcome(BaseModel):
@@ -128,8 +129,19 @@ class TradeQuery(Request):
     trade_id: fields.TradeId
 
 
+class Criterion(BaseModel):
+    name: str
+    points: int
+    worth: int
+    finding: str
+
+
 class Reflection(TradeRecord):
     success: bool = True
+    rubric: list[Criterion]
+    no_grade_reason: str | None
+    reflection_tags: list[str]
+    reflection_lessons: list[str]
     frameworks: list[str]
     warnings: list[str]
 
@@ -143,6 +155,7 @@ def _record(trade: Trade) -> TradeRecord:
     absent: dict[str, Any] = {"atr": None, "indicators": {}, "news_sentiment": None}
     held = trade.held.total_seconds() / 60 if trade.held is not None else None
     minutes = held if trade.hold_duration is None else trade.hold_duration
+    after = AfterTrade(trade)
     return TradeRecord.of(
         trade,
         id=trade.key,
@@ -154,8 +167,9 @@ def _record(trade: Trade) -> TradeRecord:
         pnl_r=trade.r,
         hold_duration=None if minutes is None else int(minutes),
         exit_reasoning=trade.exit_reasoning or None,
-        lessons=trade.lessons or None,
-        grade=None,
+        lessons=trade.lessons or " ".join(after.lessons) or None,
+        tags=trade.tags or after.tags,
+        grade=after.grade,
     )
 
 
@@ -200,10 +214,19 @@ def query_history(call: Call, request: Paged) -> History:
 
 @operation()
 def get_trade_reflection(call: Call, request: TradeQuery) -> Reflection:
-    """One trade in depth: its context, its reasoning, how it ended and its lessons."""
+    """One trade in depth: its context, its reasoning, how it ended, its lessons and its grade."""
     trade = trade_named(call.account, request.trade_id)
     frameworks = [one["name"] for one in trade.frameworks]
-    return Reflection(**dict(_record(trade)), frameworks=frameworks, warnings=request.unknown_fields("ignored"))
+    after = AfterTrade(trade)
+    return Reflection(
+        **dict(_record(trade)),
+        rubric=[Criterion.model_validate(one, from_attributes=True) for one in after.rubric],
+        no_grade_reason=after.no_grade_reason or None,
+        reflection_tags=after.tags,
+        reflection_lessons=after.lessons,
+        frameworks=frameworks,
+        warnings=request.unknown_fields("ignored"),
+    )
 
 
 @operation()

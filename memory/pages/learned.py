@@ -9,14 +9,19 @@ from memory.evaluation.statistics import methodology_records, profile_results
 from memory.journal.exposure import Exposure
 from memory.journal.selection import Filters, Selection
 from memory.learning.affective import Mood
+from memory.learning.calibration import calibrations
+from memory.learning.patterns.behaviour import behaviours
+from memory.learning.patterns.search import search
 from memory.learning.procedural import habits
 from memory.learning.scope import Memory
 from memory.learning.semantic import beliefs
 from memory.pages.filtering import FilteredPage
 from memory.pages.recall import suggestions
+from memory.pages.reflection import lists_of, shown
 from memory.words import Quality
 
 MOST_ROWS = 8
+MOST_LISTED = 5
 
 
 class LearnedPage(FilteredPage):
@@ -51,10 +56,33 @@ class LearnedPage(FilteredPage):
         grouped.sort(key=lambda group: -group[0].record.n)
         handled = sorted(habits(memory.episodes, memory.equity), key=lambda one: -one.n)
         most = None if self.request.GET.get("all") else MOST_ROWS
-        return {
+        return self._reflection(memory) | {
             "mood": Mood(memory, stopped),
             "knowledge": grouped[:most],
             "habits": handled[:most],
             "more": len(grouped[most:]) if most else 0,
             "suggestions": suggestions(memory),
         }
+
+    def _reflection(self, memory: Memory) -> dict[str, Any]:
+        """Filters pick among the patterns. A search of fewer segments would flatter what it found."""
+        filters, done = memory.selection.filters, search(memory)
+        labels = {name.removesuffix("_key"): value.casefold() for name, value in memory.selection.labels.items()}
+        wanted = {name: labels[name] for name in ("strategy", "symbol", "session", "direction") if name in labels}
+        patterns = [
+            one for one in done.patterns if all(one.segment.get(name, "").casefold() == wanted[name] for name in wanted)
+        ]
+        tested = [one for one in patterns if one.finding.established is not None]
+        context: dict[str, Any] = {
+            "mode": filters.mode,
+            "search": done,
+            "tested": tested,
+            "tentative": patterns[len(tested) :],
+            "behaviours": behaviours(done.observations),
+            "calibrations": calibrations(memory.episodes),
+            "totals": {},
+        }
+        for section, rows in lists_of(self.account, filters.mode, memory.index).items():
+            context |= shown(section, rows[:MOST_LISTED])
+            context["totals"][section] = rows.count()
+        return context

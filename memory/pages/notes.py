@@ -11,10 +11,12 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet
 
 from audit import clock
+from memory.journal.exposure import Exposure
 from memory.learning.conditions import Reading
 from memory.learning.plans import check_plans, checked
 from memory.models import Account, Breach, LimitSet, Note, Plan, Trade
 from memory.pages.base import Page
+from memory.pages.reflection import Change
 from memory.performance.totals import Subtotal, subtotal
 from memory.risk import wording
 
@@ -46,6 +48,7 @@ class NotesPage(Page):
                 "other_modes": sorted(set(every_mode.exclude(mode=mode).values_list("mode", flat=True).distinct())),
                 "limit_sets": [self._limit_set(history, breaches) for history in histories],
                 "notes": self._notes(),
+                "cuts": [Change(row) for row in Exposure.now_of(self.account).adaptation(mode).in_force],
             }
             | self._plans(mode)
             | self._log(breaches)

@@ -12,6 +12,8 @@ from django.shortcuts import get_object_or_404, redirect
 
 from memory.journal.executions.position import Place
 from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
+from memory.learning.cases.making import standing_cases
+from memory.learning.reflection.grading import AfterTrade
 from memory.models import CashMovement, DecisionEvent, Fill, Trade
 from memory.pages.base import Page
 from memory.pages.market import market_of
@@ -49,6 +51,8 @@ class TradePage(Page):
         return market_of(self.account, trade) | {
             "tab": "activity",
             "trade": trade,
+            "after": AfterTrade(trade),
+            "case": standing_cases(self.account, trade.mode).filter(key=trade.key).first(),
             "page": page,
             "steps": steps,
             "references": [(text, links.get(text)) for text in trade.references],

@@ -1,7 +1,7 @@
-from django.urls import path
+from django.urls import path, re_path
 from django.views.generic import RedirectView
 
-from memory.pages import activity, assets, audit, learned, notes, performance, recall, trade
+from memory.pages import activity, assets, audit, learned, notes, performance, recall, reflection, trade
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="activity", query_string=True, http_method_names=["get", "head"])),
@@ -9,6 +9,9 @@ urlpatterns = [
     path("activity/export.csv", activity.ActivityCsv.as_view(), name="activity-csv"),
     path("learned/", learned.LearnedPage.as_view(), name="learned"),
     path("learned/recall/", recall.RecallPage.as_view(), name="recall"),
+    path("learned/patterns/<str:pattern_id>/", reflection.PatternPage.as_view(), name="pattern"),
+    re_path("^learned/(?P<section>reports|adjustments|cases)/$", reflection.ListPage.as_view(), name="learned-list"),
+    path("reports/<str:account>/<str:report_id>/", reflection.ReportPage.as_view(), name="report"),
     path("notes/", notes.NotesPage.as_view(), name="notes"),
     path("performance/", performance.PerformancePage.as_view(), name="performance"),
     path("audit/", audit.AuditPage.as_view(), name="audit"),

@@ -19,6 +19,7 @@ _ENTRY_GROUPS = {
     "Fills and cash": ("fill", "cash", "transfer", "executions"),
     "Decision events": ("event",),
     "Recalls, plans and saved state": ("recall", "plan", "state"),
+    "Reports, adjustments and cases": ("report", "adjustment", "case"),
     "Prices, runs and promotions": ("prices", "run", "promotion"),
     "Settings, limits, notes and methodologies": (
         "account",

@@ -5,7 +5,10 @@ from django.apps import apps
 import memory.accounts.facts
 import memory.evaluation.projectors
 import memory.journal.projectors
+import memory.learning.adjustments.facts
+import memory.learning.cases.facts
 import memory.learning.facts
+import memory.learning.reflection.facts
 import memory.risk.facts  # noqa: F401
 from memory.models import Projection
 

@@ -38,6 +38,7 @@ class Violation(Part):
     allowed: Amount | None = None
     actual: Amount | None = None
     message: str
+    by_result: bool | None = None  # its loss went over the limit, and not its entry
 
     @property
     def code(self) -> str:
@@ -72,6 +73,6 @@ def project_violations(
                 mode=mode,
                 refused=refused,
                 at=entry.occurred_at,
-                **violation.model_dump(exclude={"field"}),
+                **violation.model_dump(exclude={"field", "by_result"}),
             )
         )

@@ -24,6 +24,7 @@ class Risk:
 class Candidate:
     agent: str
     symbol: str
+    direction: str
     mode: str
     size: Decimal | None
     session: str
@@ -62,7 +63,8 @@ def judge_loss(scope: str, limits: Limits, day_net: Decimal, currency: str) -> l
     if limit is None or -day_net <= limit:
         return []
     message = f"This loss took the day's loss to {money(-day_net)} {currency}, past the limit of {money(limit)}."
-    return [Violation(limit_set=scope, limit="max_daily_loss", allowed=limit, actual=-day_net, message=message)]
+    figures = {"allowed": limit, "actual": -day_net}
+    return [Violation(limit_set=scope, limit="max_daily_loss", message=message, by_result=True, **figures)]
 
 
 @dataclass

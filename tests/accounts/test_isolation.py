@@ -50,6 +50,7 @@ def theirs(open_desk):
     desk.agent("relay", "feed").post("/prices/record", PRICES | {"symbol": SECRET})
     evaluate(desk.account, "test")
     save_note(note=NoteInput(statement=SECRET), **desk.by_owner)
+    agent.post("/reflect/run_monthly", {"year": 2026, "month": 2})
     return desk
 
 
@@ -62,7 +63,13 @@ def paths(theirs):
     ]
     values = {"account": ["theirs"], "trade_id": ["closed", "open"], "app_label": ["memory"], "secret": ["guess"]}
     values |= dict.fromkeys(["object_id", "id", "content_type_id"], sorted({*map(str, rows), str(people.owner().pk)}))
-    values |= {"url": ["anything"], "event_id": ["closed"]}
+    values |= {
+        "url": ["anything"],
+        "event_id": ["closed"],
+        "report_id": ["REFL-2026-02"],
+        "pattern_id": ["PAT-0"],
+        "section": ["reports", "cases"],
+    }
     parameter = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
     found = []
     for pattern in patterns():

@@ -47,6 +47,11 @@ def test_requests_and_replies_are_as_the_schema_says(desk, assistant, schema):
         ("/state/load", {"agent_id": "helper"}, 200),
         ("/notes/save", {"statement": "Gold gaps."}, 200),
         *((f"/owm/{name}", None, 200) for name in ("semantic", "behavioral", "state", "plans")),
+        *(
+            (f"/reflect/{name}", {"mode": "live"}, 200)
+            for name in ("run_daily", "get_insights", "discover_patterns", "generate_adjustments")
+        ),
+        ("/adjustments/query", None, 200),
         ("/trade/query_history", {"limit": 5}, 200),
         ("/risk/get_constraints", {"agent_id": "scout"}, 200),
         *((path, None, 200) for path in ("/trade/get_active", "/activity/list", "/performance/summary", "/health")),

@@ -49,7 +49,7 @@ def test_a_preview_is_used_once(assistant, browse):
     assert assistant.confirm(preview, key="k") == first | {"duplicate": True}
     assert assistant.confirm(preview, expect=409)["error"]["code"] == "preview_used"
     page = text_of(browse.get(f"/trades/default/{preview['trade_id']}/"))
-    assert all(part in page for part in ("Decision and preview", "assistant relayed", "already been confirmed"))
+    assert all(part in page for part in ("Decision and preview", "assistant relayed", "already been answered"))
 
 
 def test_a_preview_expires_when_it_was_said_to(noon, assistant, settings):

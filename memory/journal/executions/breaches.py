@@ -84,6 +84,15 @@ def _of_entry(exposure: Exposure, trade: Trade, opening: list[Fill]) -> list[Vio
     )
     strategy = "" if "strategy" in trade.annotated else trade.strategy
     candidate = Candidate(
-        trade.agent, trade.symbol, trade.mode, size, trade.session, strategy, trade.confidence, risk, executed=True
+        trade.agent,
+        trade.symbol,
+        trade.direction,
+        trade.mode,
+        size,
+        trade.session,
+        strategy,
+        trade.confidence,
+        risk,
+        executed=True,
     )
     return exposure.judge_entry(candidate, at=trade.opened_at, counted=trade).violations

@@ -48,6 +48,10 @@ class Sides:
         values = values[np.isfinite(values)]
         return (float(values.mean()), unit) if len(values) else None
 
+    @property
+    def rows(self) -> list[tuple[Record, tuple[float, str] | None] | None]:
+        return [(Record(trades), self.mean(trades)) if trades else None for trades in (self.own, self.rest)]
+
     def in_words(self, trades: Closed) -> str:
         record, mean = Record(trades), self.mean(trades)
         text = f"won {record.wins:,} of {record.n:,} ({record.win_rate:.0%})"

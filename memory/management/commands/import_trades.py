@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from memory.importers.importing import ImportOptions, import_statements, named_bytes, parse_statement
+from memory.learning.adjustments.adapting import adapt_after_close
 from memory.management import base
 
 _MOST_REASONS = 10
@@ -36,6 +37,8 @@ class Command(base.AccountCommand):
             report = import_statements(
                 account=self.account, actor=self.actor, files=read, options=chosen, advance=advance
             )
+        if not report["dry_run"]:
+            adapt_after_close(self.account, self.actor.via)
         for warning in report["warnings"]:
             self.warn(f"Warning: {warning}")
         self.result(report, *self._summary(report))

@@ -1,0 +1,102 @@
+"""What the results call for now. Pure, so the answer does not depend on how often it is asked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from itertools import pairwise
+
+import numpy as np
+
+from memory.learning.patterns.observations import Segment
+from memory.learning.patterns.search import NEGATIVE, POSITIVE, Pattern
+from memory.models import Adjustment
+from memory.performance.cache import moment_of
+from memory.performance.columns import Closed
+from memory.performance.metrics import Floats
+
+HALF, QUARTER = Decimal("0.5"), Decimal("0.25")
+
+STREAKS = {4: HALF, 8: QUARTER}
+RECOVERING_WINS = 2
+STREAK_DAYS = 7
+DRAWDOWNS = {(0.10, 0.05): HALF, (0.20, 0.15): QUARTER}  # from this depth, until under that one
+MOST_EVIDENCE = 200
+
+_CUTS = {"direction": "direction_restrict", "strategy_session": "session_reduce"}
+_RAISES = {"strategy": "strategy_prefer", "session": "session_increase", "strategy_session": "session_increase"}
+
+
+@dataclass(frozen=True)
+class Cause:
+    name: str
+    adjustment_type: str
+    factor: Decimal
+    reason: str
+    recovery: str
+    evidence: Closed  # its last trade called for the adjustment
+    segment: Segment = field(default_factory=dict)
+    pattern: Pattern | None = None
+    lasts: timedelta | None = None
+
+    @property
+    def at(self) -> datetime:
+        return (self.pattern and self.pattern.established_at) or moment_of(self.evidence["at"][-1])
+
+    @property
+    def trade_ids(self) -> list[str]:
+        return list(self.evidence["key"][-MOST_EVIDENCE:])
+
+
+def of_streaks(trades: Closed) -> Iterator[Cause]:
+    """Runs of losses that too few wins have followed. A breakeven is passed over."""
+    decided = trades.only(trades.won | trades.lost)
+    edges = [-1, *np.flatnonzero(decided.won)[-RECOVERING_WINS:].tolist(), len(decided)][-RECOVERING_WINS - 1 :]
+    for win, next_win in pairwise(edges):
+        for length, factor in STREAKS.items():
+            if next_win - win > length:
+                losses = decided.only(slice(win + 1, win + 1 + length))
+                yield Cause(
+                    f"streak:{length}:{losses['key'][-1]}",
+                    "streak_reduce",
+                    factor,
+                    f"{length} losses in a row.",
+                    f"It ends after {RECOVERING_WINS} wins, or {STREAK_DAYS} days.",
+                    losses,
+                    lasts=timedelta(days=STREAK_DAYS),
+                )
+
+
+def of_drawdown(trades: Closed, drawdowns: Floats) -> Iterator[Cause]:
+    drawdowns = drawdowns.round(12)
+    for (deep, shallow), factor in DRAWDOWNS.items():
+        start = np.flatnonzero(drawdowns < shallow).max(initial=-1) + 1
+        if (is_deep := drawdowns[start:] >= deep).any():
+            at = start + is_deep.argmax()
+            since_peak = trades.only(slice(np.flatnonzero(drawdowns[:at] == 0).max(initial=-1) + 1, at + 1))
+            yield Cause(
+                f"drawdown:{deep}:{since_peak['key'][-1]}",
+                "drawdown_reduce",
+                factor,
+                f"Equity fell {drawdowns[at]:.1%} under its peak.",
+                f"It ends when the drawdown is under {shallow:.0%}.",
+                since_peak,
+            )
+
+
+def of_pattern(pattern: Pattern) -> Iterator[Cause]:
+    """It must be established. Doing worse than the rest is no cause while it still makes money."""
+    found = pattern.at_discovery
+    if found is None or not pattern.has_limit:
+        return
+
+    def cause(kind: str, factor: Decimal, recovery: str = "It ends when the pattern stops holding.") -> Cause:
+        name, reason = f"pattern:{pattern.id}:{pattern.round}:{kind}", f"{pattern.name} {found.compared}"
+        return Cause(name, kind, factor, reason, recovery, found.own, pattern.segment, pattern)
+
+    if pattern.kind == NEGATIVE and pattern.mean < 0:
+        yield cause(_CUTS.get(pattern.dimension, f"{pattern.dimension}_reduce"), HALF)
+        if pattern.dimension == "strategy":
+            yield cause(Adjustment.DISABLE, Decimal(0), "Once approved, it ends when a person rejects it.")
+    elif pattern.kind == POSITIVE and pattern.mean > 0 and pattern.dimension in _RAISES:
+        yield cause(_RAISES[pattern.dimension], Decimal(1))

@@ -1,0 +1,168 @@
+"""What a report on one period says. It reads only the trades that had closed by that period's end."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+
+from django.db.models import Q
+
+from memory.amounts import ZERO
+from memory.journal.selection import Selection
+from memory.learning.patterns.behaviour import Behaviour, behaviours
+from memory.learning.patterns.search import ESTABLISHED, NEGATIVE, Pattern, Search, search
+from memory.learning.reflection.facts import Content, ReportedAdjustment, ReportedPattern, Summary
+from memory.learning.reflection.grading import AfterTrade
+from memory.learning.reflection.periods import Period
+from memory.learning.scope import Memory
+from memory.models import Account, Adjustment
+from memory.performance import totals
+from memory.performance.report import Report
+from memory.words import ReviewStatus, Status
+
+MOST_TENTATIVE = 10
+MOST_EVIDENCE = 100
+
+_TO_MEND = {
+    "broke-a-rule": "Review the {} that broke a limit at entry.",
+    "no-stop": "Name a stop with each decision: {} had none.",
+    "stop-overrun": "Find out why {} closed well past the stop.",
+    "hindsight": "Record the reasoning before the entry: for {} it came later.",
+}
+
+
+def _trades(count: int) -> str:
+    return f"{count:,} trade{'s' * (count != 1)}"
+
+
+def _figure(value: float | None) -> Decimal | None:
+    return None if value is None else Decimal(f"{value:.4f}")
+
+
+@dataclass(frozen=True)
+class Draft:
+    period: Period
+    memory: Memory
+
+    @classmethod
+    def of(cls, account: Account, period: Period, mode: str, index: int | None = None) -> "Draft":
+        return cls(period, Memory.of(account, index, mode=mode, start=period.first, end=period.last))
+
+    @cached_property
+    def content(self) -> Content:
+        zone = self.memory.selection.settings.zone
+        return Content(
+            report_type=self.period.report_type,
+            mode=self.memory.selection.filters.mode,
+            period_start=self.period.start(zone),
+            period_end=self.period.end(zone),
+            summary=self._summary,
+            segments_searched=self._search.segments_searched,
+            search=self._search.in_words,
+            patterns=[_reported(one) for one in self._findings],
+            risk_adjustments=list(self._changes()),
+            action_items=list(self._action_items()),
+        )
+
+    @cached_property
+    def _closed(self) -> Selection:
+        return replace(self.memory.selection, statuses=(Status.CLOSED,))
+
+    @cached_property
+    def _search(self) -> Search:
+        return search(self.memory)
+
+    @cached_property
+    def _findings(self) -> list[Pattern | Behaviour]:
+        tested = [one for one in self._search.patterns if one.finding.established is not None]
+        others = self._search.patterns[len(tested) :][:MOST_TENTATIVE]
+        return [*tested, *others, *behaviours(self._search.observations)]
+
+    @cached_property
+    def _process(self) -> tuple[Counter[str], Counter[str]]:
+        """How many trades had each grade, and each fault."""
+        grades: Counter[str] = Counter()
+        faults: Counter[str] = Counter()
+        for trade in self._closed.trades().filter(decided_at__isnull=False).iterator():
+            after = AfterTrade(trade)
+            grades.update(after.grade or "")
+            faults.update(after.faults)
+        return grades, faults
+
+    @cached_property
+    def _summary(self) -> Summary:
+        report, net = Report(self._closed), totals.subtotal(self._closed.trades()).net
+        return Summary(
+            total_trades=report.counts[Status.CLOSED],
+            winners=report.counts["win"],
+            losers=report.counts["loss"],
+            breakeven=report.counts["breakeven"],
+            net_pnl=net.get(report.currency, ZERO),
+            currency=report.currency,
+            net_by_currency=net,
+            win_rate=_figure(report.win_rate.value),
+            avg_r=_figure(report.average_r.value),
+            grades=dict(sorted(self._process[0].items())),
+            left_out={domain: part.trades for domain, part in totals.left_out(self._closed).items()},
+        )
+
+    @cached_property
+    def _adjustments(self) -> list[Adjustment]:
+        """Those that the period's trades called for, or that stood during it."""
+        selection = self.memory.selection
+        start, end = selection.period["at__gte"], selection.period["at__lte"]
+        rows = Adjustment.objects.as_of(self.memory.index).filter(
+            account=selection.account, mode=selection.filters.mode
+        )
+        return list(rows.filter(Q(lifted_at=None) | Q(lifted_at__gte=start), at__lte=end).order_by("index"))
+
+    def _changes(self) -> Iterator[ReportedAdjustment]:
+        end = self.memory.selection.period["at__lte"]
+        for row in self._adjustments:
+            about = {"adjustment_id": row.key, "parameter": row.parameter}
+            yield ReportedAdjustment(
+                **about, old_value=row.old_value, new_value=row.new_value, reason=row.reason, status=row.status
+            )
+            if row.applied_at and row.lifted_at and row.lifted_at <= end:
+                yield ReportedAdjustment(
+                    **about, old_value=row.new_value, new_value=row.old_value, reason=row.lift_reason, status="lifted"
+                )
+
+    def _action_items(self) -> Iterator[str]:
+        summary, faults, end = self._summary, self._process[1], self.memory.selection.period["at__lte"]
+        if not summary.total_trades:
+            yield "No trade in memory closed in this period."
+        yield from (advice.format(_trades(faults[tag])) for tag, advice in _TO_MEND.items() if faults[tag])
+        if ungraded := summary.total_trades - sum(summary.grades.values()):
+            yield f"Record each decision before its entry: {_trades(ungraded)} had no process to grade."
+        for row in self._adjustments:
+            is_open = not (row.lifted_at and row.lifted_at <= end) and row.status != ReviewStatus.REJECTED
+            if is_open and not row.applied_at:
+                yield (
+                    f"Approve or reject {row.key} in Memory settings."
+                    if row.needs_person
+                    else f"Set a size limit, so that {row.key} can apply."
+                )
+        for one in self._findings:
+            if one.status == ESTABLISHED and one.kind == NEGATIVE:
+                yield f"{one.name}: {one.recommendation}"
+            elif isinstance(one, Behaviour):
+                yield one.recommendation
+        if quarantined := summary.left_out.get("quarantine"):
+            yield f"Establish the origin of {_trades(quarantined)} in quarantine, under Audit."
+
+
+def _reported(found: Pattern | Behaviour) -> ReportedPattern:
+    return ReportedPattern(
+        pattern_id=found.id,
+        type=found.kind,
+        status=found.status,
+        retired=found.is_retired,
+        segment=found.segment,
+        description=found.description,
+        evidence=list(found.evidence["key"][-MOST_EVIDENCE:]),
+        evidence_count=len(found.evidence),
+        confidence=_figure(found.confidence),
+        recommendation=found.recommendation,
+    )

@@ -1,0 +1,105 @@
+"""Writing a report, reading it back, and saying it in plain text."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from audit import clock, ledger
+from audit.proofs.entry import Entry
+from memory.amounts import money, plain
+from memory.errors import Invalid
+from memory.facts.actor import Actor, Right
+from memory.facts.writing import writing
+from memory.inputs.schema import digest_of
+from memory.learning.reflection.drafting import Draft
+from memory.learning.reflection.facts import Content, ReportWritten
+from memory.learning.reflection.periods import Period
+from memory.models import Account, ReflectionReport
+
+
+@dataclass(frozen=True)
+class Reflected:
+    """A report, and its entry unless it is only a draft."""
+
+    report_id: str
+    content: Content
+    version: int = 0
+    entry: Entry | None = None
+    is_new: bool = False
+
+    @classmethod
+    def in_entry(cls, entry: Entry, *, is_new: bool = False) -> "Reflected":
+        fact = ReportWritten.model_validate(entry.body)
+        return cls(fact.report_id, fact.content, fact.version, entry, is_new)
+
+    @property
+    def generated_at(self) -> datetime:
+        return self.entry.recorded_at if self.entry else clock.now()
+
+    @property
+    def in_words(self) -> str:
+        content, summary = self.content, self.content.summary
+        net = ", ".join(f"{money(net, signed=True)} {currency}" for currency, net in summary.net_by_currency.items())
+        lines = [
+            f"{self.report_id}, {content.report_type}, version {self.version}",
+            f"Trades: {summary.total_trades:,} ({summary.winners:,} won, {summary.losers:,} lost)",
+            f"Net P&L: {net or '0.00'}",
+        ]
+        lines += [] if summary.win_rate is None else [f"Win rate: {summary.win_rate:.1%}"]
+        lines += [] if summary.avg_r is None else [f"Average R: {summary.avg_r:+.2f}"]
+        lines += [f"Left out, {domain}: {count:,}" for domain, count in summary.left_out.items()]
+        changes = [
+            f"{one.adjustment_id}, {one.status}: {one.parameter} {plain(one.old_value)} -> {plain(one.new_value)}. "
+            + one.reason
+            for one in content.risk_adjustments
+        ]
+        lines += [
+            "",
+            f"Patterns. {content.search}",
+            *(f"- [{one.status}] {one.description}" for one in content.patterns),
+        ]
+        for heading, items in {"Limit changes": changes, "To do": content.action_items}.items():
+            lines += ["", heading, *(f"- {item}" for item in items)] if items else []
+        return "\n".join(lines)
+
+
+def today(account: Account) -> date:
+    return clock.now().astimezone(account.settings.zone).date()
+
+
+def period_of(account: Account, report_type: str, day: date | datetime | None, field: str = "date") -> Period:
+    """The one that holds a day, by default today. It must have begun."""
+    if isinstance(day, datetime):
+        day = day.astimezone(account.settings.zone).date()
+    period = Period.around(report_type, day or today(account))
+    if period.first > today(account):
+        raise Invalid(f"{period.name} has not begun in the account's time zone.", field=field)
+    return period
+
+
+def write_report(*, account: Account, actor: Actor, period: Period, mode: str) -> Reflected:
+    """It appends a version only if the report now says something else."""
+    actor.require(Right.REFLECT, account)
+    draft, key = Draft.of(account, period, mode), period.report_id(mode)
+    digest = digest_of(draft.content.body())
+    with writing(account, actor, Right.REFLECT) as writer:
+        last = writer.rows.get(ReflectionReport, key)
+        # One that was written while we drafted may know more than we do.
+        if last and (last.digest == digest or writer.log.entry(last.index).body["seen"] > draft.memory.index):
+            return Reflected.in_entry(writer.log.entry(last.index))
+        version = last.version + 1 if last else 1
+        fact = ReportWritten(
+            report_id=key, version=version, seen=draft.memory.index, digest=digest, content=draft.content
+        )
+        return Reflected.in_entry(writer.record(fact), is_new=True)
+
+
+def read_report(account: Account, period: Period, mode: str, version: int | None = None) -> Reflected | None:
+    """A version, or else what a report would say now: the last one if that still stands, and otherwise a draft."""
+    key = period.report_id(mode)
+    rows = ReflectionReport.objects.filter(account=account, key=key).order_by("-version")
+    row = (rows if version is None else rows.filter(version=version)).first()
+    if version is None:
+        content = Draft.of(account, period, mode).content
+        if not row or row.digest != digest_of(content.body()):
+            return Reflected(key, content)
+    return Reflected.in_entry(ledger.read(account.log_id, [row.index])[0]) if row else None

@@ -1,0 +1,122 @@
+"""The pages under What it learned: one pattern, one report, and the full lists of reports, changes and cases."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.db.models import F, QuerySet
+from django.http import Http404
+
+from audit import clock, ledger
+from memory.journal.selection import Filters
+from memory.learning.adjustments.wording import change_in_words
+from memory.learning.cases.making import standing_cases
+from memory.learning.patterns.behaviour import Behaviour, behaviours
+from memory.learning.patterns.search import Pattern, search
+from memory.learning.reflection.reports import Reflected
+from memory.learning.scope import Memory
+from memory.models import Account, Adjustment, ReflectionReport, Trade
+from memory.pages.base import Page
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Change:
+    row: Adjustment
+
+    @property
+    def words(self) -> str:
+        return change_in_words(self.row)
+
+    @property
+    def state(self) -> tuple[str, str]:
+        """In words, and its tone."""
+        if self.row.status == "rejected":
+            return "Rejected", ""
+        if self.row.has_ended(clock.now()):
+            return "Ended", ""
+        if self.row.applied_at:
+            return "In force", "breach"
+        return "Waits for a person" if self.row.needs_person else "Proposed", "note"
+
+
+def lists_of(account: Account, mode: str, index: int | None = None) -> dict[str, QuerySet[Any]]:
+    about = {"account": account, "mode": mode}
+    reports = ReflectionReport.objects.as_of(index).filter(**about).select_related("account")
+    return {
+        "reports": reports.order_by("-period_end", "period_start"),
+        "adjustments": Adjustment.objects.as_of(index)
+        .filter(**about)
+        .order_by(F("lifted_at").desc(nulls_first=True), "-index"),
+        "cases": standing_cases(account, mode, index).order_by("-at", "key"),
+    }
+
+
+def shown(section: str, rows: Any) -> dict[str, Any]:
+    return {
+        section: [Change(row) for row in rows] if section == "adjustments" else list(rows),
+        "role_memory_mode": settings.ROLE_MEMORY_MODE,
+    }
+
+
+class ListPage(Page):
+    name = "learned_list"
+
+    def controls(self) -> dict[str, Any]:
+        section = self.kwargs["section"]
+        return {"tab": "learned", "section": "Limit changes" if section == "adjustments" else section.capitalize()}
+
+    def content(self) -> dict[str, Any]:
+        section, mode = self.kwargs["section"], self.mode()
+        page = Paginator(lists_of(self.account, mode)[section], PAGE_SIZE).get_page(self.request.GET.get("page"))
+        return shown(section, page) | {"page": page, "mode": mode, "part": f"pages/learned/{section}.html"}
+
+
+class PatternPage(Page):
+    name = "pattern"
+
+    def controls(self) -> dict[str, Any]:
+        return {"tab": "learned"}
+
+    def content(self) -> dict[str, Any]:
+        query = self.request.GET
+        filters, seen = Filters.parse(query.dict()), query.get("seen", "")
+        index = min(int(seen), ledger.size(self.account.log_id) - 1) if seen.isdecimal() and len(seen) < 19 else None
+        memory = Memory.of(self.account, index, mode=filters.mode, end=filters.end, as_of=filters.as_of)
+        done = search(memory)
+        findings: list[Pattern | Behaviour] = [*done.patterns, *behaviours(done.observations)]
+        pattern = next((one for one in findings if one.id == self.kwargs["pattern_id"]), None)
+        if pattern is None:
+            raise Http404
+        page = Paginator(pattern.evidence["key"][::-1], PAGE_SIZE).get_page(query.get("page"))
+        keys = list(page)
+        trades: QuerySet[Trade] = memory.selection.of_mode().filter(key__in=keys).select_related("account")
+        parts = []
+        if isinstance(pattern, Pattern):
+            named = {"In all": pattern.sides, "Until it was established": pattern.at_discovery, "Since": pattern.since}
+            parts = [(name, sides) for name, sides in named.items() if sides]
+        return {
+            "pattern": pattern,
+            "search": done,
+            "parts": parts,
+            "filters": filters,
+            "page": page,
+            "trades": sorted(trades, key=lambda trade: keys.index(trade.key)),
+        }
+
+
+class ReportPage(Page):
+    name = "report"
+
+    def content(self) -> dict[str, Any]:
+        versions = list(
+            ReflectionReport.objects.filter(account=self.account, key=self.kwargs["report_id"]).order_by("-version")
+        )
+        asked = self.request.GET.get("version")
+        row = next((one for one in versions if asked in (None, str(one.version))), None)
+        if row is None:
+            raise Http404
+        report = Reflected.in_entry(ledger.read(self.account.log_id, [row.index])[0])
+        return {"tab": "learned", "report": report, "content": report.content, "versions": versions}

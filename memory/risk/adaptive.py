@@ -1,0 +1,109 @@
+"""The user's limits under the adjustments that are in force. Pure. A factor is never above 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from memory.amounts import EXACT
+from memory.models import Adjustment
+from memory.risk.facts import Violation, scope_key
+from memory.risk.judge import Candidate
+from memory.risk.limits import Limits, SessionLimits, StrategyLimits
+
+SIZE_LIMITS = ("max_lot_size", "risk_per_trade_percent")
+
+
+def scaled(amount: Decimal | None, cut: Adjustment | None) -> Decimal | None:
+    return amount if amount is None or cut is None else EXACT.multiply(amount, cut.factor)
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """`about` is always some of a trade's session, strategy, symbol and direction."""
+
+    in_force: Sequence[Adjustment]
+
+    def cut(self, **about: str) -> Adjustment | None:
+        """The deepest that applies. Cuts do not multiply."""
+        applying = [one for one in self.in_force if _covers(one, about)]
+        is_spared = any(one.factor == 1 for one in applying)
+        cuts = [one for one in applying if 0 < one.factor < 1 and (one.segment or not is_spared)]
+        return min(cuts, key=lambda one: one.factor, default=None)
+
+    def cut_for(self, trade: Candidate) -> Adjustment | None:
+        about = {"strategy": trade.strategy, "symbol": trade.symbol, "direction": trade.direction}
+        # An intention that names no session could be in any of them.
+        possible = [trade.session] if trade.session or trade.executed else ["", *self._named("session")]
+        cuts = filter(None, (self.cut(session=session, **about) for session in possible))
+        return min(cuts, key=lambda one: one.factor, default=None)
+
+    def retirements(self, strategy: str) -> list[Violation]:
+        return [
+            Violation(
+                limit_set=scope_key("", ""),
+                limit="restricted_strategies",
+                field="strategy",
+                message=f"The strategy {strategy} was retired by {one.reviewed_by} ({one.key}).",
+            )
+            for one in self.in_force
+            if not one.factor and _covers(one, {"strategy": strategy})
+        ]
+
+    def shown(self, limits: Limits, symbol: str) -> Limits:
+        """With a size for each session and strategy that an adjustment is about."""
+        by_session, by_strategy = dict(limits.session_constraints), dict(limits.strategy_constraints)
+        for name in {*by_session, *self._named("session")}:
+            own = by_session.get(name, SessionLimits())
+            size = self._size(limits, own.max_lot_size, symbol=symbol, session=name)
+            if size is not None:
+                by_session[name] = own.model_copy(update={"max_lot_size": size})
+        for name, of_strategy in map(limits.for_strategy, {*by_strategy, *self._named("strategy")}):
+            if (size := self._size(limits, of_strategy.max_lot_size, symbol=symbol, strategy=name)) is not None:
+                by_strategy[name] = of_strategy.model_copy(update={"max_lot_size": size})
+        retired = [one.segment["strategy"] for one in self.in_force if not one.factor]
+        return _general(limits, self.cut(symbol=symbol)).model_copy(
+            update={
+                "session_constraints": dict(sorted(by_session.items())),
+                "strategy_constraints": dict(sorted(by_strategy.items())),
+                "restricted_strategies": list(dict.fromkeys([*(limits.restricted_strategies or ()), *retired])),
+            }
+        )
+
+    def _size(self, limits: Limits, own: Decimal | None, *, symbol: str, **about: str) -> Decimal | None:
+        cut = self.cut(symbol=symbol, **about)
+        if cut is self.cut(symbol=symbol):
+            return scaled(own, cut)
+        return scaled(min((size for size in (own, limits.max_lot_size) if size is not None), default=None), cut)
+
+    def _named(self, dimension: str) -> list[str]:
+        return [one.segment[dimension] for one in self.in_force if dimension in one.segment]
+
+
+def narrowed(limits: Limits, cut: Adjustment) -> Limits:
+    """Every size limit under one cut."""
+    groups: dict[str, dict[str, SessionLimits] | dict[str, StrategyLimits]] = {
+        "session_constraints": limits.session_constraints,
+        "strategy_constraints": limits.strategy_constraints,
+    }
+    inner = {
+        group: {
+            name: own.model_copy(update={"max_lot_size": scaled(own.max_lot_size, cut)}) for name, own in of.items()
+        }
+        for group, of in groups.items()
+    }
+    return _general(limits, cut).model_copy(update=inner)
+
+
+def explained(violation: Violation, cut: Adjustment) -> Violation:
+    if violation.code not in SIZE_LIMITS or violation.allowed is None:
+        return violation
+    why = f"That is {cut.factor:.0%} of your own limit, under {cut.key}: {cut.reason}"
+    return violation.model_copy(update={"message": f"{violation.message} {why}"})
+
+
+def _general(limits: Limits, cut: Adjustment | None) -> Limits:
+    return limits.model_copy(update={name: scaled(getattr(limits, name), cut) for name in SIZE_LIMITS})
+
+
+def _covers(adjustment: Adjustment, about: dict[str, str]) -> bool:
+    return all(about.get(name, "").casefold() == value.casefold() for name, value in adjustment.segment.items())

@@ -1,0 +1,32 @@
+"""A quick version of benchmarks/patterns.py, and the test's arithmetic against a plain calculation."""
+
+import math
+import statistics
+
+import numpy as np
+import pytest
+
+from benchmarks import traders
+from memory.learning.patterns.sequential import Contrast
+
+
+@pytest.mark.parametrize(("results", "burst"), [(traders.no_edge, 1), (traders.heavy_tails, 1), (traders.no_edge, 8)])
+def test_traders_with_no_edge_rarely_get_an_established_pattern(results, burst):
+    # One search walks every earlier day of its trades, so a few of them stand for the daily ones.
+    histories = (traders.trader(7000 + seed, results, most_in_burst=burst) for seed in range(40))
+    assert sum(bool(traders.first_established(trades, every=34)) for trades in histories) <= 2
+
+
+def test_a_real_edge_is_usually_established():
+    histories = (traders.trader(8000 + seed, traders.session_edge) for seed in range(60))
+    assert sum(bool(traders.first_established(trades, traders.EDGE, every=100)) for trades in histories) >= 51
+
+
+def test_the_e_value_is_the_mixture_of_normal_likelihoods():
+    own, rest = [1] * 9 + [0] * 3, [1] * 4 + [0] * 11
+    pooled = statistics.variance(own + rest)
+    error = math.sqrt(pooled / 12 + pooled / 15)
+    difference, prior = 9 / 12 - 4 / 15, statistics.NormalDist(0, 0.5 * math.sqrt(pooled))
+    mixed = sum(statistics.NormalDist(x, error).pdf(difference) * prior.pdf(x) * 0.001 for x in np.arange(-3, 3, 0.001))
+    contrast = Contrast(np.array(own + rest, float), np.arange(27) < 12)
+    assert math.exp(contrast.log_e[-1]) == pytest.approx(mixed / statistics.NormalDist(0, error).pdf(difference))
