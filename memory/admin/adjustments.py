@@ -14,7 +14,7 @@ from memory.words import ReviewStatus
 
 
 class AdjustmentAdmin(FactAdmin[Adjustment]):
-    list_display = ["__str__", "account", "mode", "change", "reason", "status", "in_force"]
+    list_display = ["__str__", "account", "status", "in_force", "change", "reason", "mode"]
     list_filter = [*FactAdmin.list_filter, "status"]
     fields = ["account", "mode", "change", "reason", "recovery", "status", "reviewed_by", "applied_at"]
     actions = ["approve", "reject"]

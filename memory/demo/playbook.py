@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from random import Random
+from statistics import fmean
 from typing import Any
 
 from memory import sessions
@@ -29,7 +30,7 @@ class Strategy:
 # fmt: off
 PLAYBOOK = (
     Strategy(
-        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.95, 0.92, 2.0,
+        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.9, 0.85, 2.0,
         (
             "Price left the overnight range at {price} on rising volume. The stop is back inside it, at {stop}.",
             "The session's extreme gave way at {price} on the third test. ATR is expanding and no news is due.",
@@ -44,7 +45,7 @@ PLAYBOOK = (
         ),
     ),
     Strategy(
-        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.9, 0.1, 1.2,
+        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.6, 0.16, 1.2,
         (
             "A quiet range, and {price} is at its edge with RSI stretched. Looking for the midpoint.",
             "The push to {price} found no follow-through. Fading it, with a stop past the spike at {stop}.",
@@ -103,7 +104,7 @@ def play(strategy: Strategy, at: datetime, prices: Market, random: Random, *, ov
     steps = 90 if instrument.market != "cfd" else 20
     path = prices.path(instrument, at, steps)
     a_day_on = prices.path(instrument, at, timedelta(days=1) // STEP)[-1]
-    favoured = 1 if path[len(path) // 2] + a_day_on >= 2 * path[0] else -1
+    favoured = 1 if 6 * fmean(path) + a_day_on >= 7 * path[0] else -1
     side = favoured if random.random() < strategy.skill else -favoured
     distance = path[0] * instrument.daily_move * random.uniform(0.2, 0.3) * (steps / 20) ** 0.5
     entry, stop = instrument.price(path[0]), instrument.price(path[0] - side * distance)
