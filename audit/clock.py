@@ -14,7 +14,7 @@ def now() -> datetime:
 
 @contextmanager
 def stopped_at(moment: datetime) -> Iterator[None]:
-    """Hold the clock still in this thread. For sample data and tests: no door exposes it."""
+    """Hold the clock still in this thread. For sample data, tests and views of the past: no write exposes it."""
     token = _stopped.set(moment.astimezone(UTC))
     try:
         yield

@@ -9,13 +9,15 @@ from typing import Any
 from django.db import connection, transaction
 
 from audit import clock
-from audit.models import Log, StoredEntry
+from audit.models import Log, StoredEntry, as_bytes
 from audit.proofs.entry import Entry
 
 CHUNK = 500
 
 # SQLite's waiting writers poll and can starve one another. Threads queue here instead.
 _sqlite_writers = threading.Lock()
+
+written_to: set[int] = set()  # the logs that this process has appended to
 
 
 class Appender:
@@ -57,6 +59,7 @@ class Appender:
             for entry in self._pending.values()
         )
         self._pending.clear()
+        written_to.add(self.log.pk)
         Log.objects.filter(pk=self.log.pk).update(size=self.next_index, last_recorded_at=self.now)
 
 
@@ -74,7 +77,7 @@ def appending(log_id: int) -> Iterator[Appender]:
 
 def read(log_id: int, indexes: Iterable[int]) -> list[Entry]:
     stored = StoredEntry.objects.filter(log_id=log_id, index__in=list(indexes)).order_by("index")
-    return [Entry.from_bytes(bytes(data)) for data in stored.values_list("data", flat=True)]
+    return [Entry.from_bytes(as_bytes(data)) for data in stored.values_list("data", flat=True)]
 
 
 def scan(log_id: int, start: int, stop: int) -> Iterator[StoredEntry]:

@@ -1,6 +1,11 @@
 from django.db import models
 
 
+def as_bytes(data: object) -> bytes:
+    # SQLite hands back text where someone has edited the column as text.
+    return bytes(data) if isinstance(data, bytes | memoryview) else str(data).encode()
+
+
 class Log(models.Model):
     """The head of one log. Writers lock this row, so two logs never wait for each other."""
 
@@ -33,6 +38,10 @@ class StoredEntry(models.Model):
     def __str__(self) -> str:
         return f"entry {self.index} ({self.kind})"
 
+    @property
+    def content(self) -> bytes:
+        return as_bytes(self.data)
+
 
 class Verification(models.Model):
     """How the last check of a log ended. It is a report, not a fact."""
@@ -44,3 +53,18 @@ class Verification(models.Model):
 
     def __str__(self) -> str:
         return self.fault or f"{self.size} entries verified"
+
+
+class Node(models.Model):
+    """The hash of a whole subtree. It only saves work: verify checks it, and rebuild makes it again."""
+
+    log = models.ForeignKey(Log, on_delete=models.CASCADE, related_name="+", db_index=False)
+    height = models.SmallIntegerField()
+    position = models.BigIntegerField()
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["log", "height", "position"], name="one_node_a_place")]
+
+    def __str__(self) -> str:
+        return f"tree node {self.position} at height {self.height}"

@@ -6,12 +6,9 @@ from dataclasses import replace
 from django.db.models import F
 
 from audit import ledger
+from audit.errors import Fault
 from audit.models import Log, StoredEntry
 from audit.proofs.entry import Entry, leaf_hash
-
-
-class Fault(Exception):
-    """The first difference that a check found. Its text names the record."""
 
 
 def checked_entries(log: Log) -> Iterator[Entry]:
@@ -21,7 +18,7 @@ def checked_entries(log: Log) -> Iterator[Entry]:
     for stored in ledger.scan(log.pk, 0, log.size):
         if stored.index != expected:
             raise Fault(f"entry {expected} is missing")
-        previous = _checked(stored, log, previous)
+        previous = checked(stored, log, previous)
         yield previous
         expected += 1
     if expected != log.size:
@@ -32,15 +29,14 @@ def checked_entries(log: Log) -> Iterator[Entry]:
         raise Fault(f"entry {stray.index} lies outside the log")
 
 
-def _checked(stored: StoredEntry, log: Log, previous: Entry | None) -> Entry:
-    # SQLite hands back text where someone has edited the column as text.
-    data = stored.data.encode() if isinstance(stored.data, str) else bytes(stored.data)
+def checked(stored: StoredEntry, log: Log, previous: Entry | None = None) -> Entry:
+    data = stored.content
     if leaf_hash(data) != stored.leaf_hash:
         raise Fault(f"{stored}: its bytes do not match its leaf hash")
     try:
         entry = Entry.from_bytes(data)
         is_canonical = replace(entry).data == data
-    except ValueError as error:
+    except (AttributeError, RecursionError, ValueError) as error:
         raise Fault(f"{stored}: its bytes cannot be read ({error})") from error
     if not is_canonical:
         raise Fault(f"{stored}: its bytes are not canonical")
@@ -50,6 +46,6 @@ def _checked(stored: StoredEntry, log: Log, previous: Entry | None) -> Entry:
             raise Fault(f"{stored}: {name} is {value}, but its bytes say {getattr(entry, name)}")
     if previous and entry.recorded_at < previous.recorded_at:
         raise Fault(f"{stored}: it was recorded before the entry that it follows")
-    if entry.transaction not in (entry.index, previous.transaction if previous else 0):
+    if previous and entry.transaction not in (entry.index, previous.transaction):
         raise Fault(f"{stored}: it names transaction {entry.transaction}, which had ended")
     return entry

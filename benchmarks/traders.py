@@ -67,6 +67,7 @@ def trader(seed: int, results: Results, *, most_in_burst: int = 1, in_r: bool = 
         "r": r if in_r else np.full(TRADES, np.nan),
         "net_pnl": r * 100,
         "confidence": random.uniform(0.3, 0.9, TRADES)[idea],
+        "relabelled": np.zeros(TRADES, bool),
         "opened_at": opened,
         "at": opened + 90 * _MINUTE,
         **dict.fromkeys(["sealed", "timed"], np.ones(TRADES, bool)),

@@ -41,6 +41,11 @@ class TooLarge(Problem):
     code = "too_large"
 
 
+class Busy(Problem):
+    status = 503
+    code = "busy"
+
+
 def quoted(value: object) -> str:
     """A user's value for a message: short, and with nothing that a terminal would act on."""
     text = str(value)

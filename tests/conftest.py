@@ -21,6 +21,12 @@ def pytest_runtest_setup(item):
         pytest.skip(f"the broker files, which may not be redistributed, are not in {SHARED_DATA}")
 
 
+@pytest.fixture(autouse=True)
+def _own_checkpoints(settings, tmp_path):
+    """Each test has a new database, which another's checkpoints would contradict."""
+    settings.CHECKPOINTS = tmp_path / "checkpoints"
+
+
 @pytest.fixture
 def owner(db):
     create_defaults()

@@ -11,8 +11,9 @@ from tradememory_site import __version__
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tradememory_site.settings"
     arguments = sys.argv[1:]
+    is_offline = arguments[:1] == ["verify_evidence"]
+    os.environ["DJANGO_SETTINGS_MODULE"] = f"tradememory_site.{'offline' if is_offline else 'settings'}"
     if arguments in (["--version"], ["version"]):
         print(__version__)
         return
@@ -31,7 +32,7 @@ def main() -> None:
 
 def _overview() -> str:
     ours = {name: app for name, app in get_commands().items() if app in ("memory", "tradememory_site")}
-    lines = [f"  {name:<15}{load_command_class(ours[name], name).help}" for name in sorted(ours)]
+    lines = [f"  {name:<17}{load_command_class(ours[name], name).help}" for name in sorted(ours)]
     footer = "`tradememory COMMAND --help` lists a command's options. Django's own commands work too."
     return "\n".join(["Usage: tradememory COMMAND [options]", "", *lines, "", footer])
 

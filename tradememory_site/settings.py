@@ -11,9 +11,11 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from tradememory_site import __version__
-from tradememory_site.home import open_home
+from tradememory_site.home import open_home, secret_key, signing_key
 
-HOME, SECRET_KEY = open_home()
+HOME = open_home()
+SECRET_KEY, SIGNING_KEY = secret_key(HOME), signing_key(HOME)
+CHECKPOINTS = HOME / "checkpoints"
 VERSION = __version__
 DEBUG = False
 
@@ -58,6 +60,8 @@ def _role_memory_mode() -> str:
     return "shadow"
 
 
+CHECKPOINT_SECONDS = _positive("TRADEMEMORY_CHECKPOINT_SECONDS", 20, 3600)
+VERIFY_SECONDS = _positive("TRADEMEMORY_VERIFY_SECONDS", 3600, 31 * 86_400)
 ROLE_MEMORY_MODE = _role_memory_mode()
 REFLECT_ENABLED = _is_on("TRADEMEMORY_REFLECT")
 REFLECT_SECONDS = _positive("TRADEMEMORY_REFLECT_SECONDS", 300, 86_400)

@@ -28,6 +28,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Node",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("height", models.SmallIntegerField()),
+                ("position", models.BigIntegerField()),
+                ("hash", models.CharField(max_length=64)),
+                (
+                    "log",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="audit.log"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("log", "height", "position"), name="one_node_a_place")]
+            },
+        ),
+        migrations.CreateModel(
             name="StoredEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

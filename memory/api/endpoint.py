@@ -41,20 +41,21 @@ def post(route: str, operation: Operation, *, query: bool = False) -> URLPattern
 
 
 def _route(route: str, operation: Operation, method: str, query: bool = False) -> URLPattern:
-    def read(request: HttpRequest) -> Any:
+    def read(request: HttpRequest, in_path: dict[str, str]) -> Any:
         if method == "get":
-            return request.query_params.dict()
+            return request.query_params.dict() | in_path
         # The body is JSON whatever its Content-Type says, and no body is an empty object.
         sent = strict_json.loads(_body(request, operation.max_bytes).strip() or b"{}")
         return request.query_params.dict() | sent if query and isinstance(sent, dict) else sent
 
-    def answer(view: Endpoint, request: HttpRequest) -> Response:
+    def answer(view: Endpoint, request: HttpRequest, **in_path: str) -> Response:
         caller = cast("Caller", request.auth)
         key = request.headers.get("Idempotency-Key", "").strip() if operation.keyed else ""
-        return reply(operation(Call(caller.account, caller.actor, key or None), lambda: read(request)))
+        return reply(operation(Call(caller.account, caller.actor, key or None), lambda: read(request, in_path)))
 
     view = cast(
-        "type[Endpoint]", type(operation.name, (Endpoint,), {method: _documented(operation, method, query)(answer)})
+        "type[Endpoint]",
+        type(operation.name, (Endpoint,), {method: _documented(route, operation, method, query)(answer)}),
     )
     return path(route, view.as_view())
 
@@ -77,12 +78,13 @@ def reply(body: BaseModel) -> Response:
     return Response(body.model_dump(mode="json"), status)
 
 
-def _documented(operation: Operation, method: str, query: bool) -> Any:
+def _documented(route: str, operation: Operation, method: str, query: bool) -> Any:
     """Describe a route in the OpenAPI schema with the same models that check its input and make its reply."""
     has_body = method == "post"
     errors = [400, 401, 403, 404] + [413] * has_body + [409, 503] * bool(operation.right)
     responses = {200: operation.replies} | dict.fromkeys(errors, ErrorReply)
-    parameters = [] if has_body and not query else _parameters(operation.schema)
+    parameters = [] if has_body and not query else parameters_of(operation.schema)
+    parameters = [one for one in parameters if f":{one.name}>" not in route]
     if operation.keyed:
         description = "The same key again returns the first reply, and records nothing."
         parameters.append(OpenApiParameter("Idempotency-Key", str, "header", description=description))
@@ -95,7 +97,7 @@ def _documented(operation: Operation, method: str, query: bool) -> Any:
     )
 
 
-def _parameters(model: type[BaseModel]) -> list[OpenApiParameter]:
+def parameters_of(model: type[BaseModel]) -> list[OpenApiParameter]:
     schema, parameters = model.model_json_schema(), []
     for name, described in schema.get("properties", {}).items():
         # A query string has no null, and its types stand alone.

@@ -1,10 +1,11 @@
 from django.urls import path
 from django.views.generic import TemplateView
 
-from memory.api import about
+from memory.api import about, exports
 from memory.api.endpoint import get, post
 from memory.operations import (
     adjustments,
+    audit,
     evaluation,
     executions,
     memories,
@@ -66,6 +67,12 @@ urlpatterns = [
     post("reflect/generate_adjustments", adjustments.generate_adjustments),
     get("adjustments/query", adjustments.query_adjustments),
     post("adjustments/update_status", adjustments.update_adjustment_status),
+    get("audit/decision-record/<path:trade_id>", audit.get_decision_record),
+    get("audit/verify/<path:trade_id>", audit.verify_audit_hash),
+    get("audit/proof", audit.get_proof),
+    get("audit/restatements", audit.list_restatements),
+    path("audit/export", exports.Export.as_view()),
+    path("audit/export-jsonl", exports.ExportLines.as_view()),
     path("api/schema/", about.Schema.as_view(), name="api-schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
 ]

@@ -30,7 +30,7 @@ class Strategy:
 # fmt: off
 PLAYBOOK = (
     Strategy(
-        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.9, 0.85, 2.0,
+        "VolBreakout", "gold-scout", (market.GOLD,), (8, 8, 9, 10, 13, 14), 0.9, 0.95, 2.0,
         (
             "Price left the overnight range at {price} on rising volume. The stop is back inside it, at {stop}.",
             "The session's extreme gave way at {price} on the third test. ATR is expanding and no news is due.",
@@ -45,7 +45,7 @@ PLAYBOOK = (
         ),
     ),
     Strategy(
-        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.6, 0.16, 1.2,
+        "RangeFade", "desk-assistant", (market.EURO, market.POUND), (1, 2, 3, 5, 9), 0.7, 0.03, 1.2,
         (
             "A quiet range, and {price} is at its edge with RSI stretched. Looking for the midpoint.",
             "The push to {price} found no follow-through. Fading it, with a stop past the spike at {stop}.",

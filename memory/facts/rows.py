@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -21,6 +22,7 @@ R = TypeVar("R", bound=Projection)
 T = TypeVar("T")
 Address = tuple[type[Projection], str]
 Change = tuple[Projection | None, Projection]
+Read = Callable[[list[int]], list[Entry]]
 
 CHUNK = 500
 
@@ -35,11 +37,23 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 class Rows:
-    """With `replaying`, stored rows are read as they stood before the transaction at `start`."""
+    """With `replaying`, stored rows are read as they stood before the transaction at `start`.
 
-    def __init__(self, account: Account, start: int, *, replaying: bool = False) -> None:
+    `using` names the database of the rows, and `read` gets entries from somewhere other than the account's log.
+    """
+
+    def __init__(
+        self,
+        account: Account,
+        start: int,
+        *,
+        replaying: bool = False,
+        using: str | None = None,
+        read: Read | None = None,
+    ) -> None:
         self.account = account
         self.start = start
+        self._using, self._read = using, read or partial(ledger.read, account.log_id)
         self._as_of = start - 1 if replaying else None
         self._stored: dict[Address, Projection | None] = {}
         self._changed: dict[Address, Projection] = {}
@@ -49,11 +63,14 @@ class Rows:
 
     def entries(self, indexes: list[int]) -> list[Entry]:
         stored = [index for index in indexes if index not in self.recent]
-        found = {entry.index: entry for entry in ledger.read(self.account.log_id, stored)} if stored else {}
+        found = {entry.index: entry for entry in self._read(stored)} if stored else {}
         return [self.recent.get(index) or found[index] for index in indexes]
 
     def stored(self, model: type[R]) -> Versions[R]:
-        return model.objects.as_of(self._as_of).filter(account=self.account)
+        return self.versions(model).as_of(self._as_of)
+
+    def versions(self, model: type[R]) -> Versions[R]:
+        return model.objects.using(self._using).filter(account=self.account)
 
     def get(self, model: type[R], key: str) -> R | None:
         """A copy to change and `put`. It is shallow: replace a list, do not append to it."""
@@ -129,10 +146,10 @@ class Rows:
             replaced = [old for old, _ in changes if old]
             # A version from an earlier flush of this same transaction never held for anyone.
             for interim in chunks(old.pk for old in replaced if old.valid_from == self.start):
-                model.objects.filter(pk__in=interim).delete()
+                model.objects.using(self._using).filter(pk__in=interim).delete()
             for earlier in chunks(old.pk for old in replaced if old.valid_from != self.start):
-                model.objects.filter(pk__in=earlier).update(valid_to=self.start)
-            model.objects.bulk_create([new for _, new in changes], batch_size=CHUNK)
+                model.objects.using(self._using).filter(pk__in=earlier).update(valid_to=self.start)
+            model.objects.using(self._using).bulk_create([new for _, new in changes], batch_size=CHUNK)
         for address in self._changed:
             del self._stored[address]
         self._changed, self._history, self._totals, self.recent = {}, [], {}, {}

@@ -6,16 +6,14 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from audit import clock
 from memory.accounts import people
 from memory.accounts.accounts import DEFAULT_ACCOUNT, NewAccount, create_account
-from memory.errors import Conflict
 from memory.facts.actor import Actor
 from memory.facts.base import PROJECTION_VERSION
-from memory.installation import backup
+from memory.installation.backup import safety_backup
+from memory.installation.copying import executor_for, newer_release
 from memory.models import Account, Person
 from memory.replay.rebuild import rebuild
 from memory.words import Role
@@ -31,7 +29,7 @@ def prepare(say: Say) -> None:
         create_defaults()
         for account in Account.objects.exclude(projection_version=PROJECTION_VERSION):
             if account.projection_version > PROJECTION_VERSION:
-                raise _newer_release()
+                raise newer_release()
             say(f"Rebuilding {account} from its ledger for this release.")
             rebuild(account)
 
@@ -55,22 +53,9 @@ def _open_sqlite() -> None:
 
 
 def _migrate(say: Say) -> None:
-    executor = MigrationExecutor(connection)
-    loader = executor.loader
-    known = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
-    known |= loader.disk_migrations.keys()
-    if any(key[0] in ("audit", "memory") and key not in known for key in loader.applied_migrations):
-        raise _newer_release()
-    if not executor.migration_plan(loader.graph.leaf_nodes()):
+    executor = executor_for(connection)
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
     if Account._meta.db_table in connection.introspection.table_names():
-        folder = settings.HOME / "backups"
-        folder.mkdir(mode=0o700, exist_ok=True)
-        target = folder / f"before-upgrade-{clock.now():%Y%m%d-%H%M%S-%f}{backup.suffix()}"
-        backup.backup(target)
-        say(f"Upgrading the database. A backup is in {target}.")
+        say(f"Upgrading the database. A backup is in {safety_backup('upgrade')}.")
     call_command("migrate", interactive=False, verbosity=0)
-
-
-def _newer_release() -> Conflict:
-    return Conflict("This database was written by a newer release of Trading Memory. Upgrade to open it.")

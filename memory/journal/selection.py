@@ -13,17 +13,18 @@ from audit import ledger
 from memory import sessions, words
 from memory.errors import Invalid
 from memory.inputs import fields
-from memory.inputs.schema import Query
+from memory.inputs.past import AsOf
 from memory.inputs.zones import day_start
 from memory.journal.setups import label
 from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedTrade
+from memory.models.base import past
 
 ALL = "all"
 IN_ACTIVITY = (*Trade.COUNTED, words.Status.TRANSFER)
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 
 
-class Filters(Query):
+class Filters(AsOf):
     domain: AnyDomain = "learning"
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
     origin: Annotated[words.Origin, fields.any_case()] | None = None
@@ -38,7 +39,6 @@ class Filters(Query):
     framework: fields.Label | None = None
     start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
-    as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
 
 
 class ListFilters(Filters):
@@ -70,13 +70,15 @@ class Selection:
     @classmethod
     def pinned_now(cls, account: Account, filters: Filters, statuses: tuple[str, ...] = Trade.COUNTED) -> Self:
         """For an answer made of several queries, which a write must not come between."""
-        return cls(account, filters, None if filters.as_of else ledger.size(account.log_id) - 1, statuses)
+        return cls(account, filters, None if filters.as_of else account.last_index, statuses)
 
     @cached_property
     def index(self) -> int | None:
         """The last entry that is taken into account. None is the present."""
         if self.pinned is not None or self.filters.as_of is None:
             return self.pinned
+        if view := past.get():
+            return view.index
         return ledger.index_at(self.account.log_id, last_moment(self.filters.as_of, self.account.settings))
 
     @cached_property

@@ -110,6 +110,7 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         key=fact.trade_id,
         serial=numbering.serial(fact.trade_id) if fact.numbered else None,
         agent=Actor.of(entry).agent,
+        model_version=fact.model_version or "",
         decision_index=entry.index,
         decided_at=entry.occurred_at,
         opened_at=entry.occurred_at,
@@ -191,7 +192,7 @@ def _annotate(trade: Trade, fact: facts.TradeAnnotated, annotator: Actor) -> Non
         if (value := getattr(fact, field)) and not stands_against(trade, field, annotator):
             setattr(trade, field, value)
             trade.annotated = sorted({*trade.annotated, field})
-    trade.strategy_key = trade.strategy.casefold()
+    trade.strategy_key, trade.relabelled = trade.strategy.casefold(), "strategy" in trade.annotated
     if "reasoning" in trade.annotated:
         trade.words = " ".join(words_in(trade.reasoning))
     tags = {tag.casefold(): tag for tag in (*fact.tags, *trade.tags)}

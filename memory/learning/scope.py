@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Self, cast
 
-from audit import clock, ledger
+from audit import clock
 from memory.journal.selection import Filters, Selection, last_moment
 from memory.journal.symbols import price_key
 from memory.models import Account
@@ -26,7 +26,7 @@ class Memory:
         """Takes the values of Filters. No caller can ask for another domain."""
         chosen = Filters().model_copy(update=filters | {"domain": Domain.LEARNING.value})
         if index is None and not chosen.as_of:
-            index = ledger.size(account.log_id) - 1
+            index = account.last_index
         ends = [last_moment(bound, account.settings) for bound in (chosen.as_of, chosen.end) if bound]
         return cls(Selection(account, chosen, index), now or min([clock.now(), *ends]))
 

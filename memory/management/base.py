@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -15,7 +15,9 @@ from django.db import Error as DatabaseError
 from rich.console import Console
 from rich.progress import Progress
 
-from audit.verification import Fault
+from audit import ledger
+from audit.errors import Fault
+from audit.models import Log
 from memory.accounts import people
 from memory.accounts.accounts import DEFAULT_ACCOUNT, account_named
 from memory.amounts import money
@@ -24,10 +26,11 @@ from memory.facts.actor import Actor
 from memory.inputs.strict_json import text_fault
 from memory.installation.prepare import prepare
 from memory.models import Account
+from memory.replay.watching import sign_all
 
 
 class Command(BaseCommand):
-    has_json = True
+    has_json = has_database = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
@@ -61,8 +64,8 @@ class Command(BaseCommand):
                 if isinstance(text, str) and (fault := text_fault(text)):
                     raise CommandError(f"{name} {fault}.")
         try:
-            prepare(self.warn)
-            self.run(**options)
+            with self._prepared() if self.has_database else nullcontext():
+                self.run(**options)
         except Problem as problem:
             raise CommandError(problem.message) from problem
         except Fault as fault:
@@ -71,6 +74,15 @@ class Command(BaseCommand):
             raise CommandError(f"The database failed: {error}") from error
         except OSError as error:
             raise CommandError(str(error)) from error
+
+    @contextmanager
+    def _prepared(self) -> Iterator[None]:
+        prepare(self.warn)
+        try:
+            yield
+        finally:
+            written = [ledger.written_to.pop() for _ in list(ledger.written_to)]
+            sign_all(Log.objects.filter(pk__in=written), self.warn)
 
     def run_from_argv(self, argv: list[str]) -> None:
         for stream in (sys.stdout, sys.stderr):

@@ -17,7 +17,7 @@ from memory.accounts.tokens import Caller
 from memory.errors import quoted
 from memory.journal.previews import Answer
 from memory.mcp import asking, prompts, tools
-from memory.operations import writes
+from memory.operations import audit, writes
 from memory.operations.errors import error_body, explained
 
 logger = logging.getLogger(__name__)
@@ -62,6 +62,7 @@ def build(caller: Callable[[], Caller], pool: ThreadPoolExecutor | None = None) 
             if (known := explained(error)) is None:
                 logger.exception("The tool %s failed.", params.name)
             status, body = known or (500, error_body("server_error", "The server failed. Its log says why."))
+            body = body | {"verified": False} if operation is audit.verify_audit_hash else body
             # To find nothing is an answer, as clients of tradememory-protocol expect.
             return _result(body, failed=status != 404 or operation.right is not None)
         return _result(reply, failed=not reply["success"])

@@ -15,6 +15,7 @@ from memory.journal.previews import Answer
 from memory.models import Account
 from memory.operations import (
     adjustments,
+    audit,
     evaluation,
     executions,
     memories,
@@ -39,6 +40,7 @@ TOOLS = {
         *(memories.get_strategy_performance, memories.get_strategy_knowledge, memories.get_behavioral_analysis),
         *(trades.get_trade_reflection, trades.list_activity),
         *(reports.get_insights, patterns.query_patterns, adjustments.query_adjustments),
+        *(audit.export_audit_trail, audit.verify_audit_hash, audit.verify_audit_chain),
         *(plans.create_trading_plan, plans.check_active_plans, plans.end_trading_plan),
         *(writes.record_decision, writes.preview, writes.confirm, executions.record_fills, writes.record_outcome),
         *(writes.record_event, risk.get_constraints, risk.check_trade, risk.tighten_constraints),

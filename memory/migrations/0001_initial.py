@@ -1310,6 +1310,7 @@ class Migration(migrations.Migration):
                 ("attested", models.BooleanField(default=False)),
                 ("confirmed", models.BooleanField(default=False)),
                 ("agent", models.TextField(blank=True)),
+                ("model_version", models.TextField(blank=True)),
                 (
                     "decision_type",
                     models.TextField(
@@ -1354,6 +1355,7 @@ class Migration(migrations.Migration):
                     "annotated",
                     models.JSONField(default=list, help_text="The fields that were filled in with hindsight."),
                 ),
+                ("relabelled", models.BooleanField(default=False, help_text="Its strategy is among them.")),
                 ("tags", models.JSONField(default=list)),
                 (
                     "tag_keys",

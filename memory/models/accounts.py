@@ -4,9 +4,10 @@ from uuid import uuid4
 
 from django.db import models
 
+from audit import ledger
 from audit.models import Log
 from memory.inputs.zones import zone
-from memory.models.base import Projection
+from memory.models.base import Projection, past
 from memory.models.exact import ExactDecimalField
 from memory.words import Market, TokenKind
 
@@ -27,7 +28,14 @@ class Account(models.Model):
 
     @cached_property
     def settings(self) -> "AccountSettings":
-        return AccountSettings.objects.current().get(account=self)
+        # Before it existed, an account is shown with its first settings.
+        index = max(view.index, 0) if (view := past.get()) and view.account_id == self.pk else None
+        own = AccountSettings.objects.filter(account=self)
+        return (own.filter(valid_to=None) if index is None else own.as_of(index)).get()
+
+    @property
+    def last_index(self) -> int:
+        return view.index if (view := past.get()) else ledger.size(self.log_id) - 1
 
 
 class AccountSettings(Projection):

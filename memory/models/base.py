@@ -1,15 +1,36 @@
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import datetime
 from typing import ClassVar, Self, TypeVar
 from urllib.parse import quote
 
 from django.db import models
 from django.db.models import Q
 
+
+@dataclass(frozen=True)
+class Past:
+    """A read of one account as it stood at `index`. `asked` is how that was spelt, for links."""
+
+    account_id: int
+    index: int
+    moment: datetime
+    asked: str
+
+
+# memory.journal.past sets it around a read. Every query inside then sees that past as the present.
+past: ContextVar[Past | None] = ContextVar("past", default=None)
+
 _Row = TypeVar("_Row", bound="Projection", covariant=True)
 
 
 class Versions(models.QuerySet[_Row]):
     def current(self) -> Self:
-        return self.filter(valid_to__isnull=True)
+        return self.as_of(view.index) if (view := past.get()) else self.filter(valid_to__isnull=True)
+
+    def so_far(self) -> Self:
+        """Every version."""
+        return self.filter(valid_from__lte=view.index) if (view := past.get()) else self
 
     def as_of(self, index: int | None) -> Self:
         """The rows that held once the entry at `index` was committed. None means now."""
@@ -47,7 +68,8 @@ class Projection(models.Model):
     @staticmethod
     def url_of(section: str, account: object, key: str) -> str:
         # reverse() would leave a slash in the key bare, and a browser would resolve "a/../b".
-        return f"/{section}/{account}/{quote(key, safe='')}/"
+        then = f"?as_of={quote(view.asked, safe='')}" if (view := past.get()) else ""
+        return f"/{section}/{account}/{quote(key, safe='')}/{then}"
 
     @classmethod
     def content_fields(cls) -> list[str]:

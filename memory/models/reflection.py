@@ -11,6 +11,7 @@ class Adjustment(Projection):
     """A change within the user's own limits, which their results called for."""
 
     DISABLE = "strategy_disable"
+    NO_LIMIT = "size_factor"  # the parameter of one that has no size limit to scale
 
     index = models.BigIntegerField()
     mode = models.TextField(choices=Mode)
@@ -43,6 +44,11 @@ class Adjustment(Projection):
     @property
     def needs_person(self) -> bool:
         return not 0 < self.factor < 1
+
+    @property
+    def is_rejected(self) -> bool:
+        """An agent's no does not settle what waits for a person."""
+        return self.status == ReviewStatus.REJECTED and (self.reviewed_by_person or not self.needs_person)
 
     def has_ended(self, now: datetime) -> bool:
         return self.lifted_at is not None or (self.expires_at is not None and self.expires_at <= now)

@@ -32,6 +32,7 @@ class Trade(Projection):
     confirmed = models.BooleanField(default=False)
 
     agent = models.TextField(blank=True)
+    model_version = models.TextField(blank=True)
     decision_type = models.TextField(choices=DecisionType, blank=True)
     decided_at = models.DateTimeField(null=True)
     strategy = models.TextField(blank=True)
@@ -55,6 +56,7 @@ class Trade(Projection):
     frameworks = models.JSONField(default=list, help_text="The same, if that was before the execution.")
     framework_keys = models.TextField(blank=True, help_text="Their names, spelt as in tag_keys.")
     annotated = models.JSONField(default=list, help_text="The fields that were filled in with hindsight.")
+    relabelled = models.BooleanField(default=False, help_text="Its strategy is among them.")
     tags = models.JSONField(default=list)
     tag_keys = models.TextField(blank=True, help_text="The tags, case folded, each between two line breaks.")
 

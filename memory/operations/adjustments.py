@@ -9,6 +9,7 @@ from audit import clock
 from memory import words
 from memory.facts.actor import Right
 from memory.inputs import fields
+from memory.inputs.past import AsOf
 from memory.inputs.schema import Query, Request
 from memory.learning.adjustments import adapting
 from memory.models import Account, Adjustment
@@ -43,7 +44,7 @@ class AdjustmentRecord(BaseModel):
     lift_reason: str | None
 
 
-class AdjustmentQuery(Query):
+class AdjustmentQuery(AsOf):
     status: ReviewStatus | None = None
     adjustment_type: fields.Label | None = None
     in_force: bool | None = None
@@ -117,6 +118,8 @@ def update_adjustment_status(call: Call, request: StatusUpdate) -> Reviewed:
     """Record an agent's review. Only a person can end a cut, raise a limit or retire a strategy."""
     row, entry, duplicate = adapting.review(adjustment_id=request.adjustment_id, status=request.status, **call.by)
     warnings, in_force = request.unknown_fields("ignored"), row.is_in_force(clock.now())
-    if row.status == words.ReviewStatus.APPROVED and row.needs_person and not in_force:
-        warnings.append(f"{row.key} takes effect once a person approves it too, in Memory settings.")
+    if row.parameter == Adjustment.NO_LIMIT:
+        warnings.append(f"{row.key} enforces nothing until a size limit is set.")
+    elif row.needs_person and not row.reviewed_by_person:
+        warnings.append(f"{row.key} is settled once a person approves or rejects it, in Memory settings.")
     return Reviewed(**written(entry, duplicate, warnings), adjustment_id=row.key, status=row.status, in_force=in_force)

@@ -2,14 +2,16 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel
 
 from memory.errors import Invalid
 from memory.facts.actor import TRUSTED_LOCAL, Actor, Right
+from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
+from memory.journal.past import as_it_stood
 from memory.journal.previews import Answer
 from memory.models import Account
 
@@ -65,7 +67,9 @@ class Operation:
         # A caller that may not write hears that, and not what is wrong with its request.
         if self.right:
             call.actor.require(self.right)
-        return self.run(call, self.schema.parse(read()))
+        request = self.schema.parse(read())
+        with as_it_stood(call.account, request.as_of if isinstance(request, AsOf) else None) as account:
+            return self.run(replace(call, account=account), request)
 
 
 def operation(

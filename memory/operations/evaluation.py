@@ -16,7 +16,7 @@ from memory.evaluation.scope import standing_runs
 from memory.evaluation.statistics import Record, methodology_records
 from memory.facts.actor import Right
 from memory.inputs import fields
-from memory.inputs.schema import Request
+from memory.inputs.past import AsOf
 from memory.journal.selection import Filters, Selection
 from memory.models import Run, Trade
 from memory.operations.base import MAX_BATCH_BYTES, Call, operation
@@ -59,7 +59,7 @@ class Methodologies(BaseModel):
     warnings: list[str]
 
 
-class RunsQuery(Request):
+class RunsQuery(AsOf):
     trade_id: fields.TradeId
 
 

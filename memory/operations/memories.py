@@ -7,7 +7,8 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from memory import words
 from memory.inputs import fields
-from memory.inputs.schema import Query, Request
+from memory.inputs.past import AsOf
+from memory.inputs.schema import Request
 from memory.journal.exposure import Exposure
 from memory.learning.affective import Mood
 from memory.learning.procedural import habits
@@ -22,9 +23,8 @@ from memory.performance.columns import Closed
 PROTOCOL_BALANCE = 10_000
 
 
-class ModeQuery(Query):
+class ModeQuery(AsOf):
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
-    as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
 
     def memory(self, call: Call) -> Memory:
         return Memory.of(call.account, mode=self.mode, as_of=self.as_of)
@@ -227,7 +227,7 @@ def get_behavioral_analysis(call: Call, request: StrategyQuery) -> BehaviorReply
 def get_agent_state(call: Call, request: ModeQuery) -> AgentState:
     """The account's confidence, drawdown, streaks, risk appetite and signs of tilt. Check it before a session."""
     exposure = Exposure.now_of(call.account)
-    stopped = not request.as_of and exposure.is_stopped(agent=call.actor.name, symbol="", mode=request.mode)
+    stopped = exposure.is_stopped(agent=call.actor.name, symbol="", mode=request.mode)
     mood, warnings = mood_of(call, request.memory(call), stopped=stopped), request.unknown_fields("ignored")
     if mood.drawdown.value is None:
         warnings.append(f"There is no drawdown: {mood.drawdown.reason}.")

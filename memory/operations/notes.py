@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from memory.facts.actor import Right
 from memory.inputs import fields
-from memory.inputs.schema import Query
+from memory.inputs.past import AsOf
 from memory.learning.guidance import notes_about
 from memory.models import Note
 from memory.operations.base import Call, operation
@@ -25,7 +25,7 @@ class NoteReply(Written):
     note_id: str
 
 
-class NotesQuery(Query):
+class NotesQuery(AsOf):
     symbol: fields.Symbol | None = None
 
 

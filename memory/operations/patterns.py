@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from memory import words
 from memory.inputs import fields
-from memory.inputs.schema import Query
+from memory.inputs.past import AsOf
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import Pattern, Search, Sides, search
 from memory.learning.scope import Memory
@@ -23,10 +23,9 @@ Standing = Literal["established", "tentative"]
 Kind = Literal["positive", "negative", "neutral"]
 
 
-class _Scope(Query):
+class _Scope(AsOf):
     mode: fields.Mode = words.Mode.LIVE
     end: fields.DateOrTime | None = Field(None, description="Only trades that had closed by then.")
-    as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
 
     def search(self, call: Call) -> Search:
         return search(Memory.of(call.account, mode=self.mode, end=self.end, as_of=self.as_of))

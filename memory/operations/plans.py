@@ -10,7 +10,7 @@ from audit import clock
 from memory import sessions, words
 from memory.facts.actor import Right
 from memory.inputs import fields
-from memory.inputs.schema import Query
+from memory.inputs.past import AsOf
 from memory.journal.setups import label
 from memory.learning import plans
 from memory.learning.conditions import Reading
@@ -30,7 +30,7 @@ class EndedReply(Written):
     status: Literal["ended"] = "ended"
 
 
-class MarketNow(Query):
+class MarketNow(AsOf):
     context_regime: fields.Text | None = Field(
         None, validation_alias=AliasChoices("context_regime", "regime"), description="Also read from regime."
     )

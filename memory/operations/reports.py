@@ -12,6 +12,7 @@ from memory import words
 from memory.errors import Invalid, NotFound
 from memory.facts.actor import Right
 from memory.inputs import fields
+from memory.inputs.past import AsOf
 from memory.inputs.schema import Query
 from memory.learning.reflection import reports, running
 from memory.learning.reflection.periods import Period
@@ -41,7 +42,7 @@ class Month(_InMode):
     month: Annotated[fields.Count, Field(ge=1, le=12)] | None = Field(None, description="Default: this one.")
 
 
-class InsightsQuery(_InMode):
+class InsightsQuery(_InMode, AsOf):
     report_type: Annotated[ReportType, fields.any_case()] | None = Field(
         None, description="Default: as the period is given, or else weekly."
     )
@@ -51,7 +52,7 @@ class InsightsQuery(_InMode):
     version: fields.Count | None = Field(None, description="An earlier version of the report.")
 
 
-class Summary(BaseModel):
+class ReportSummary(BaseModel):
     """Of the trades in memory that closed in the period."""
 
     total_trades: int
@@ -97,7 +98,7 @@ class ReflectionReport(BaseModel):
     period_start: dt.datetime
     period_end: dt.datetime
     generated_at: dt.datetime
-    summary: Summary
+    summary: ReportSummary
     segments_searched: int
     search: str
     patterns: list[ReportedPattern] = Field(description="In all trades that had closed by the period's end.")

@@ -8,6 +8,7 @@ from audit import ledger
 from memory import sessions
 from memory.facts.actor import Right
 from memory.inputs import fields
+from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
 from memory.journal.exposure import Exposure
 from memory.journal.instruments import market_of, risk_at_stop
@@ -20,7 +21,7 @@ from memory.risk.limits import Limits, Scope, set_limits, strictest
 from memory.words import Mode
 
 
-class ConstraintsQuery(Request):
+class ConstraintsQuery(AsOf):
     agent_id: fields.Label | None = Field(None, description="Default: the token's agent.")
     symbol: fields.Symbol | None = Field(None, description="Adds the limits that are narrowed to this symbol.")
     mode: fields.Mode = Mode.LIVE

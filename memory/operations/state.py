@@ -10,7 +10,7 @@ from memory.evaluation.prices.marks import unrealised
 from memory.evaluation.prices.reading import Prices
 from memory.facts.actor import Right
 from memory.inputs import fields
-from memory.inputs.schema import Request
+from memory.inputs.past import AsOf
 from memory.journal.exposure import Exposure
 from memory.learning import state
 from memory.learning.affective import streak
@@ -28,12 +28,12 @@ from memory.performance.report import Report
 MOST_EVIDENCE = 20
 
 
-class StateQuery(Request):
+class StateQuery(AsOf):
     agent_id: fields.Label | None = Field(None, description="Default: the token's agent.")
     mode: fields.Mode = words.Mode.LIVE
 
 
-class Position(BaseModel):
+class OpenPosition(BaseModel):
     trade_id: str
     symbol: str
     direction: words.Direction
@@ -83,7 +83,7 @@ class ProtocolState(_Kept):
 class SessionState(_Kept):
     success: bool = True
     notes: list[NoteRecord]
-    active_positions: list[Position]
+    active_positions: list[OpenPosition]
     saved: dict[str, Any] = Field(description="What was last saved, whole.")
     state: ProtocolState = Field(description="The same as clients of tradememory-protocol read it.")
     warnings: list[str]
@@ -145,10 +145,10 @@ def _insights(memory: Memory) -> list[Insight]:
     ]
 
 
-def _position(trade: Trade, prices: Prices) -> Position:
+def _position(trade: Trade, prices: Prices) -> OpenPosition:
     pnl, priced_at = unrealised(trade, prices) or (None, None)
     same = {name: getattr(trade, name) for name in ("trade_id", "symbol", "direction", "entry_price")}
-    return Position(
+    return OpenPosition(
         **same, lot_size=trade.quantity, entry_time=trade.opened_at, unrealized_pnl=pnl, priced_at=priced_at
     )
 

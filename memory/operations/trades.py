@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
 
 from memory.evaluation.states import OutcomeState, outcome_states
 from memory.inputs import fields
-from memory.inputs.schema import Request
+from memory.inputs.past import AsOf
 from memory.journal.explorers import explorer_url
 from memory.journal.hindsight import trade_named
 from memory.journal.selection import IN_ACTIVITY, AnyDomain, Filters, Selection
@@ -125,7 +125,7 @@ class Activity(_List):
     next: str | None
 
 
-class TradeQuery(Request):
+class TradeQuery(AsOf):
     trade_id: fields.TradeId
 
 

@@ -16,9 +16,12 @@ from memory.evaluation.scorecard import scorecard
 from memory.facts.base import fact_of
 from memory.journal.executions.facts import CashVoided
 from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
+from memory.journal.past import Restatements
 from memory.models import Breach, CashMovement, DecisionEvent, Import, LimitSet, PriceBatch, Trade
+from memory.models.base import past
 from memory.models.exact import ExactSum
 from memory.pages.base import Page
+from memory.pages.evidence import integrity_of
 from memory.pages.notes import with_trades
 from memory.pages.steps import Step, steps_at
 from memory.performance.reconciliation import Books
@@ -47,7 +50,7 @@ class AuditPage(Page):
     name = "audit"
 
     def content(self) -> dict[str, Any]:
-        books = Books(self.account, self.account.log.size - 1, self.mode())
+        books = Books(self.account, self.account.last_index, self.mode())
         sections, wanted = self._sections(books), self.request.GET.get("section")
         modes = {
             *books.every(Trade).values_list("mode", flat=True).distinct(),
@@ -56,6 +59,18 @@ class AuditPage(Page):
         context = {"mode": books.mode, "other_modes": sorted(modes - {books.mode})}
         if wanted == "signals":
             sections.append(self._signals(books.mode))
+        if wanted == "restated" and (view := past.get()):
+            restated, about = Restatements(self.account, view), "What was recorded later about the time before it."
+            sections.append(
+                Section(
+                    wanted,
+                    "Restated since",
+                    about,
+                    wanted,
+                    restated.trades,
+                    lambda rows: restated.described(list(rows)),
+                )
+            )
         if wanted:
             chosen = next((section for section in sections if section.name == wanted), None)
             if chosen is None:
@@ -65,6 +80,7 @@ class AuditPage(Page):
         pages = [(section, Paginator(section.rows, GLIMPSE).page(1)) for section in sections]
         return context | {
             "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
+            "integrity": integrity_of(self.account),
             "scorecard": scorecard(self.account, books.mode),
             "exposure": _exposure(books),
             "reconciliations": books.reconciliations(),
@@ -190,7 +206,7 @@ class AuditPage(Page):
     def _loosened(self) -> list[tuple[LimitSet, list[str]]]:
         before: dict[str, dict[str, Any]] = {}
         edits = []
-        for version in LimitSet.objects.filter(account=self.account).order_by("valid_from"):
+        for version in LimitSet.objects.so_far().filter(account=self.account).order_by("valid_from"):
             if changes := wording.changes(before.get(version.key, {}), version.limits, only_loosened=True):
                 edits.append((version, changes))
             before[version.key] = version.limits

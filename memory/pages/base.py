@@ -1,19 +1,29 @@
 """What every page does: choose an account that the person may see, and answer GET only."""
 
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar, cast
+from urllib.parse import quote, urlencode
 
+from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.cache import patch_vary_headers
 from django.views import View
 
+from audit import epochs
 from audit.models import Verification
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
 from memory.errors import Invalid
+from memory.inputs.past import AsOf
+from memory.journal.past import Restatements, as_it_stood
 from memory.models import Account, Person, Trade
+from memory.models.base import past
 from memory.words import Mode
+
+GLIMPSE = 10
 
 
 class Page(View):
@@ -54,13 +64,22 @@ class Page(View):
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not self.accounts and not kwargs and "account" not in request.GET:
             return render(request, "pages/no_account.html")
-        with timezone.override(self.account.settings.zone):
+        if "as_of_local" in request.GET:
+            return redirect(self._with_zone())
+        try:
+            as_of = AsOf.parse({"as_of": request.GET.get("as_of")}).as_of
+        except Invalid as problem:
+            raise BadRequest(problem.message) from None
+        with as_it_stood(self.account, as_of) as self.account, timezone.override(self.account.settings.zone):
             response = self.respond()
         patch_vary_headers(response, ["HX-Request"])
         return response
 
     def respond(self) -> HttpResponseBase:
-        context, status = {"account": self.account, "tab": self.name, "query": self.request.GET}, 200
+        view, status = past.get(), 200
+        # What a link to another page has to carry.
+        here = urlencode({"account": self.account.name} | ({"as_of": view.asked} if view else {}))
+        context = {"account": self.account, "tab": self.name, "query": self.request.GET, "here": here, "past": view}
         try:
             context |= self.content()
         except Invalid as problem:
@@ -69,7 +88,20 @@ class Page(View):
             return render(self.request, f"pages/{self.name}_results.html", context, status=status)
         verification = Verification.objects.filter(log=self.account.log).first()
         context |= {"accounts": self.accounts, "verification": verification} | self.controls()
+        context["epoch"] = self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last()
+        if view:
+            restated = Restatements(self.account, view)
+            context["restated"] = restated.described(list(restated.trades[:GLIMPSE]))
+            context["restated_count"] = restated.trades.count()
         return render(self.request, f"pages/{self.name}.html", context, status=status)
+
+    def _with_zone(self) -> str:
+        """A browser's time field has no zone. The person means the account's."""
+        query = self.request.GET.copy()
+        query["as_of"] = given = query.pop("as_of_local")[-1]
+        with suppress(ValueError):
+            query["as_of"] = datetime.fromisoformat(given).replace(tzinfo=self.account.settings.zone).isoformat()
+        return f"{quote(self.request.path)}?{query.urlencode()}"
 
 
 def _preference(account: Account) -> tuple[bool, bool, bool]:

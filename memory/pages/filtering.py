@@ -37,13 +37,13 @@ class FilteredPage(Page):
 
     def scope(self, selection: Selection) -> dict[str, Any]:
         """What the page leaves out, and the filters in force that the bar has no control for."""
-        in_bar = {*self.dropdowns, "start", "end", "q", "sort", "page"}
+        in_bar = {*self.dropdowns, "start", "end", "q", "sort", "page", "as_of"}
         asked = {name: value for name, value in self.request.GET.items() if name in self.schema.model_fields and value}
         trades = Trade.objects.as_of(selection.index).filter(account=self.account, status__in=Trade.COUNTED)
         return {
             "filters": selection.filters,
             "chips": {name: value for name, value in asked.items() if name not in in_bar},
-            "is_filtered": bool(asked.keys() - {"sort", "page"}),
+            "is_filtered": bool(asked.keys() - {"sort", "page", "as_of"}),
             "left_out": totals.left_out(selection),
             "funding_left_out": totals.subtotal(selection.loose_funding(left_out=True), "amount"),
             "voided": totals.subtotal(selection.voided()),

@@ -49,7 +49,7 @@ class LearnedPage(FilteredPage):
     def _memories(self, selection: Selection) -> dict[str, Any]:
         filters = selection.filters
         memory = Memory.of(self.account, **{name: getattr(filters, name) for name in Filters.model_fields})
-        stopped = not filters.as_of and Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=filters.mode)
+        stopped = Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=filters.mode)
         grouped = [
             list(group) for _, group in groupby(beliefs(memory.episodes), lambda one: (one.strategy, one.symbol))
         ]

@@ -39,7 +39,7 @@ class NotesPage(Page):
         mode = self.mode()
         every_mode = Breach.objects.current().filter(account=self.account, voided=False)
         breaches = every_mode.filter(mode=mode)
-        versions = LimitSet.objects.filter(account=self.account).order_by("key", "valid_from")
+        versions = LimitSet.objects.so_far().filter(account=self.account).order_by("key", "valid_from")
         histories = [list(group) for _, group in groupby(versions, attrgetter("key"))]
         histories.sort(key=lambda history: (history[-1].agent, history[-1].symbol))
         return (
@@ -82,7 +82,7 @@ class NotesPage(Page):
 
     def _notes(self) -> list[list[Note]]:
         """Each note's versions, newest first. Retired notes come last."""
-        versions = Note.objects.filter(account=self.account).order_by("key", "-valid_from")
+        versions = Note.objects.so_far().filter(account=self.account).order_by("key", "-valid_from")
         return sorted(
             (list(group) for _, group in groupby(versions, attrgetter("key"))), key=lambda note: note[0].retired
         )

@@ -33,7 +33,7 @@ class Change:
     @property
     def state(self) -> tuple[str, str]:
         """In words, and its tone."""
-        if self.row.status == "rejected":
+        if self.row.is_rejected:
             return "Rejected", ""
         if self.row.has_ended(clock.now()):
             return "Ended", ""
@@ -83,7 +83,7 @@ class PatternPage(Page):
     def content(self) -> dict[str, Any]:
         query = self.request.GET
         filters, seen = Filters.parse(query.dict()), query.get("seen", "")
-        index = min(int(seen), ledger.size(self.account.log_id) - 1) if seen.isdecimal() and len(seen) < 19 else None
+        index = min(int(seen), self.account.last_index) if seen.isdecimal() and len(seen) < 19 else None
         memory = Memory.of(self.account, index, mode=filters.mode, end=filters.end, as_of=filters.as_of)
         done = search(memory)
         findings: list[Pattern | Behaviour] = [*done.patterns, *behaviours(done.observations)]
@@ -112,7 +112,9 @@ class ReportPage(Page):
 
     def content(self) -> dict[str, Any]:
         versions = list(
-            ReflectionReport.objects.filter(account=self.account, key=self.kwargs["report_id"]).order_by("-version")
+            ReflectionReport.objects.so_far()
+            .filter(account=self.account, key=self.kwargs["report_id"])
+            .order_by("-version")
         )
         asked = self.request.GET.get("version")
         row = next((one for one in versions if asked in (None, str(one.version))), None)

@@ -1,14 +1,13 @@
-"""Trades as CSV that a spreadsheet opens without running anything."""
+"""Trades as CSV."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from decimal import Decimal
 
 from django.db.models import QuerySet
 
 from memory.amounts import plain
+from memory.inputs.spreadsheets import as_text, csv_parts
 from memory.models import Trade
 
 COLUMNS = [
@@ -20,9 +19,9 @@ COLUMNS = [
 
 
 def trades_as_csv(trades: QuerySet[Trade], zone: tzinfo) -> Iterator[str]:
-    yield "\ufeff" + _line(COLUMNS)  # without the mark, Excel does not read UTF-8
-    for trade in trades.iterator(1000):
-        yield _line(_cell(getattr(trade, name), zone) for name in COLUMNS)
+    return csv_parts(
+        COLUMNS, ([_cell(getattr(trade, name), zone) for name in COLUMNS] for trade in trades.iterator(1000))
+    )
 
 
 def _cell(value: object, zone: tzinfo) -> str:
@@ -32,12 +31,4 @@ def _cell(value: object, zone: tzinfo) -> str:
         return value.astimezone(zone).isoformat(timespec="seconds")
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = "; ".join(value) if isinstance(value, list) else str(value or "")
-    return f"'{text}" if text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    # Every cell is quoted, or a semicolon in a text would start a new cell where that is the separator.
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
-    return line.getvalue()
+    return as_text("; ".join(value) if isinstance(value, list) else str(value or ""))

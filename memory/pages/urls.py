@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 from django.views.generic import RedirectView
 
-from memory.pages import activity, assets, audit, learned, notes, performance, recall, reflection, trade
+from memory.pages import activity, assets, audit, evidence, learned, notes, performance, recall, reflection, trade
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="activity", query_string=True, http_method_names=["get", "head"])),
@@ -15,6 +15,7 @@ urlpatterns = [
     path("notes/", notes.NotesPage.as_view(), name="notes"),
     path("performance/", performance.PerformancePage.as_view(), name="performance"),
     path("audit/", audit.AuditPage.as_view(), name="audit"),
+    path("audit/download/", evidence.Download.as_view(), name="download"),
     path("events/<str:account>/<path:event_id>/", trade.EventPage.as_view(), name="event"),
     path("trades/<str:account>/<path:trade_id>/", trade.TradePage.as_view(), name="trade"),
     path(f"static/plotly-{assets.PLOTLY_VERSION}.min.js", assets.plotly_js, name="plotly-js"),

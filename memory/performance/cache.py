@@ -34,7 +34,12 @@ _NUMBERS = (
     *("hold_duration", "slippage"),
 )
 _TIMES = ("at", "opened_at", "decided_at")
-_PLAIN: dict[str, Any] = {"key": object, "valid_from": np.int64, "valid_to": np.int64, "sealed": bool, "timed": bool}
+_PLAIN: dict[str, Any] = {
+    "key": object,
+    "valid_from": np.int64,
+    "valid_to": np.int64,
+    **dict.fromkeys(["sealed", "timed", "relabelled"], bool),
+}
 _KINDS = _PLAIN | dict.fromkeys(LABELS, np.int32) | dict.fromkeys(_TIMES, np.int64) | dict.fromkeys(_NUMBERS, float)
 _WORDED = ("strategy", "session", "regime", "volatility", "trend")
 

@@ -23,6 +23,7 @@ _ENTRY_GROUPS = {
     "Prices, runs and promotions": ("prices", "run", "promotion"),
     "Settings, limits, notes and methodologies": (
         "account",
+        "epoch",
         "member",
         "token",
         "limits",

@@ -9,6 +9,7 @@ import memory.learning.adjustments.facts
 import memory.learning.cases.facts
 import memory.learning.facts
 import memory.learning.reflection.facts
+import memory.replay.epochs
 import memory.risk.facts  # noqa: F401
 from memory.models import Projection
 

@@ -1,10 +1,12 @@
 from uuid import uuid4
 
 from audit.ledger import appending
+from audit.models import Node
+from audit.verification import checked_entries
 from memory.facts.base import PROJECTION_VERSION
 from memory.models import Account
 from memory.replay.projectors import projection_models
-from memory.replay.transactions import Advance, replay
+from memory.replay.transactions import Advance, advancing, replay
 
 
 def rebuild(account: Account, advance: Advance = lambda: None) -> int:
@@ -15,7 +17,7 @@ def rebuild(account: Account, advance: Advance = lambda: None) -> int:
     with appending(account.log_id) as locked:
         for model in projection_models():
             model.objects.filter(account=account).delete()
-        for rows in replay(account, locked.log, advance, write=True):
-            rows.flush()
+        Node.objects.filter(log=locked.log).delete()
+        replay(account, advancing(checked_entries(locked.log), advance))
         Account.objects.filter(pk=account.pk).update(projection_version=PROJECTION_VERSION, generation=uuid4())
         return locked.log.size

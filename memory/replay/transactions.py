@@ -1,25 +1,34 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
-from audit.models import Log
-from audit.verification import Fault, checked_entries
+from audit.errors import Fault
+from audit.proofs.entry import Entry
 from memory.facts.base import project
-from memory.facts.rows import Rows
+from memory.facts.rows import Read, Rows
 from memory.models import Account
 
 Advance = Callable[[], None]
 
 
-def replay(account: Account, log: Log, advance: Advance, *, write: bool) -> Iterator[Rows]:
-    """Check each entry and project it. Yields the rows of each transaction, with its last changes unflushed."""
-    for start, entries in groupby(checked_entries(log), key=lambda entry: entry.transaction):
-        rows = Rows(account, start, replaying=not write)
-        for entry in entries:
-            try:
-                project(rows, entry)
-            except (ArithmeticError, KeyError, TypeError, ValueError) as error:
-                raise Fault(f"entry {entry.index} ({entry.kind}) cannot be replayed: {error}") from error
-            if write and rows.is_full:
+def replay(account: Account, entries: Iterable[Entry], *, using: str | None = None, read: Read | None = None) -> None:
+    """Project entries into tables that hold nothing of the account yet."""
+    for start, transaction in groupby(entries, key=lambda entry: entry.transaction):
+        rows = Rows(account, start, using=using, read=read)
+        for entry in transaction:
+            project_again(rows, entry)
+            if rows.is_full:
                 rows.flush()
-            advance()
-        yield rows
+        rows.flush()
+
+
+def project_again(rows: Rows, entry: Entry) -> None:
+    try:
+        project(rows, entry)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Fault(f"entry {entry.index} ({entry.kind}) cannot be replayed: {error}") from error
+
+
+def advancing(entries: Iterable[Entry], advance: Advance) -> Iterator[Entry]:
+    for entry in entries:
+        yield entry
+        advance()

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.timezone import localtime
 
 from memory import amounts, sessions
 from memory.evaluation import states
@@ -164,3 +165,16 @@ def shown(figure: Figure, style: str = "ratio") -> str:
         return missing(figure.reason)
     styles: dict[str, Callable[[float], str]] = {"ratio": "{:,.2f}".format, "percent": percent, "seconds": seconds}
     return styles[style](figure.value)
+
+
+@register.simple_tag
+def present_url(trade: Trade, account: object) -> str:
+    """Out of a view of the past."""
+    return Trade.url_of("trades", account, trade.key).partition("?")[0]
+
+
+@register.filter
+def stated(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{localtime(value):%Y-%m-%d %H:%M:%S}"
+    return exact(value) if isinstance(value, Decimal) else str(value or "none")

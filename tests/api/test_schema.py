@@ -1,8 +1,12 @@
+from collections import Counter
+
 import jsonschema
 import pytest
 from django.core.management import call_command
+from pydantic import BaseModel
 
 from memory.api.urls import urlpatterns
+from memory.facts.base import Part
 from tests.support import decision, fill, movement, order, outcome, told
 
 
@@ -17,7 +21,7 @@ def test_the_schema_is_valid_openapi(tmp_path):
 
 
 def test_the_schema_has_every_route(schema):
-    routes = {f"/{route.pattern}" for route in urlpatterns}
+    routes = {f"/{route.pattern}".replace("<path:trade_id>", "{trade_id}") for route in urlpatterns}
     assert set(schema["paths"]) == routes - {"/api/schema/", "/api/docs/"}
 
 
@@ -66,3 +70,11 @@ def test_requests_and_replies_are_as_the_schema_says(desk, assistant, schema):
         for value, described in checks + ([(body, operation["requestBody"])] if body else []):
             shape = described["content"]["application/json"]["schema"]
             jsonschema.validate(value, shape | {"components": schema["components"]})
+
+
+def test_no_two_models_share_a_name_in_the_schema():
+    def family(model):
+        return {model}.union(*map(family, model.__subclasses__()))
+
+    ours = [one for one in family(BaseModel) if one.__module__.startswith("memory.") and not issubclass(one, Part)]
+    assert [name for name, count in Counter(one.__name__ for one in ours).items() if count > 1 and name[0] != "_"] == []

@@ -27,6 +27,8 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(desk, 
     ):
         assert "Sample data." in text_of(browse.get(path))
 
+    assert "Established, worse" in text_of(browse.get("/learned/"))
+
     demo.configure(archived=True)
     ensure_demo(desk.actor, said.append)
     assert (Account.objects.count(), "archived" in said[-1]) == (2, True)

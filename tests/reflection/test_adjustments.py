@@ -193,3 +193,20 @@ def test_a_void_takes_its_cut_away(desk, bot):
     desk.void(play(bot, "LLLL")[0])
     bot.post("/reflect/generate_adjustments")
     assert most(bot) == 1
+
+
+def test_a_run_of_losses_that_goes_on_is_cut_again(noon, desk, bot):
+    desk.limit(max_lot_size=1)
+    record(bot, results("L", 8), noon - timedelta(days=2))
+    with clock.stopped_at(noon + timedelta(days=9)):
+        record(bot, results("L"), noon + timedelta(days=8))
+        assert most(bot) == 0.25
+    assert bot.post("/reflect/run_daily?date=2026-03-10")["report"]["risk_adjustments"] == []
+
+
+def test_an_agents_review_enforces_nothing_without_a_limit_and_dismisses_no_retirement(bot):
+    record(bot, losing_segment(strategy="Fade"))
+    bot.post("/reflect/generate_adjustments")
+    assert not set_status(bot, *listed(bot, adjustment_type="strategy_reduce"), "applied")["in_force"]
+    retirement = set_status(bot, *listed(bot, adjustment_type="strategy_disable"), "rejected")["adjustment_id"]
+    assert f"Approve or reject {retirement}" in bot.post("/reflect/run_daily")["summary"]

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.reflection.histories import MONDAY, alternating, found, losing_segment, record, results
-from tests.support import document, text_of
+from tests.support import document, fill, text_of
 
 
 def test_five_wins_of_five_are_tentative_and_raise_no_limit(desk, bot):
@@ -141,3 +141,21 @@ def test_the_pages_lead_from_a_pattern_to_its_trades(bot, browse):
     (link,) = page.xpath("//*[@id='patterns']//a[text()='<b>Fade trades']/@href")
     assert document(browse.get(link)).xpath("//a[starts-with(@href, '/trades/')]/text()") == ids[:0:-2]
     assert browse.get("/learned/patterns/PAT-none/").status_code == 404
+
+
+def test_a_strategy_that_was_given_afterwards_is_no_edge(bot):
+    for number in range(30):
+        bot.fills(fill(2 * number, "buy", 1, 100), fill(2 * number + 1, "sell", 1, 99 + number % 2 * 2))
+    for trade_id, net in bot.shown("trade_id", "net_pnl"):
+        bot.annotate(trade_id, strategy="Perfect" if net > 0 else "FOMO")
+    about = bot.post("/patterns/query", {"strategy": "FOMO"})["patterns"]
+    assert [(one["pattern_type"], one["status"]) for one in about] == [("hindsight_label", "tentative")]
+
+
+def test_one_move_told_many_times_is_one_observation_and_a_long_position_swallows_nothing(bot):
+    for pnl in range(1, 6):
+        bot.remember(pnl, symbol="EURUSD", timestamp="2026-02-02T10:00:00Z")
+    record(bot, losing_segment(strategy="Fade"))
+    record(bot, results("W", held=timedelta(days=60)), MONDAY - timedelta(days=1))
+    assert bot.post("/patterns/query")["observations"] == 81
+    assert found(bot, strategy="Fade")["status"] == "established"

@@ -1,15 +1,14 @@
-import hashlib
-
 import pytest
 from django.db import connection
 
-from audit import triggers
-from audit.models import Log, StoredEntry
-from audit.verification import Fault
+from audit import ledger
+from audit.errors import Fault
+from audit.models import Log
 from memory.models import LimitSet, Member, Token, Trade
 from memory.replay.projectors import projection_models
 from memory.replay.rebuild import rebuild
 from memory.replay.verify import verify
+from tests.replay.tampering import rewriting, sql
 from tests.support import SAMPLES, text_of
 
 
@@ -23,20 +22,10 @@ def history(desk, bot):
     return desk
 
 
-def behind_the_triggers(change):
-    connection.check_constraints()
-    with connection.cursor() as cursor:
-        for name in ("audit_entry_no_update", "audit_entry_no_delete"):
-            cursor.execute(f"DROP TRIGGER {name}" + ("" if connection.vendor == "sqlite" else " ON audit_entry"))
-    change()
-    triggers.install(connection)
-
-
 def edit_entry(index, old, new, *, rehash):
-    entry = StoredEntry.objects.filter(index=index)
-    data = bytes(entry.get().data).replace(old, new)
-    rehashed = {"leaf_hash": hashlib.sha256(b"\0" + data).hexdigest()} if rehash else {}
-    behind_the_triggers(lambda: entry.update(data=data, **rehashed))
+    entry = ledger.read(Log.objects.get().pk, [index])[0]
+    statement, (data, digest, _) = rewriting(entry, old, new)
+    sql((statement, [data, digest if rehash else entry.receipt.leaf_hash, index]))
 
 
 def trade(key):
@@ -50,7 +39,7 @@ def invent_trade(valid_from):
 
 
 def cut_off_the_end():
-    behind_the_triggers(StoredEntry.objects.filter(index__gte=5).delete)
+    sql('DELETE FROM audit_entry WHERE "index" >= 5')
 
 
 TAMPERING = {
@@ -74,7 +63,7 @@ TAMPERING = {
     "entry 4 (outcome.recorded): its bytes are not canonical": lambda: edit_entry(4, b':"10"', b': "10"', rehash=True),
     "entry 4 (outcome.recorded) cannot be replayed": lambda: edit_entry(4, b'"10"', b'"ten"', rehash=True),
     "account is default, but its bytes say other": lambda: edit_entry(4, b"default", b"other", rehash=True),
-    "entry 3 is missing": lambda: behind_the_triggers(StoredEntry.objects.filter(index=3).delete),
+    "entry 3 is missing": lambda: sql('DELETE FROM audit_entry WHERE "index" = 3'),
     "5 of 7 entries are present": cut_off_the_end,
     "trade 'b' has valid_from 5": lambda: (cut_off_the_end(), Log.objects.update(size=5)),
     "entry 5 lies outside the log": lambda: Log.objects.update(size=5),

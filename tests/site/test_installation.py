@@ -2,15 +2,13 @@
 
 import json
 import os
-import shutil
 import socket
 import stat
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import SAMPLES, decision, order, program
+from tests.support import SAMPLES, decision, order
 from tests.support.installation import Installation
 
 DECIDE = "/trade/record_decision"
@@ -22,7 +20,7 @@ def test_first_runs_at_once_make_one_private_home(installation):
     assert [len(token.split()) for token in tokens] == [1, 1, 1]
     assert installation.run("verify") == "default: verified, 4 entries"
     if os.name == "posix":
-        private = [installation.home, installation.home / "secret_key", *installation.home.glob("db.sqlite3")]
+        private = [installation.home, *installation.home.glob("*_key"), *installation.home.glob("db.sqlite3")]
         assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in private)
 
 
@@ -37,8 +35,6 @@ def test_failures_have_no_traceback(installation, tmp_path):
 
 
 def test_an_upgrade_takes_a_backup_first(installation):
-    if installation.cluster:
-        program("pg_dump")
     installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "-05:00")
     assert not (installation.home / "backups").exists()
     installation.run("migrate", "sessions", "zero")
@@ -82,20 +78,60 @@ def test_a_killed_server_frees_its_port_and_has_kept_what_it_acknowledged(instal
         assert server.call(DECIDE, decision(trade_id="a"))[1]["duplicate"]
 
 
-def test_a_backup_of_a_running_server_restores_as_the_docs_say(installation, tmp_path):
-    restore = installation.cluster and program("pg_restore")
-    file = tmp_path / "copy"
-    with installation.serving("--trust-local", "sync") as server:
-        server.call(DECIDE, decision())
-        installation.run("backup", file)
-    assert "already exists" in installation.run("backup", file, expect=1)
+def test_a_backup_of_a_running_server_moves_to_another_database_with_the_same_checkpoint(installation, tmp_path):
+    file, source = tmp_path / "copy", installation
+    with Installation(tmp_path / "sqlite") as on_sqlite:
+        on_sqlite.environment.pop("DATABASE_URL", None)
+        with source.serving("--trust-local", "sync") as server:
+            server.call(DECIDE, decision())
+            source.run("backup", file, "--with-keys")
+        # The server signed as it stopped.
+        signed = (source.home / "checkpoints/default/001-000000000002.checkpoint").read_text().strip()
+        assert "already exists" in source.run("backup", file, expect=1)
+        on_sqlite.run("restore", file)
+        on_sqlite.run("backup", tmp_path / "again", "--with-keys")
     with Installation(tmp_path / "restored") as restored:
-        restored.home.mkdir()
-        if restore:
-            subprocess.run([restore, "--no-owner", "--dbname", restored.environment["DATABASE_URL"], file], check=True)
-        else:
-            shutil.copy(file, restored.home / "db.sqlite3")
-        assert restored.run("verify") == "default: verified, 2 entries"
+        restored.run("token", "create", "unrelated")
+        assert "is not a backup" in restored.run("restore", SAMPLES / "mt5.csv", expect=1)
+        restored.run("restore", tmp_path / "again")
+        assert restored.run("checkpoint") == signed
+        restored.run("token", "create", "new")
+        assert restored.run("verify") == "default: verified, 3 entries"
+
+
+def test_an_older_backup_put_back_is_caught_and_needs_a_new_epoch(installation, tmp_path):
+    run = installation.run
+    run("backup", tmp_path / "old")
+    run("import_trades", SAMPLES / "mt5.csv", "--timezone", "UTC")
+    (tmp_path / "outside").write_text(run("checkpoint"))
+    run("restore", tmp_path / "old")
+    assert "1 of 5 entries are present" in run("verify", expect=1)
+    assert "new_epoch" in run("checkpoint", expect=1)
+    run("new_epoch", "--reason", "The disk died.")
+    assert run("verify") == "default: verified, 2 entries, in epoch 2"
+    assert "2 of 5 entries are present" in run("verify", "--checkpoint", tmp_path / "outside", expect=1)
+
+
+def test_a_pack_is_checked_with_no_home_and_no_database(installation, tmp_path):
+    installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "UTC")
+    installation.run("export_evidence", pack := tmp_path / "pack")
+    elsewhere = {"TRADEMEMORY_HOME": str(tmp_path / "unused"), "DATABASE_URL": "mysql://none"}
+    checking = ("verify_evidence", pack, "--key", installation.run("public_key"))
+    assert json.loads(installation.run(*checking, "--json", **elsewhere))["trades"] == 3
+    pack.write_bytes(pack.read_bytes().replace(b'"long"', b'"LONG"'))
+    assert "does not verify" in installation.run(*checking, expect=1, **elsewhere)
+    assert not (tmp_path / "unused").exists()
+
+
+def test_serve_signs_and_verifies_while_it_is_written_to(installation):
+    installation.environment |= {"TRADEMEMORY_CHECKPOINT_SECONDS": "0.05", "TRADEMEMORY_VERIFY_SECONDS": "0.05"}
+    with installation.serving("--trust-local", "sync") as server, ThreadPoolExecutor(1) as pool:
+        checked = pool.submit(installation.run, "verify")
+        while not (checked.done() and len(list(installation.home.glob("checkpoints/*/*"))) > 3):
+            trade_id = server.call(DECIDE, decision())[1]["trade_id"]
+            verdict = server.call(f"/audit/verify/{trade_id}")[1]
+            assert (verdict["verified"], verdict["account_fault"]) == (True, None)
+        assert "verified" in checked.result()
 
 
 def test_twenty_confirmations_at_once_give_one_success(installation):

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from memory.amounts import exactly, rounded
 from memory.evaluation.prices.reading import Prices
-from memory.evaluation.prices.store import moment
+from memory.evaluation.prices.store import candles_of, moment
 from memory.journal.instruments import implied_multiplier, quote_of, same_money
-from memory.models import Candle, Trade
+from memory.models import Trade
 from memory.words import Direction
 
 
@@ -22,7 +22,7 @@ def unrealised(trade: Trade, prices: Prices) -> tuple[Decimal, datetime] | None:
         quote and not same_money(quote, trade.currency)
     ):
         return None
-    since = Candle.objects.filter(account=prices.account, symbol=series[0][0], ends__gt=trade.opened_at.timestamp())
+    since = candles_of(prices.account).filter(symbol=series[0][0], ends__gt=trade.opened_at.timestamp())
     if (last := since.order_by("-ends").first()) is None:
         return None
     with exactly():

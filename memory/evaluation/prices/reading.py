@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Max, Min, QuerySet
 
 from memory.evaluation.prices.intervals import HOUR, interval_name
-from memory.evaluation.prices.store import Bar, bars, moment
+from memory.evaluation.prices.store import Bar, bars, candles_of, moment
 from memory.journal.symbols import price_keys
 from memory.models import Account, Candle, PriceBatch
 
@@ -138,7 +138,7 @@ class Prices:
         return intervals
 
     def _candles(self, key: str, seconds: int) -> QuerySet[Candle]:
-        return Candle.objects.filter(account=self.account, symbol=key, seconds=seconds)
+        return candles_of(self.account).filter(symbol=key, seconds=seconds)
 
     def _waiting(self, symbol: str, start: datetime, end: datetime) -> Waiting:
         name = price_keys(symbol, self.account.settings.aliases)[0].replace(".P", " perp")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, NotFound, quoted
 from memory.evaluation.facts import PricesRecorded, PricesVoided
@@ -15,6 +17,7 @@ from memory.facts.writing import Writer, writing
 from memory.inputs.fields import CLOCK_SKEW
 from memory.journal.symbols import price_key
 from memory.models import Account, Candle, PriceBatch
+from memory.models.base import past
 
 _COLUMNS = ("seconds", "ends", "open", "high", "low", "close")
 
@@ -59,8 +62,18 @@ def moment(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
+def candles_of(account: Account) -> QuerySet[Candle]:
+    """In a view of the past, those that had been stored by then. Voided ones are gone from it too."""
+    candles = Candle.objects.filter(account=account)
+    return (
+        candles.filter(batch__in=PriceBatch.objects.current().filter(account=account).values("key"))
+        if past.get()
+        else candles
+    )
+
+
 def bars(account: Account, **lookups: object) -> list[Bar]:
-    rows = Candle.objects.filter(account=account, **lookups).order_by("ends", "seconds").values_list(*_COLUMNS)
+    rows = candles_of(account).filter(**lookups).order_by("ends", "seconds").values_list(*_COLUMNS)
     return [Bar(*row) for row in rows]
 
 

@@ -96,7 +96,7 @@ def _void_cash(rows: Rows, fact: facts.CashVoided, entry: Entry) -> None:
 @projects(AccountConfigured)
 def _apply_multipliers(rows: Rows, fact: AccountConfigured, entry: Entry) -> None:
     """A multiplier that is set late prices the fills that waited for it."""
-    earlier = AccountSettings.objects.as_of(rows.start - 1).filter(account=rows.account).first()
+    earlier = rows.versions(AccountSettings).as_of(rows.start - 1).first()
     before, after = earlier.multipliers if earlier else {}, entry.body["multipliers"]
     for symbol in sorted(symbol for symbol in {*before, *after} if before.get(symbol) != after.get(symbol)):
         for trade in rows.find(Trade, symbol=symbol):

@@ -26,12 +26,12 @@ from memory.words import Mode, ReviewStatus
 logger = logging.getLogger(__name__)
 
 ADAPTED_MODES: tuple[str, ...] = (Mode.LIVE, Mode.PAPER)
-NO_LIMIT = "size_factor"
+NO_LIMIT = Adjustment.NO_LIMIT
 
 _LIFTED = {
     "streak": "The losing streak is over.",
     "drawdown": "The drawdown is no longer that deep.",
-    "pattern": "The pattern no longer holds.",
+    "pattern": "The pattern is no longer established.",
 }
 
 
@@ -133,7 +133,7 @@ def _is_over(row: Adjustment, is_wanted: bool, now: datetime, patterns: bool) ->
 def _is_answered(row: Adjustment, now: datetime) -> bool:
     """A cause that returns gets a new adjustment, unless its last was rejected or ran its time."""
     has_run_out = row.expires_at is not None and row.expires_at <= (row.lifted_at or now)
-    return not row.lifted_at or row.status == ReviewStatus.REJECTED or has_run_out
+    return not row.lifted_at or row.is_rejected or has_run_out
 
 
 def _why_lifted(row: Adjustment, now: datetime, wanted: dict[tuple[str, str], _Wanted]) -> str:
@@ -179,11 +179,14 @@ def review(*, account: Account, actor: Actor, adjustment_id: str, status: str) -
         if row is None:
             raise NotFound(f"There is no adjustment {quoted(adjustment_id)}.", field="adjustment_id")
         in_force = status in (ReviewStatus.APPROVED, ReviewStatus.APPLIED)
-        if actor.is_person:
+        if row.parameter == NO_LIMIT:
+            in_force = False
+        elif actor.is_person:
             status = ReviewStatus.APPLIED if in_force else status
         elif row.needs_person and row.applied_at is None:
             in_force = False
-        if (status, in_force) == (row.status, row.applied_at is not None):
+        is_first_by_person = actor.is_person and not row.reviewed_by_person
+        if (status, in_force) == (row.status, row.applied_at is not None) and not is_first_by_person:
             return row, writer.log.entry(row.valid_from), True
         if not actor.is_person:
             _check_agent(row, status, in_force)
@@ -199,5 +202,5 @@ def _check_agent(row: Adjustment, status: str, in_force: bool) -> None:
         raise Forbidden(f"{row.reviewed_by} has reviewed {row.key}. Only a person may change that, {where}.")
     if row.applied_at and not in_force:
         raise Forbidden(f"Only a person may loosen a limit, {where}.", code="loosens")
-    if status == ReviewStatus.APPLIED and not in_force:
+    if status == ReviewStatus.APPLIED and row.needs_person and not in_force:
         raise Forbidden(f"{row.key} waits for a person's approval, {where}.", code="needs_person")

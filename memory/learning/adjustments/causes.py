@@ -7,12 +7,13 @@ from decimal import Decimal
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.learning.patterns.observations import Segment
 from memory.learning.patterns.search import NEGATIVE, POSITIVE, Pattern
 from memory.models import Adjustment
 from memory.performance.cache import moment_of
-from memory.performance.columns import Closed
+from memory.performance.columns import DAY, Closed
 from memory.performance.metrics import Floats
 
 HALF, QUARTER = Decimal("0.5"), Decimal("0.25")
@@ -34,14 +35,14 @@ class Cause:
     factor: Decimal
     reason: str
     recovery: str
-    evidence: Closed  # its last trade called for the adjustment
+    evidence: Closed
     segment: Segment = field(default_factory=dict)
     pattern: Pattern | None = None
     lasts: timedelta | None = None
 
     @property
     def at(self) -> datetime:
-        return (self.pattern and self.pattern.established_at) or moment_of(self.evidence["at"][-1])
+        return moment_of((self.pattern.compared if self.pattern else self.evidence)["at"][-1])
 
     @property
     def trade_ids(self) -> list[str]:
@@ -55,16 +56,24 @@ def of_streaks(trades: Closed) -> Iterator[Cause]:
     for win, next_win in pairwise(edges):
         for length, factor in STREAKS.items():
             if next_win - win > length:
-                losses = decided.only(slice(win + 1, win + 1 + length))
+                run = decided.only(slice(win + 1, next_win))
+                losses = run.only(slice(_latest_trigger(run["at"], length - 1) + 1))
                 yield Cause(
                     f"streak:{length}:{losses['key'][-1]}",
                     "streak_reduce",
                     factor,
-                    f"{length} losses in a row.",
+                    f"{len(losses)} losses in a row.",
                     f"It ends after {RECOVERING_WINS} wins, or {STREAK_DAYS} days.",
                     losses,
                     lasts=timedelta(days=STREAK_DAYS),
                 )
+
+
+def _latest_trigger(closes: NDArray[np.int64], first: int) -> int:
+    """A run that goes on after its cut has run out calls for another."""
+    while (following := int(closes.searchsorted(closes[first] + STREAK_DAYS * DAY))) < len(closes):
+        first = following
+    return first
 
 
 def of_drawdown(trades: Closed, drawdowns: Floats) -> Iterator[Cause]:

@@ -1,7 +1,6 @@
 """An adjustment in the words that people read."""
 
 from memory.amounts import plain
-from memory.learning.adjustments.adapting import NO_LIMIT
 from memory.learning.patterns.observations import segment_name
 from memory.models import Adjustment
 from memory.risk import wording
@@ -11,7 +10,7 @@ def change_in_words(row: Adjustment) -> str:
     if row.adjustment_type == Adjustment.DISABLE:
         return f"Retire {row.segment['strategy']}"
     trades = segment_name(row.segment) if row.segment else "All trades"
-    if row.parameter == NO_LIMIT:
+    if row.parameter == Adjustment.NO_LIMIT:
         change = "no general cut" if row.factor == 1 else f"{row.factor:.0%} of the size"
         return f"{trades}: {change}, once a size limit is set"
     limit = "risk_per_trade_percent" if "risk_per_trade_percent" in row.parameter else "max_lot_size"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.learning.patterns.observations import UNKNOWN, Observations, Segment, previous
-from memory.learning.patterns.search import NEUTRAL, TENTATIVE, Sides, pattern_id
+from memory.learning.patterns.search import NEUTRAL, NOTABLE_Z, TENTATIVE, Sides, pattern_id
 from memory.learning.patterns.sequential import Contrast
 from memory.performance.columns import Closed
 
@@ -40,7 +40,7 @@ class Behaviour:
 
 def behaviours(observations: Observations) -> list[Behaviour]:
     trades = observations.history
-    return [*_disposition(trades), *_size_after_losses(trades), *_decay(observations)]
+    return [*_disposition(trades), *_size_after_losses(trades), *_decay(observations), *_relabelled(observations)]
 
 
 def _disposition(trades: Closed) -> Iterator[Behaviour]:
@@ -109,3 +109,20 @@ def _decay(observations: Observations) -> Iterator[Behaviour]:
                     sides.own,
                     {"z": z},
                 )
+
+
+def _relabelled(observations: Observations) -> Iterator[Behaviour]:
+    trades, strategies = observations.trades, observations.relabelled
+    for code, segment in strategies.segments.items():
+        own, name = strategies.codes == code, segment["strategy"]
+        if min(own.sum(), (~own).sum()) >= FEWEST and abs(z := Contrast(trades.won * 1.0, own).z[-1]) >= NOTABLE_Z:
+            yield Behaviour(
+                "hindsight_label",
+                {"behaviour": "hindsight_label", "strategy": name},
+                f"Trades labelled {name} afterwards",
+                f"Trades that were labelled {name} with hindsight "
+                + Sides(trades.only(own), trades.only(~own), observations.in_r).compared,
+                "Name the strategy before the entry, so that its record can be tested.",
+                trades.only(own),
+                {"z": float(z)},
+            )

@@ -27,16 +27,21 @@ class Dimension:
 
 
 def first_of_overlaps(trades: Closed) -> Mask:
-    """Of trades in one symbol and direction that overlap, directly or through others, only the first entered."""
-    first = np.ones(len(trades), bool)
-    timed = np.flatnonzero(trades["timed"])
-    opened, closed = trades["opened_at"][timed], trades["at"][timed]
-    books = trades["symbol"][timed].astype(np.int64) * 2 + (trades.sides[timed] > 0)
+    """Trades in one symbol and direction that were all open at once are a group, for which the first entered stands.
+
+    A group ends when any of it closes, so one long position does not swallow all that was traded around it.
+    """
+    first, opened, closed = np.zeros(len(trades), bool), trades["opened_at"], trades["at"]
+    books = trades["symbol"].astype(np.int64) * 2 + (trades.sides > 0)
     # Among equal entries the id decides, since the order of closing would pick by the result.
-    order = np.lexsort((_by_id_where_tied(trades["key"][timed], opened), opened, books))
+    order = np.lexsort((_by_id_where_tied(trades["key"], opened), opened, books))
     for book in np.split(order, np.flatnonzero(np.diff(books[order])) + 1):
-        entered, held_until = opened[book], np.maximum.accumulate(closed[book])
-        first[timed[book[1:]]] = (entered[1:] >= held_until[:-1]) & (entered[1:] > entered[:-1])
+        entered, ends = opened[book], np.minimum.accumulate(closed[book][::-1])[::-1]
+        following, starts, at = entered.searchsorted(np.maximum(ends, entered + 1)).tolist(), [], 0
+        while at < len(book):
+            starts.append(at)
+            at = following[at]
+        first[book[starts]] = True
     return first
 
 
@@ -94,8 +99,8 @@ class Observations:
         trades = self.trades
         if not trades:
             return []
-        labels = ("strategy", "session", "symbol", "direction", "regime", "volatility")
-        strategy, session, *others = map(self._labelled, labels)
+        strategy = self._labelled("strategy", ~trades["relabelled"])
+        session, *others = map(self._labelled, ("session", "symbol", "direction", "regime", "volatility"))
         sealed = np.where(trades["sealed"], bands(trades["confidence"]), UNKNOWN)
         last = previous(self.history)[self._counted]
         after_loss = np.where(last == UNKNOWN, UNKNOWN, self.history.lost[last])
@@ -107,9 +112,14 @@ class Observations:
             _crossed(strategy, session),
         ]
 
-    def _labelled(self, name: str) -> Dimension:
+    @cached_property
+    def relabelled(self) -> Dimension:
+        """Strategies that were given to trades afterwards, by someone who knew how they had ended."""
+        return self._labelled("strategy", self.trades["relabelled"])
+
+    def _labelled(self, name: str, among: Mask | bool = True) -> Dimension:
         trades, column = self.trades, "strategy_key" if name == "strategy" else name
-        codes = np.where(trades.rated(column, bool), trades[column], UNKNOWN)
+        codes = np.where(trades.rated(column, bool).astype(bool) & among, trades[column], UNKNOWN)
         found, firsts = np.unique(codes, return_index=True)
         named = zip(found.tolist(), firsts.tolist(), strict=True)
         return Dimension(name, codes, {code: {name: trades.label(name, at)} for code, at in named if code != UNKNOWN})

@@ -19,7 +19,7 @@ from memory.learning.scope import Memory
 from memory.models import Account, Adjustment
 from memory.performance import totals
 from memory.performance.report import Report
-from memory.words import ReviewStatus, Status
+from memory.words import Status
 
 MOST_TENTATIVE = 10
 MOST_EVIDENCE = 100
@@ -112,10 +112,11 @@ class Draft:
         """Those that the period's trades called for, or that stood during it."""
         selection = self.memory.selection
         start, end = selection.period["at__gte"], selection.period["at__lte"]
+        stood = Q(lifted_at=None) | Q(lifted_at__gte=start)
         rows = Adjustment.objects.as_of(self.memory.index).filter(
             account=selection.account, mode=selection.filters.mode
         )
-        return list(rows.filter(Q(lifted_at=None) | Q(lifted_at__gte=start), at__lte=end).order_by("index"))
+        return list(rows.filter(Q(at__gte=start) | (stood & Q(created_at__lte=end)), at__lte=end).order_by("index"))
 
     def _changes(self) -> Iterator[ReportedAdjustment]:
         end = self.memory.selection.period["at__lte"]
@@ -137,7 +138,7 @@ class Draft:
         if ungraded := summary.total_trades - sum(summary.grades.values()):
             yield f"Record each decision before its entry: {_trades(ungraded)} had no process to grade."
         for row in self._adjustments:
-            is_open = not (row.lifted_at and row.lifted_at <= end) and row.status != ReviewStatus.REJECTED
+            is_open = not (row.lifted_at and row.lifted_at <= end) and not row.is_rejected
             if is_open and not row.applied_at:
                 yield (
                     f"Approve or reject {row.key} in Memory settings."

@@ -96,7 +96,7 @@ def write_report(*, account: Account, actor: Actor, period: Period, mode: str) -
 def read_report(account: Account, period: Period, mode: str, version: int | None = None) -> Reflected | None:
     """A version, or else what a report would say now: the last one if that still stands, and otherwise a draft."""
     key = period.report_id(mode)
-    rows = ReflectionReport.objects.filter(account=account, key=key).order_by("-version")
+    rows = ReflectionReport.objects.so_far().filter(account=account, key=key).order_by("-version")
     row = (rows if version is None else rows.filter(version=version)).first()
     if version is None:
         content = Draft.of(account, period, mode).content

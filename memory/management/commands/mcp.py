@@ -11,6 +11,7 @@ from memory.facts.actor import Actor
 from memory.management.base import AccountCommand
 from memory.management.listening import listen, name_of
 from memory.models import Token
+from memory.replay.watching import Signer, repeat
 from memory.words import TokenKind
 
 
@@ -29,6 +30,7 @@ class Command(AccountCommand):
         self, agent: str | None, kind: str | None, http: bool, host: str | None, port: int | None, **options: Any
     ) -> None:
         transports = import_module("memory.mcp.transports")  # the SDK takes a second to load
+        repeat(Signer(), settings.CHECKPOINT_SECONDS)
         if not http:
             if host or port is not None:
                 raise Invalid("--host and --port need --http.")

@@ -1,30 +1,61 @@
+from argparse import ArgumentParser
+from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from audit import ledger
+from audit.checkpoints import Witness
+from audit.epochs import Epoch, log_of, signing_key
 from memory.management import base
-from memory.replay.verify import verify
+from memory.management.files import checkpoint_from, key_from
+from memory.models import Account
+from memory.replay.verify import vanished, verify
 
 
 class Command(base.AccountCommand):
-    help = "Check the ledger, and everything shown against it."
+    help = "Check the ledger, its checkpoints, and everything shown against it."
     account_help = "default: every account"
 
-    def run(self, **options: Any) -> None:
-        results = {}
-        for account in self.named_or_all_accounts():
-            with self.progress(f"Verifying {account}", ledger.size(account.log_id)) as advance:
-                results[account.name] = verify(account, advance)
-        broken = [f"{name}: {result.fault}" for name, result in results.items() if result.fault]
-        accounts = [
-            {"account": name, "verified": not result.fault, "entries": result.size, "fault": result.fault or None}
-            for name, result in results.items()
-        ]
-        lines = [
-            f"{name}: FAILED: {result.fault}" if result.fault else f"{name}: verified, {result.size:,} entries"
-            for name, result in results.items()
-        ]
-        self.result({"verified": not broken, "accounts": accounts}, *lines)
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--checkpoint", metavar="FILE", type=Path, action="append", default=[], help="one that was kept elsewhere"
+        )
+        parser.add_argument("--key", help="its verifier key, if that is not this installation's")
+
+    def run(self, checkpoint: list[Path], key: str | None, **options: Any) -> None:
+        public = key_from(key).public if key else signing_key().public
+        brought: dict[str, list[Witness]] = defaultdict(list)
+        for path in checkpoint:
+            held = checkpoint_from(path, public)
+            brought[(log_of(held.origin) or [held.origin])[0]].append(Witness(f"the checkpoint {path.name}", held))
+        gone, existing = vanished(), {account.name: account for account in Account.objects.all()}
+        gone |= {
+            name: f"the account is gone, though {brought[name][0].name} is of it"
+            for name in brought.keys() - existing.keys()
+        }
+        named = options.get("account", "").lower()
+        if named and named not in gone:
+            named = self.account.name
+        results: list[dict[str, Any]] = []
+        for name in sorted({named, *brought} if named else {*existing, *gone}):
+            size, fault, epoch = 0, gone.get(name), None
+            if not fault:
+                with self.progress(f"Verifying {name}", ledger.size(existing[name].log_id)) as advance:
+                    done = verify(existing[name], advance, brought.get(name, ()))
+                size, fault, epoch = done.size, done.fault, None if done.fault else Epoch.of(done.log).number
+            results.append(
+                {"account": name, "verified": not fault, "entries": size, "epoch": epoch, "fault": fault or None}
+            )
+        broken = [f"{one['account']}: {one['fault']}" for one in results if one["fault"]]
+        self.result({"verified": not broken, "accounts": results}, *map(_in_words, results))
         if broken:
             raise CommandError(f"Verification failed. {broken[0]}")
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    if result["fault"]:
+        return f"{result['account']}: FAILED: {result['fault']}"
+    epoch = f", in epoch {result['epoch']}" if result["epoch"] > 1 else ""
+    return f"{result['account']}: verified, {result['entries']:,} entries{epoch}"

@@ -3,15 +3,15 @@ from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
-from django.db import connections
 
+from audit.models import Log
 from memory.accounts import people
 from memory.accounts.tokens import NewToken
 from memory.demo.seed import ensure_demo
 from memory.errors import Invalid
 from memory.management.base import AccountCommand
 from memory.management.listening import listen, name_of
-from memory.replay.verify import verify
+from memory.replay.watching import Signer, repeat, sign_all, verify_all
 from tradememory_site import server
 from tradememory_site.signin import link_for
 
@@ -42,7 +42,8 @@ class Command(AccountCommand):
             overrides["TRUST_LOCAL"] = (self.account.name, NewToken.parse({"agent": trust_local}).agent)
         if not bound.is_loopback:
             self.warn("This serves plain HTTP to other machines. docs/settings.md says how to put TLS in front.")
-        sample = ensure_demo(self.actor, self.warn) if demo else None
+        if demo:
+            ensure_demo(self.actor, self.warn)
 
         url, owner = f"http://{name}:{port}", people.owner()
         lines = [f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."]
@@ -54,8 +55,11 @@ class Command(AccountCommand):
 
         def on_ready() -> None:
             print(*lines, sep="\n", flush=True)
-            if sample:
-                verify(sample)  # here, so that the first start does not wait for it
-                connections.close_all()
+            # In this process, so that the worker's requests do not share an interpreter with them.
+            repeat(Signer(), settings.CHECKPOINT_SECONDS)
+            repeat(verify_all, settings.VERIFY_SECONDS)
 
-        server.run(address, port, overrides=overrides, on_ready=on_ready)
+        try:
+            server.run(address, port, overrides=overrides, on_ready=on_ready)
+        finally:
+            sign_all(Log.objects.all(), self.warn)

@@ -1,0 +1,69 @@
+"""The checkpoints that an installation keeps outside its database: a folder for each log, and a file for each."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from django.conf import settings
+
+from audit.errors import Fault
+from audit.proofs.note import Checkpoint, Unproven
+
+NEWEST_KEPT = 200
+
+_NAME = re.compile(r"(\d+)-(\d+)\.checkpoint")
+
+
+@dataclass(frozen=True, order=True)
+class Kept:
+    epoch: int
+    size: int
+    path: Path
+
+    def __str__(self) -> str:
+        return f"the kept checkpoint {self.path.parent.name}/{self.path.name}"
+
+    @property
+    def written_at(self) -> datetime:
+        return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+
+    def read(self, public: bytes | None = None) -> Checkpoint:
+        try:
+            note = self.path.read_bytes().decode(errors="replace")
+            return Checkpoint.read(note) if public is None else Checkpoint.opened(note, public)
+        except Unproven as error:
+            raise Fault(f"{self}: {error}") from None
+
+
+def _folder(name: str) -> Path:
+    return Path(settings.CHECKPOINTS, quote(name, safe="").replace(".", "%2E"))
+
+
+def names() -> list[str]:
+    """Of the logs that have a checkpoint."""
+    found = (unquote(folder.name) for folder in Path(settings.CHECKPOINTS).glob("*"))
+    return sorted(name for name in found if kept(name))
+
+
+def kept(name: str) -> list[Kept]:
+    """Oldest first."""
+    named = ((_NAME.fullmatch(path.name), path) for path in _folder(name).glob("*.checkpoint"))
+    return sorted(Kept(int(found[1]), int(found[2]), path) for found, path in named if found)
+
+
+def keep(name: str, epoch: int, checkpoint: Checkpoint) -> None:
+    folder = _folder(name)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=folder, prefix=".", delete=False) as draft:
+        draft.write(checkpoint.note.encode())
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(folder / f"{epoch:03}-{checkpoint.size:012}.checkpoint")
+    # Each was shown to be a prefix of the next, so of the older ones a day's last says all that the others do.
+    older = [one for one in kept(name) if one.epoch == epoch][:-NEWEST_KEPT][-2:]
+    if len(older) == 2 and older[0].written_at.date() == older[1].written_at.date():
+        older[0].path.unlink()

@@ -1,0 +1,35 @@
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from memory.accounts.tokens import Caller
+from memory.api.endpoint import Endpoint, parameters_of
+from memory.operations.audit import AuditRecord
+from memory.operations.errors import ErrorReply
+from memory.operations.exports import TYPES, ExportQuery, export
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _documented(name: str, *kinds: str) -> Callable[[F], F]:
+    replies = {(200, TYPES[kind].partition(";")[0]): str if kind == "csv" else AuditRecord for kind in kinds}
+    errors = dict.fromkeys([400, 401, 403, 503], ErrorReply)
+    return extend_schema(operation_id=name, parameters=parameters_of(ExportQuery), responses={**replies, **errors})
+
+
+class Export(Endpoint):
+    @_documented("export", *TYPES)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """Every decision record, newest first, as a JSON array, JSON Lines or CSV. X-Total-Count has their number."""
+        return export(cast("Caller", request.auth).account, ExportQuery.parse(request.query_params.dict()))
+
+
+class ExportLines(Endpoint):
+    @_documented("export_jsonl", "jsonl")
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """The same as /audit/export with format=jsonl."""
+        query = ExportQuery.parse(request.query_params.dict() | {"format": "jsonl"})
+        return export(cast("Caller", request.auth).account, query)

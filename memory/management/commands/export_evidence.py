@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from audit.epochs import signing_key
+from memory.errors import Conflict
+from memory.inputs.drafts import drafting
+from memory.management import base, packs
+from memory.management.files import checkpoint_from
+from memory.replay.packs import PackFilters, write_pack
+
+
+class Command(base.AccountCommand):
+    help = "Write an evidence pack, which an outsider can check with no access to this server."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("pack", metavar="PACK", type=Path)
+        for name in PackFilters.model_fields:
+            parser.add_argument(f"--{name.replace('_', '-')}", help="only such trades")
+        parser.add_argument("--checkpoint", metavar="FILE", type=Path, help="prove that the log extends this one")
+
+    def run(self, pack: Path, checkpoint: Path | None, **options: Any) -> None:
+        filters = PackFilters.parse({name: options[name] for name in PackFilters.model_fields})
+        earlier = checkpoint_from(checkpoint, signing_key().public) if checkpoint else None
+        if pack.exists():
+            raise Conflict(f"{pack} already exists. An export never overwrites a file.")
+        with self.progress("Writing", None), drafting(pack) as draft, draft.open("w+b") as file:
+            contents = write_pack(self.account, file, filters, earlier)
+        self.result({"file": str(pack)} | packs.as_json(contents), f"Wrote {pack}.", *packs.in_words(contents))

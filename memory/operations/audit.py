@@ -1,0 +1,227 @@
+"""The operations that let an auditor check the record."""
+
+import re
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated, Any, cast
+
+from pydantic import BaseModel, Field
+
+from audit import checkpoints, ledger
+from audit.epochs import signing_key
+from audit.errors import Fault
+from audit.models import Verification
+from audit.proofs.note import VerifierKey, encoded
+from audit.tree import Tree
+from memory.errors import Conflict, Invalid, NotFound, quoted
+from memory.inputs import fields
+from memory.inputs.past import AsOf
+from memory.inputs.schema import Query
+from memory.journal.hindsight import trade_named
+from memory.journal.past import Restatements
+from memory.models import Trade
+from memory.models.base import Past, past
+from memory.operations.base import Call, operation
+from memory.operations.replies import Receipt
+from memory.replay.one_trade import TradeCheck
+from memory.replay.records import RecordFilters, Records, data_hash
+from memory.replay.verify import verify
+
+MOST_RECORDS = 1000
+
+
+class Named(Query):
+    trade_id: fields.TradeId = Field(description="Or the id of a decision event.")
+
+
+class RecordQuery(Named, AsOf):
+    pass
+
+
+class TrailQuery(RecordFilters):
+    trade_id: fields.TradeId | None = None
+    limit: Annotated[fields.Count, Field(ge=1, le=MOST_RECORDS)] = 50
+
+
+class ChainQuery(Query):
+    from_seq: fields.Count | None = Field(None, description="No effect: the whole ledger is checked.")
+    to_seq: fields.Count | None = Field(None, description="No effect.")
+
+
+class ProofQuery(Query):
+    index: fields.Count | None = Field(None, description="Prove that the entry at this index is in the log.")
+    since: Annotated[fields.Count, Field(ge=1)] | None = Field(
+        None, description="Prove that the log extends its first so many entries."
+    )
+
+
+class RestatedQuery(AsOf):
+    as_of: fields.DateOrTime
+    limit: Annotated[fields.Count, Field(le=MOST_RECORDS)] = 100
+    offset: Annotated[fields.Count, Field(le=2**40)] = 0
+
+
+class AuditRecord(BaseModel, extra="allow"):
+    """docs/evidence.md lists the rest of its fields."""
+
+    record_id: str
+    timestamp: str
+    decision_type: str
+    market: dict[str, Any]
+    memory: dict[str, Any] = Field(description="What was recalled at the time, and not what is known today.")
+    risk: dict[str, Any]
+    data_hash: str
+
+
+class RecordReply(AuditRecord):
+    success: bool = True
+
+
+class Trail(BaseModel):
+    success: bool = True
+    count: int
+    total: int = Field(description="Before the limit. /audit/export has all of them.")
+    records: list[AuditRecord]
+    error: str | None = None
+
+
+class ChainEntry(BaseModel):
+    sequence_num: int
+    prev_hash: str | None = Field(description="Null: entries are the leaves of a tree, and not a chain.")
+    data_hash: str
+    chained_at: datetime
+
+
+class CheckedEntry(Receipt):
+    kind: str
+
+
+class Verdict(BaseModel):
+    success: bool = True
+    trade_id: str
+    verified: bool
+    match: bool
+    stored_hash: str | None = Field(description="Of the trade as pages show it.")
+    computed_hash: str | None = Field(description="Of the trade as the ledger gives it. Null if that is in doubt.")
+    recomputed_hash: str | None
+    differences: list[str]
+    entries: list[CheckedEntry]
+    checkpoint: str | None = Field(description="Each entry was proved to be in it.")
+    chain_entry: ChainEntry | None
+    account_fault: str | None = Field(description="From the last check of the whole account.")
+
+
+class ChainVerdict(BaseModel):
+    success: bool = True
+    verified: bool
+    checked_count: int
+    first_break_at: int | None
+    reason: str | None
+
+
+class Proof(BaseModel):
+    success: bool = True
+    checkpoint: str
+    size: int
+    key: str = Field(description="For comparison. Trust a key only if it reached you another way.")
+    entry: str | None = None
+    inclusion: list[str] | None = None
+    consistency: list[str] | None = None
+
+
+class Restatement(BaseModel):
+    trade_id: str
+    kind: str = Field(description="changed, voided, merged, late or re-evaluated.")
+    changes: dict[str, tuple[float | datetime | str | None, float | datetime | str | None]]
+
+
+class Restated(BaseModel):
+    success: bool = True
+    total: int
+    restatements: list[Restatement]
+
+
+@operation()
+def get_decision_record(call: Call, request: RecordQuery) -> RecordReply:
+    """One decision with its market, risk and memory context, its outcome and its hash."""
+    trade = Trade.objects.current().filter(account=call.account, key=request.trade_id).first()
+    key = trade_named(call.account, trade.key).key if trade else request.trade_id
+    for record in Records(call.account, RecordFilters(), call.account.last_index, key):
+        return RecordReply(**record)
+    raise NotFound(f"There is no trade {quoted(request.trade_id)}.", field="trade_id")
+
+
+@operation()
+def export_audit_trail(call: Call, request: TrailQuery) -> Trail:
+    """Decision records, newest first: why each decision was made, what was recalled, and how it ended."""
+    records = Records(call.account, request, call.account.last_index, request.trade_id)
+    found = [AuditRecord(**record) for record in records]
+    error = f"There is no trade {quoted(request.trade_id)}." if request.trade_id and not found else None
+    return Trail(count=len(found), total=records.count(), records=found, error=error)
+
+
+@operation()
+def verify_audit_hash(call: Call, request: Named) -> Verdict:
+    """Check one trade: its decision, size, fills, outcome and runs against the ledger and its signed checkpoint."""
+    check = TradeCheck(call.account, request.trade_id).run()
+    stored, computed = (row and data_hash(row) for row in (check.shown, check.logged))
+    computed = None if check.faults and computed == stored else computed
+    last, first = Verification.objects.filter(log_id=call.account.log_id).first(), next(iter(check.entries), None)
+    return Verdict(
+        trade_id=request.trade_id,
+        verified=not check.faults,
+        match=not check.faults,
+        stored_hash=stored,
+        computed_hash=computed,
+        recomputed_hash=computed,
+        differences=check.faults[:100],
+        entries=[CheckedEntry(kind=entry.kind, **asdict(entry.receipt)) for entry in check.entries],
+        checkpoint=check.checkpoint and check.checkpoint.note,
+        chain_entry=first
+        and ChainEntry(
+            sequence_num=first.index, prev_hash=None, data_hash=first.receipt.leaf_hash, chained_at=first.recorded_at
+        ),
+        account_fault=(last and last.fault) or None,
+    )
+
+
+@operation()
+def verify_audit_chain(call: Call, request: ChainQuery) -> ChainVerdict:
+    """Check the account's whole ledger, its checkpoints and all that is shown. A large one takes minutes."""
+    done = verify(call.account)
+    place = re.search(r"\bentry (?:from )?(\d+)", done.fault)
+    return ChainVerdict(
+        verified=not done.fault, checked_count=done.size, first_break_at=place and place[1], reason=done.fault or None
+    )
+
+
+@operation()
+def get_proof(call: Call, request: ProofQuery) -> Proof:
+    """A signed checkpoint of the whole log, and on request the proofs of RFC 6962 against it."""
+    log_id, tree, proofs = call.account.log_id, Tree(call.account.log_id), dict[str, Any]()
+    try:
+        signed = checkpoints.sign(log_id)
+        for name, value, most in (("index", request.index, signed.size - 1), ("since", request.since, signed.size)):
+            if value is not None and value > most:
+                raise Invalid(f"{name} is past the end of the log, which has {signed.size:,} entries.", field=name)
+        if request.index is not None:
+            proofs["inclusion"] = list(map(encoded, tree.inclusion_proof(request.index, signed.size)))
+            proofs["entry"] = ledger.read(log_id, [request.index])[0].data.decode()
+        if request.since:
+            proofs["consistency"] = list(map(encoded, tree.consistency_proof(request.since, signed.size)))
+    except Fault as fault:
+        raise Conflict(f"Nothing is signed, because {fault}.", code="contradicted") from None
+    return Proof(
+        checkpoint=signed.note, size=signed.size, key=str(VerifierKey(signed.origin, signing_key().public)), **proofs
+    )
+
+
+@operation()
+def list_restatements(call: Call, request: RestatedQuery) -> Restated:
+    """The trades whose past has changed since as_of: by a late fill or record, a void or a new evaluation."""
+    restated = Restatements(call.account, cast("Past", past.get()))
+    listed = restated.described(list(restated.trades[request.offset : request.offset + request.limit]))
+    return Restated(
+        total=restated.trades.count(),
+        restatements=[Restatement(trade_id=one.trade.key, kind=one.kind, changes=one.changes) for one in listed],
+    )

@@ -1,0 +1,77 @@
+"""The export of decision records, which is streamed and so is no operation."""
+
+import json
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal
+
+from django.http import StreamingHttpResponse
+
+from memory.errors import Busy
+from memory.facts.rows import chunks
+from memory.inputs import fields
+from memory.inputs.spreadsheets import as_text, csv_parts
+from memory.journal.past import as_it_stood
+from memory.models import Account
+from memory.replay.records import Record, RecordFilters, Records
+
+TYPES = {"json": "application/json", "jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
+COLUMNS = (
+    *("record_id", "kind", "trade_id", "timestamp", "agent_id", "model_version", "decision_type", "symbol"),
+    *("direction", "strategy", "status", "mode", "origin", "domain", "signal_source", "confidence_score", "sealed"),
+    *("breached", "entry_price", "exit_price", "exit_timestamp", "exit_reason", "pnl", "currency", "pnl_r"),
+    *("hold_duration_minutes", "conditions", "filters", "indicators", "execution", "market", "market_context"),
+    *("memory", "risk", "receipt", "data_hash"),
+)
+
+# An export holds one of the server's threads until its last byte, so some are always left for other requests.
+_running = threading.BoundedSemaphore(2)
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class ExportQuery(RecordFilters):
+    format: Annotated[Literal["json", "jsonl", "csv"], fields.any_case()] = "json"
+
+
+class _Turn:
+    """A response closes its content even if it never read it, which a generator would not notice."""
+
+    def __init__(self, parts: Iterator[str]) -> None:
+        if not _running.acquire(blocking=False):
+            raise Busy("Two exports are running. Ask again when one has ended.")
+        self._parts, self.close = parts, weakref.finalize(self, _running.release)
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._parts
+        self.close()
+
+
+def export(account: Account, query: ExportQuery) -> StreamingHttpResponse:
+    with as_it_stood(account, query.as_of) as then:
+        records = Records(then, query, then.last_index)
+        total = records.count()
+    headers = {
+        "X-Total-Count": total,
+        "Content-Disposition": f'attachment; filename="{account.name}-audit.{query.format}"',
+    }
+    return StreamingHttpResponse(
+        _Turn(_parts(records, query.format)), content_type=TYPES[query.format], headers=headers
+    )
+
+
+def _parts(records: Iterable[Record], kind: str) -> Iterator[str]:
+    if kind == "csv":
+        yield from csv_parts(COLUMNS, ([_cell(record[name]) for name in COLUMNS] for record in records))
+    elif kind == "jsonl":
+        yield from ("".join(f"{_encode(record)}\n" for record in some) for some in chunks(records))
+    else:
+        yield "["
+        yield from (
+            ",\n" * bool(number) + ",\n".join(map(_encode, some)) for number, some in enumerate(chunks(records))
+        )
+        yield "]\n"
+
+
+def _cell(value: Any) -> Any:
+    return as_text(value) if isinstance(value, str) else _encode(value) if isinstance(value, dict | list) else value

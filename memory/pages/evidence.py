@@ -1,0 +1,63 @@
+"""What the Audit tab lets a person take away: a checkpoint, an evidence pack, or the decision records."""
+
+import tempfile
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from audit import checkpoints, epochs, keeping
+from audit.errors import Fault
+from memory.errors import Invalid, Problem
+from memory.models import Account
+from memory.models.base import past
+from memory.operations.exports import ExportQuery, export
+from memory.pages.base import Page
+from memory.pages.steps import steps_at
+from memory.replay.packs import PackFilters, write_pack
+
+
+def integrity_of(account: Account) -> dict[str, Any]:
+    began = account.log.entries.filter(kind=epochs.KIND).order_by("-index").values_list("index", flat=True)
+    context: dict[str, Any] = {"epochs": steps_at(account, list(began))}
+    with suppress(Fault, OSError):
+        context["key"] = epochs.Epoch.of(account.log).verifier_key
+        for last in keeping.kept(account.name)[-1:]:
+            context |= {"checkpoint": last.read(), "signed_at": last.written_at}
+    return context
+
+
+class Download(Page):
+    name = "audit"
+
+    def respond(self) -> HttpResponseBase:
+        asked = self.request.GET.dict()
+        try:
+            if asked.get("format") == "checkpoint":
+                return self._checkpoint()
+            if asked.get("format") == "pack":
+                return self._pack(PackFilters.parse(asked))
+            return export(self.account, ExportQuery.parse(asked))
+        except Problem as problem:
+            return self._failed(problem.message, problem.status)
+        except Fault as fault:
+            return self._failed(f"Nothing is signed, because {fault}.", 409)
+
+    def _failed(self, message: str, status: int) -> HttpResponse:
+        return render(self.request, "error.html", {"title": "The download failed", "message": message}, status=status)
+
+    def _checkpoint(self) -> HttpResponse:
+        signed = checkpoints.sign(self.account.log_id)
+        headers = {"Content-Disposition": f'attachment; filename="{self.account.name}-{signed.size}.checkpoint"'}
+        return HttpResponse(signed.note, content_type="text/plain; charset=utf-8", headers=headers)
+
+    def _pack(self, filters: PackFilters) -> FileResponse:
+        if past.get():
+            raise Invalid("A pack holds the log up to now. Give it an end date instead of as_of.")
+        with ExitStack() as unless_sent:
+            file = unless_sent.enter_context(tempfile.TemporaryFile())
+            size = write_pack(self.account, file, filters).checkpoint.size
+            unless_sent.pop_all()
+        file.seek(0)
+        return FileResponse(file, as_attachment=True, filename=f"{self.account.name}-{size}.evidence.txt")

@@ -1,0 +1,98 @@
+"""How stored rows differ from those that a replay made, old versions included."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db.models import F, Q, QuerySet
+
+from memory.errors import quoted
+from memory.facts.rows import CHUNK
+from memory.models import Account, Projection
+
+UNREADABLE = (ArithmeticError, DatabaseError, TypeError, ValueError)
+
+Difference = tuple[int, str]  # where in the ledger it shows, and what it is
+Row = tuple[Any, ...]
+
+
+def named(model: type[Projection], key: object) -> str:
+    return f"{model._meta.verbose_name} {quoted(key)}"
+
+
+def differing(model: type[Projection], key: str, field: str, shown: Any, logged: Any) -> str:
+    return f"{named(model, key)}: {field} is {quoted(shown)}, but the ledger gives {quoted(logged)}"
+
+
+def differences(model: type[Projection], account: Account, size: int, scratch: str) -> Iterator[Difference]:
+    """Writers may go on past `size` meanwhile."""
+    fields = ["key", "valid_from", "valid_to", *model.content_fields()]
+    stored = model.objects.filter(account=account)
+    # One statement with the log's size, so that a write made since the pin is not taken for a fault.
+    for edge in ("valid_from", "valid_to"):
+        for key, at in stored.filter(**{f"{edge}__gte": F("account__log__size")}).values_list("key", edge)[:1]:
+            yield size, _unexplained(model, key, edge, at)
+    stored, matched = stored.filter(valid_from__lt=size), 0
+    replayed = model.objects.using(scratch).filter(account=account)
+    for logged in _pages(replayed, fields):
+        near = stored.filter(key__in={row[0] for row in logged}, valid_from__in={row[1] for row in logged})
+        shown = {row[:2]: row for row in _read(near, fields)}
+        for row in logged:
+            matched += row[:2] in shown
+            if (text := _difference(model, fields, shown.get(row[:2]), row, size)) is not None:
+                yield row[1], text
+    if stored.count() > matched:
+        yield _surplus(model, stored, replayed, size)
+
+
+def _pages(rows: QuerySet[Any], fields: list[str]) -> Iterator[list[Row]]:
+    rows, after = rows.order_by("key", "valid_from"), Q()
+    while page := list(rows.filter(after).values_list(*fields)[:CHUNK]):
+        yield page
+        key, valid_from = page[-1][:2]
+        after = Q(key__gte=key) & (Q(key__gt=key) | Q(valid_from__gt=valid_from))
+
+
+def _read(rows: QuerySet[Any], fields: list[str]) -> list[Row]:
+    """An edit may leave a value that its field cannot load. It is then found by reading them one by one."""
+    try:
+        return list(rows.values_list(*fields))
+    except UNREADABLE:
+        each = (rows.filter(pk=pk) for pk in rows.values_list("pk", flat=True))
+        return [tuple(_value(one, field) for field in fields) for one in each]
+
+
+def _value(row: QuerySet[Any], field: str) -> Any:
+    try:
+        return row.values_list(field, flat=True)[0]
+    except UNREADABLE:
+        return "unreadable"
+
+
+def _difference(model: type[Projection], fields: list[str], shown: Row | None, logged: Row, size: int) -> str | None:
+    key, began, ended = logged[:3]
+    if shown is None:
+        return f"{named(model, key)} is missing, though entry {began} implies it"
+    if shown[2] != ended and not (ended is None and isinstance(shown[2], int) and shown[2] >= size):
+        if ended is None:
+            return _unexplained(model, key, "valid_to", shown[2])
+        return f"{named(model, key)} has a version that entry {ended} should have replaced"
+    if shown[3:] == logged[3:]:
+        return None
+    return next(
+        differing(model, key, *one) for one in zip(fields[3:], shown[3:], logged[3:], strict=True) if one[1] != one[2]
+    )
+
+
+def _surplus(model: type[Projection], stored: QuerySet[Any], logged: QuerySet[Any], size: int) -> Difference:
+    for page in _pages(stored, ["key", "valid_from"]):
+        near = logged.filter(key__in={key for key, _ in page})
+        for key, began in sorted(set(page) - set(near.values_list("key", "valid_from")), key=str):
+            return began if isinstance(began, int) else 0, _unexplained(model, key, "valid_from", began)
+    return size, f"a {model._meta.verbose_name} is stored twice"
+
+
+def _unexplained(model: type[Projection], key: str, edge: str, at: object) -> str:
+    return (
+        f"{named(model, key)} has {edge} {at}, but no entry there {'adds' if edge == 'valid_from' else 'replaces'} it"
+    )

@@ -1,0 +1,174 @@
+"""Checking one trade or event: its entries against the signed tree, and its rows against their replay."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any
+
+from django.db.models import BinaryField, Func, IntegerField, Q, Value
+
+from audit import checkpoints, ledger
+from audit.errors import Fault
+from audit.models import Log
+from audit.proofs import merkle
+from audit.proofs.entry import Entry, canonical
+from audit.proofs.note import Checkpoint
+from audit.tree import Tree
+from audit.verification import checked
+from memory.errors import NotFound, quoted
+from memory.facts.rows import Address, Rows, chunks
+from memory.models import Account, Breach, CashMovement, DecisionEvent, Fill, Projection, Run, Trade
+from memory.replay.differences import UNREADABLE, differing, named
+from memory.replay.transactions import project_again
+
+# The fields by which a row belongs to a trade.
+_BELONGING: dict[type[Projection], tuple[str, ...]] = {
+    Trade: ("key",),
+    DecisionEvent: ("key", "trade_id"),
+    Fill: ("trade_id", "next_trade_id"),
+    CashMovement: ("trade_id",),
+    Run: ("subject",),
+    Breach: ("trade_id",),
+}
+_NAMING = ("trade_id", "event_id", "subject", "cites")
+_OF_ONE_TRADE = (
+    *("trade.imported", "trade.annotated", "trade.voided", "decision.recorded", "decision.refused", "outcome.recorded"),
+    *("origin.attested", "origin.evidenced", "limit.breached", "event.recorded", "case.made"),
+)
+
+
+class _Position(Func):
+    function, output_field = "INSTR", IntegerField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, function="pg_catalog.position", **context)
+
+
+@dataclass
+class TradeCheck:
+    """`shown` is the row that pages read, and `logged` the same as the ledger gives it."""
+
+    account: Account
+    key: str
+    shown: Trade | DecisionEvent | None = None
+    logged: Trade | DecisionEvent | None = None
+    entries: list[Entry] = field(default_factory=list)
+    checkpoint: Checkpoint | None = None
+    faults: list[str] = field(default_factory=list)
+
+    def run(self) -> "TradeCheck":
+        self._log = Log.objects.get(pk=self.account.log_id)
+        try:
+            self._check()
+        except Fault as fault:
+            self.faults.append(str(fault))
+        except UNREADABLE as error:
+            self.faults.append(f"its stored rows cannot be read ({error})")
+        return self
+
+    def _check(self) -> None:
+        size, stored = self._log.size, list(self._versions())
+        # Ranges are read as of the pinned size, so that a write made meanwhile is no fault.
+        self._stored = [row for row in stored if row.valid_from < size]
+        if stray := [row for row in stored if row.valid_from >= ledger.size(self._log.pk)]:
+            raise Fault(f"{named(type(stray[0]), stray[0].key)} has no entry in the ledger")
+        standing = [row for row in self._stored if row.key == self.key and (row.valid_to or size) >= size]
+        self.shown = next((row for row in standing if isinstance(row, Trade | DecisionEvent)), None)
+        self.entries = self._entries()
+        if not (self.entries or self._stored):
+            raise NotFound(f"There is no trade {quoted(self.key)}.", field="trade_id")
+        self._replay()
+        if (present := self._log.entries.filter(index__lt=size).count()) < size:
+            raise Fault(f"only {present} of {size} entries are present, and a missing one may be about it")
+        self._prove()
+
+    def _versions(self) -> Iterator[Projection]:
+        for model, fields in _BELONGING.items():
+            belongs = Q(*((name, self.key) for name in fields), _connector=Q.OR)
+            yield from model.objects.filter(belongs, account=self.account).order_by("valid_from")
+
+    def _entries(self) -> list[Entry]:
+        """Those that name it are found by their bytes, since a row that lists them could have been edited."""
+        log = self._log.entries.filter(index__lt=self._log.size)
+        needle = Value(b":" + canonical(self.key), BinaryField())
+        naming = (checked(one, self._log) for one in log.alias(at=_Position("data", needle)).filter(at__gt=0))
+        found = {one.index: one for one in naming if self.key in map(one.body.get, _NAMING)}
+        listed: set[Any] = {
+            index for row in self._stored for index in getattr(row, "entries", None) or [getattr(row, "index", None)]
+        }
+        listed |= {index for one in found.values() for index in one.body.get("recalls", ())}
+        for part in chunks(listed - found.keys() - {None}):
+            found |= {one.index: checked(one, self._log) for one in log.filter(index__in=part)}
+            if missing := set(part) - found.keys():
+                raise Fault(f"entry {min(missing)} is missing")
+        return [found[index] for index in sorted(found)]
+
+    def _replay(self) -> None:
+        """Each transaction that touched it, over the rows from before, which the earlier ones have vouched for."""
+        began: dict[int, dict[Address, Projection]] = defaultdict(dict)
+        ended: dict[int, set[Address]] = defaultdict(set)
+        for row in self._stored:
+            began[row.valid_from][type(row), row.key] = row
+            if row.valid_to is not None and row.valid_to < ledger.size(self._log.pk):
+                ended[row.valid_to].add((type(row), row.key))
+            elif row.valid_to is not None:
+                self.faults.append(f"{named(type(row), row.key)} was ended by no entry")
+        starts = {
+            *began,
+            *(start for start in ended if start < self._log.size),
+            *(one.transaction for one in self.entries),
+        }
+        for start in sorted(starts):
+            rows = Rows(self.account, start, replaying=True)
+            for entry in self._transaction(start):
+                project_again(rows, entry)
+            for before, after in rows.changes():
+                address = (type(after), after.key)
+                if before and self._is_own(before) and address not in ended[start]:
+                    self.faults.append(f"{named(*address)} has a version that entry {start} should have replaced")
+                ended[start].discard(address)
+                if self._is_own(after):
+                    self._compare(began[start].pop(address, None), after)
+            self.faults += [
+                f"{named(*one)} changed at entry {start}, which says nothing of it"
+                for one in (*began[start], *ended[start])
+            ]
+
+    def _transaction(self, start: int) -> Iterator[Entry]:
+        """A batch or an import may be long. Unless fills or funding tie trades together, the others are left out."""
+        first = self._log.entries.filter(index=start).first()
+        if first is None or checked(first, self._log).transaction != start:
+            return
+        stored = self._log.entries.filter(index__range=(start, self._log.size - 1), recorded_at=first.recorded_at)
+        symbols = {one.body.get("symbol") for one in self.entries} - {None}
+        if not any(
+            model.objects.filter(account=self.account, symbol__in=symbols).exists() for model in (Fill, CashMovement)
+        ):
+            own = [one.index for one in self.entries if one.transaction == start]
+            stored = stored.filter(Q(index__in=own) | ~Q(kind__in=_OF_ONE_TRADE))
+        entries = (checked(one, self._log) for one in stored.order_by("index").iterator(ledger.CHUNK))
+        yield from takewhile(lambda one: one.transaction == start, entries)
+
+    def _is_own(self, row: Projection) -> bool:
+        return any(getattr(row, name) == self.key for name in _BELONGING.get(type(row), ()))
+
+    def _compare(self, shown: Projection | None, logged: Projection) -> None:
+        if logged.key == self.key and isinstance(logged, Trade | DecisionEvent):
+            self.logged = logged
+        if shown is None:
+            self.faults.append(f"{named(type(logged), logged.key)} is missing, though the ledger implies it")
+        for name in logged.content_fields() if shown else ():
+            if getattr(shown, name) != getattr(logged, name):
+                self.faults.append(
+                    differing(type(logged), logged.key, name, getattr(shown, name), getattr(logged, name))
+                )
+
+    def _prove(self) -> None:
+        self.checkpoint, tree = checkpoints.sign(self._log.pk), Tree(self._log.pk)
+        for entry in self.entries:
+            proof = tree.inclusion_proof(entry.index, self.checkpoint.size)
+            if not merkle.is_included(
+                merkle.leaf(entry.data), entry.index, self.checkpoint.size, proof, self.checkpoint.root
+            ):
+                raise Fault(f"entry {entry.index} ({entry.kind}) is not the one that the checkpoint signs")

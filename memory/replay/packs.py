@@ -1,0 +1,148 @@
+"""Making an evidence pack, and checking one."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO
+
+from django.db.models import Q
+
+from audit import checkpoints, clock, ledger
+from audit.epochs import signing_key
+from audit.errors import Fault
+from audit.proofs.entry import stamp
+from audit.proofs.note import Checkpoint, Unproven, VerifierKey
+from audit.proofs.pack import Lines, Pack, PackWriter, spelt
+from audit.tree import Tree
+from memory.errors import Conflict
+from memory.facts.rows import chunks
+from memory.inputs import fields
+from memory.inputs.schema import Query
+from memory.journal.selection import Filters, Selection
+from memory.models import Account, CashMovement, DecisionEvent, Fill, Run, Trade
+from memory.replay.tally import Chosen, Tally, lines_of, recount, tally_of
+from memory.replay.transactions import Advance, advancing
+
+# Every filtered pack holds these, since what its entries mean depends on them.
+_ALWAYS = ("account.configured", "epoch.started")
+_OF_BOOKS = ("fill.recorded", "fill.evidenced", "executions.settled", "cash.moved", "cash.voided")
+
+
+class PackFilters(Query):
+    trade_id: fields.TradeId | None = None
+    strategy: fields.Label | None = None
+    symbol: fields.Symbol | None = None
+    mode: fields.Mode | None = None
+    start: fields.DateOrTime | None = None
+    end: fields.DateOrTime | None = None
+
+    def chosen(self, account: Account) -> Chosen:
+        period = Selection(account, Filters.model_construct(start=self.start, end=self.end)).period
+        values = {
+            **{name: getattr(self, name) for name in ("trade_id", "symbol", "mode")},
+            "strategy": self.strategy and self.strategy.casefold(),
+            **{
+                name: stamp(period[key])
+                for name, key in {"start": "at__gte", "end": "at__lte"}.items()
+                if key in period
+            },
+        }
+        return Chosen({name: str(value) for name, value in values.items() if value})
+
+
+@dataclass(frozen=True)
+class Contents:
+    checkpoint: Checkpoint
+    entries: int
+    complete: bool
+    tally: Tally
+    summary: Lines
+
+
+def write_pack(account: Account, file: IO[bytes], filters: PackFilters, earlier: Checkpoint | None = None) -> Contents:
+    checkpoint, tree = checkpoints.sign(account.log_id, thorough=True), Tree(account.log_id)
+    chosen, index = filters.chosen(account), checkpoint.size - 1
+    tally = tally_of(account, chosen, index)
+    summary = [("Account", account.name), ("Made", stamp(clock.now())), ("Filter", str(chosen))]
+    summary += [("Result", line) for line in lines_of(tally)]
+    if earlier and 0 < earlier.size < checkpoint.size:
+        summary.append(("Consistency", spelt(earlier.size, tree.consistency_proof(earlier.size, checkpoint.size))))
+    with tempfile.TemporaryFile() as body:
+        writer = PackWriter(body, checkpoint, complete=not chosen.values)
+        if writer.complete:
+            for stored in ledger.scan(account.log_id, 0, checkpoint.size):
+                writer.add(stored.content)
+        for part in () if writer.complete else chunks(sorted(_needed(account, chosen, index))):
+            for entry in ledger.read(account.log_id, part):
+                writer.add(entry.data, tree.inclusion_proof(entry.index, checkpoint.size))
+        file.write(writer.head(signing_key(), summary))
+        body.seek(0)
+        shutil.copyfileobj(body, file)
+    if not writer.complete:
+        _check_own(file, checkpoint)
+    return Contents(checkpoint, writer.count, writer.complete, tally, summary)
+
+
+def _check_own(file: IO[bytes], checkpoint: Checkpoint) -> None:
+    file.seek(0)
+    try:
+        check_pack(file, VerifierKey(checkpoint.origin, signing_key().public))
+    except Unproven as error:
+        raise Conflict(
+            f"This pack would not verify: {error}. Run `tradememory verify`, or export a complete one."
+        ) from None
+
+
+def _needed(account: Account, chosen: Chosen, index: int) -> set[int]:
+    """A position's result depends on the others in its symbol, so their entries come along."""
+    trades = Trade.objects.as_of(index).filter(account=account)
+    own, log = chosen.among(trades), account.log.entries.filter(index__lte=index)
+    of_own = {"account": account, "symbol__in": own.values("symbol"), "valid_from__lte": index}
+    fills, funding = Fill.objects.filter(**of_own), CashMovement.objects.filter(kind="funding", **of_own)
+    netted = Q(symbol__in=fills.values("symbol")) | Q(symbol__in=funding.values("symbol"))
+    needed = set(log.filter(kind__in=_ALWAYS).values_list("index", flat=True))
+    needed.update(
+        chain.from_iterable(trades.filter(Q(key__in=own.values("key")) | netted).values_list("entries", flat=True))
+    )
+    for model, field in ((Run, "subject"), (DecisionEvent, "trade_id")):
+        about = model.objects.as_of(index).filter(account=account, **{f"{field}__in": own.values("key")})
+        needed.update(about.values_list("index", flat=True))
+    if fills.exists() or funding.exists():
+        names = {
+            "fill_id": set(fills.values_list("key", flat=True)),
+            "movement_id": set(funding.values_list("key", flat=True)),
+        }
+        needed.update(_of_books(account, list(log.filter(kind__in=_OF_BOOKS).values_list("index", flat=True)), names))
+    for part in chunks(filter(None, own.values_list("decision_index", flat=True))):
+        needed.update(recall for entry in ledger.read(account.log_id, part) for recall in entry.body.get("recalls", ()))
+    return needed
+
+
+def _of_books(account: Account, indexes: list[int], names: dict[str, set[str]]) -> Iterator[int]:
+    transactions = set()
+    for entry in chain.from_iterable(ledger.read(account.log_id, part) for part in chunks(sorted(indexes))):
+        if any(entry.body.get(field) in ids for field, ids in names.items()):
+            transactions.add(entry.transaction)
+            yield entry.index
+        elif entry.kind == "executions.settled" and entry.transaction in transactions:
+            yield entry.index
+
+
+def check_pack(
+    file: IO[bytes], key: VerifierKey, earlier: Checkpoint | None = None, advance: Advance = lambda: None
+) -> Contents:
+    """Raises Unproven at the first thing that is wrong."""
+    pack = Pack(file, key, earlier)
+    try:
+        (chosen,) = map(Chosen.parse, pack.values("Filter"))
+        tally = recount(advancing(pack, advance), pack.read, chosen)
+    except (Fault, TypeError, ValueError) as error:
+        raise Unproven(f"its entries cannot be recounted ({error})") from None
+    if pack.complete == bool(chosen.values):
+        raise Unproven("its filter does not agree with its coverage")
+    if pack.values("Result") != lines_of(tally):
+        claimed, counted = "; ".join(pack.values("Result")), "; ".join(lines_of(tally))
+        raise Unproven(f"its summary says {claimed}, and its entries give {counted}")
+    return Contents(pack.checkpoint, len(pack), pack.complete, tally, pack.summary)

@@ -1,0 +1,48 @@
+"""A throw-away SQLite database, so that a replay holds its rows on disk and touches nobody's data."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from uuid import uuid4
+
+from django.db import connections
+from django.db.utils import ConnectionHandler
+
+from memory.replay.projectors import projection_models
+
+
+@contextmanager
+def sqlite_at(path: Path | str) -> Iterator[str]:
+    """Yields an alias that this thread can use."""
+    alias = f"scratch-{uuid4().hex}"
+    handler = ConnectionHandler({"default": {}, alias: {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}})
+    connections[alias] = connection = handler.create_connection(alias)
+    try:
+        yield alias
+    finally:
+        if connection.connection:
+            connection.connection.close()
+        del connections[alias]
+
+
+@cache
+def _schema() -> str:
+    with sqlite_at(":memory:") as alias, connections[alias].schema_editor(collect_sql=True, atomic=False) as editor:
+        for model in projection_models():
+            editor.create_model(model)
+    return "\n".join(editor.collected_sql)
+
+
+@contextmanager
+def scratch_rows() -> Iterator[str]:
+    """Yields the alias of empty projection tables."""
+    with tempfile.TemporaryDirectory(prefix="tradememory-") as folder, sqlite_at(Path(folder, "rows")) as alias:
+        connection = connections[alias]
+        connection.ensure_connection()
+        # Its rows name an account that it does not hold, and nothing in it has to survive.
+        pragmas = "PRAGMA foreign_keys=OFF; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
+        connection.connection.executescript(f"{pragmas} BEGIN; {_schema()} COMMIT;")
+        connection.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
+        yield alias

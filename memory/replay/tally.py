@@ -1,0 +1,88 @@
+"""The trade count and net P&L of an evidence pack, from the stored rows or from the pack's own entries."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Self
+
+from django.db.models import Count, Q, QuerySet
+
+from audit.proofs.entry import Entry
+from memory.amounts import plain, total
+from memory.facts.rows import Read
+from memory.models import Account, CashMovement, Trade
+from memory.models.exact import ExactSum
+from memory.replay.scratch import scratch_rows
+from memory.replay.transactions import replay
+from memory.words import CashKind, Status
+
+# The first parts of the kinds that trades are made from.
+_OF_TRADES = ("account", "decision", "preview", "confirmation", "outcome", "import", "trade", "origin", "limit")
+_OF_EXECUTIONS = ("fill", "cash", "transfer", "executions")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """Which trades a pack is about. With nothing set it is complete."""
+
+    values: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(dict(json.loads(text)))
+
+    def __str__(self) -> str:
+        return json.dumps(self.values, sort_keys=True)
+
+    def among(self, trades: QuerySet[Trade]) -> QuerySet[Trade]:
+        lookups = {"trade_id": "key", "strategy": "strategy_key", "symbol": "symbol", "mode": "mode"}
+        wanted: dict[str, Any] = {lookup: self.values[name] for name, lookup in lookups.items() if name in self.values}
+        for name, lookup in {"start": "at__gte", "end": "at__lte"}.items():
+            wanted |= {lookup: datetime.fromisoformat(self.values[name])} if name in self.values else {}
+        return trades.filter(**wanted)
+
+
+@dataclass
+class Result:
+    trades: int = 0
+    closed: int = 0
+    net: dict[str, Decimal] = field(default_factory=dict)
+
+    def add(self, currency: str, net: Decimal | None, trades: int = 0, closed: int = 0) -> None:
+        self.trades, self.closed = self.trades + trades, self.closed + closed
+        if net is not None:
+            self.net[currency] = total([self.net.get(currency), net])
+
+    def __str__(self) -> str:
+        net = ", ".join(f"{plain(amount)} {currency}" for currency, amount in sorted(self.net.items()))
+        return f"{self.trades} trades, {self.closed} closed, net P&L {net or 'none'}"
+
+
+Tally = dict[str, Result]  # by mode, over all three domains
+
+
+def lines_of(tally: Tally) -> list[str]:
+    return [f"{mode}, {result}" for mode, result in sorted(tally.items())] or ["no trades"]
+
+
+def tally_of(account: Account, chosen: Chosen, index: int | None = None, using: str | None = None) -> Tally:
+    tally: Tally = {}
+    trades = chosen.among(Trade.objects.using(using).as_of(index).filter(account=account, status__in=Trade.COUNTED))
+    sums = {"net": ExactSum("net_pnl"), "n": Count("*"), "closed": Count("key", filter=Q(status=Status.CLOSED))}
+    for mode, *row in trades.order_by().values_list("mode", "currency").annotate(**sums):
+        tally.setdefault(mode, Result()).add(*row)
+    loose = CashMovement.objects.using(using).as_of(index)
+    loose = loose.filter(account=account, kind=CashKind.FUNDING, trade_id="", voided=False).order_by()
+    for mode, *row in () if chosen.values else loose.values_list("mode", "currency").annotate(net=ExactSum("amount")):
+        tally.setdefault(mode, Result()).add(*row)
+    return tally
+
+
+def recount(entries: Iterable[Entry], read: Read, chosen: Chosen) -> Tally:
+    """It needs no database but a scratch one of its own."""
+    account, kinds = Account(pk=1, log_id=1), (*_OF_TRADES, *_OF_EXECUTIONS)
+    with scratch_rows() as scratch:
+        replay(account, (one for one in entries if one.kind.partition(".")[0] in kinds), using=scratch, read=read)
+        return tally_of(account, chosen, using=scratch)

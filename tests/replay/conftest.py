@@ -1,0 +1,40 @@
+from datetime import timedelta
+
+import pytest
+
+from audit import checkpoints
+from memory.accounts import people
+from memory.accounts.accounts import set_membership
+from memory.evaluation.promotion import promote
+from memory.evaluation.runner import evaluate
+from tests.support import SAMPLES, START, fill, movement, perp
+
+
+@pytest.fixture
+def everything(desk, bot, assistant, feed):
+    """A signed account with a row in each table. Trade a is plain, and b is made of fills and funding."""
+    desk.limit(max_lot_size=5)
+    set_membership(person=people.create_person(username="ann", role="trader"), active=True, **desk.by_owner)
+    assistant.post("/notes/save", {"statement": "Gold gaps."})
+    assistant.post("/methodology/save", {"name": "Fade"})
+    bot.post("/owm/plan", {"trigger_type": "t", "trigger_condition": {}, "planned_action": "{}", "reasoning": ""})
+    bot.post("/state/save", {"state": {}}, key="once")
+    bot.recall()
+    bot.trade(10, trade_id="a", timestamp=START.isoformat(), closed=(START + timedelta(hours=2)).isoformat())
+    desk.void(bot.trade(3))
+    bot.refused(lot_size=9)
+    assistant.close(assistant.confirmed(), -1)
+    bot.decide(trade_id="b", symbol="BTC-PERP", lot_size=2, price=100, strategy="Carry", timestamp=START.isoformat())
+    feed.fills(perp(1, "buy", 2, 100, trade_id="b"), perp(9, "sell", 2, 110, trade_id="b"), fill(3, "buy", 1, 5))
+    feed.cash(movement("f", -1.5, 5))
+    bot.post("/decision/record_event", {"event_id": "e", "decision": "FILTERED", "strategy": "Carry"})
+    candles = [[(START + timedelta(hours=hour)).isoformat(), 2000, 2020, 1990, 2010] for hour in range(30)]
+    feed.post("/prices/record", {"symbol": "XAUUSD", "interval": "1h", "candles": candles})
+    desk.load(SAMPLES / "mt5.csv")
+    evaluate(desk.account, "test")
+    promote(**desk.by_owner)
+    for _ in range(4):
+        bot.trade(-1)
+    bot.post("/reflect/run_daily")
+    desk.checkpoint = checkpoints.sign(desk.account.log_id)
+    return desk
