@@ -70,7 +70,7 @@ def trader(seed: int, results: Results, *, most_in_burst: int = 1, in_r: bool = 
         "relabelled": np.zeros(TRADES, bool),
         "opened_at": opened,
         "at": opened + 90 * _MINUTE,
-        **dict.fromkeys(["sealed", "timed"], np.ones(TRADES, bool)),
+        **dict.fromkeys(["sealed", "timed", "exit_timed"], np.ones(TRADES, bool)),
     }
     names = _LABELS | {"strategy_key": _LABELS["strategy"], "currency": ["USD"], "result": ["win", "loss", "breakeven"]}
     return Closed(Columns(0, arrays, names, np.arange(TRADES), {}), np.arange(TRADES))

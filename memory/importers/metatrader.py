@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from pydantic import TypeAdapter, ValidationError
-
 from memory.amounts import total
 from memory.errors import Invalid, quoted
 from memory.importers.reading import numbers
@@ -13,7 +11,6 @@ from memory.importers.reading.rows import Row
 from memory.importers.reading.tables import Section, Table, labelled
 from memory.importers.reading.times import looks_like_date
 from memory.importers.statement import Listed, Statement
-from memory.inputs import fields
 from memory.journal.facts import Ticket, Transfer
 from memory.journal.origin import magic_evidence
 from memory.words import CashKind, Direction, Market
@@ -46,7 +43,6 @@ SIDES = {"buy": Direction.LONG, "sell": Direction.SHORT}
 
 _PENDING = re.compile(r"(buy|sell) ?(limit|stop|stop limit)")
 _BOOKINGS = re.compile(r"credit|bonus|charge|correction|interest|tax|.*(commission|dividend|cancel).*")
-_SYMBOL: TypeAdapter[str] = TypeAdapter(fields.Symbol)
 
 
 def in_order(section: Section, *layouts: str) -> dict[str, int]:
@@ -61,6 +57,12 @@ def in_order(section: Section, *layouts: str) -> dict[str, int]:
     return {}
 
 
+def is_its_own(section: Section, columns: dict[str, int]) -> bool:
+    """Other programs use the same headings, with words such as long and short under them."""
+    kinds = {str(row[columns["type"]]).lower() for row in section.rows[:50]}
+    return not kinds & {"long", "short"}
+
+
 def is_record(table: Table, row: Row) -> bool:
     """As against a title, a total or a remark. A damaged record still counts, so that it is reported."""
     if table.word(row, "type") in (*SIDES, "balance"):
@@ -71,7 +73,7 @@ def is_record(table: Table, row: Row) -> bool:
     return bool(has_ticket) or (looks_like_date(table.cell(row, "open_time")) and len(row.filled) > 1)
 
 
-def add_other(statement: Statement, table: Table, row: Row, comment: str) -> None:
+def add_other(statement: Statement, table: Table, row: Row, comment: str, prefix: str = "") -> None:
     """A row that is no position: money in or out, or something that is reported and left."""
     kind = table.word(row, "type")
     if kind == "balance":
@@ -80,7 +82,7 @@ def add_other(statement: Statement, table: Table, row: Row, comment: str) -> Non
             statement.skipped.append((row.number, "a balance row of 0"))
             return
         transfer = Transfer(
-            movement_id=f"{statement.format[:3].upper()}-{table.id(row, 'ticket')}",
+            movement_id=f"{prefix or statement.format[:3].upper()}-{table.id(row, 'ticket')}",
             kind=CashKind.DEPOSIT if amount > 0 else CashKind.WITHDRAWAL,
             amount=amount,
             currency=statement.currency,
@@ -100,7 +102,7 @@ def position(statement: Statement, table: Table, row: Row, *, closed: bool, comm
     opened_at = table.time(row, "open_time")
     ticket = Ticket(
         trade_id=f"{statement.format[:3].upper()}-{table.id(row, 'ticket')}",
-        symbol=_symbol(table, row),
+        symbol=table.symbol(row),
         direction=SIDES[table.word(row, "type")],
         market=Market.CFD,
         currency=statement.currency,
@@ -146,14 +148,6 @@ def stated_total(rows: list[Row], *labels: str) -> Decimal | None:
         except ValueError:
             continue
     return None
-
-
-def _symbol(table: Table, row: Row) -> str:
-    try:
-        return _SYMBOL.validate_python(table.text(row, "symbol") or table.options.symbol)
-    except ValidationError:
-        missing = "symbol" not in table.columns
-        raise table.fault(row, "symbol", "is no column here; give --symbol" if missing else "is no symbol") from None
 
 
 def _volume(table: Table, row: Row) -> Decimal:

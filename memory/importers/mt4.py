@@ -9,7 +9,6 @@ from memory.importers.reading.tables import Options, Section, Table, labelled, s
 from memory.importers.statement import Statement
 
 FORMAT = "mt4-statement"
-DESCRIPTION = "MetaTrader 4 statements"
 
 _START = "ticket open_time type volume symbol open_price stop target"
 _END = "close_price commission fee swap profit"
@@ -17,11 +16,11 @@ _END = "close_price commission fee swap profit"
 
 def read(rows: list[Row], options: Options) -> Statement | None:
     found = [(section, columns) for section in sections(rows, metatrader.HEADINGS) if (columns := _columns(section))]
-    if not any("close_time" in columns for _, columns in found):
+    if not any("close_time" in columns and metatrader.is_its_own(section, columns) for section, columns in found):
         return None
     named = str(labelled(rows[:20], "Currency:") or "").upper()
     statement = Statement(FORMAT, named if re.fullmatch("[A-Z]{3,5}", named) else options.currency)
-    statement.stated_net = metatrader.stated_total(rows, "Closed P/L:", "Closed Trade P/L:")
+    statement.states(metatrader.stated_total(rows, "Closed P/L:", "Closed Trade P/L:"))
     for section, columns in found:
         table = Table(section, columns, options, statement.warnings)
         metatrader.check_unread_columns(statement, table)

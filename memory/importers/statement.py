@@ -1,11 +1,20 @@
 """What a reader makes of a file."""
 
-from dataclasses import dataclass, field
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from itertools import groupby
+from typing import Any
 
+from memory.amounts import plain
+from memory.errors import Invalid
+from memory.journal.executions.requests import NewFill
 from memory.journal.facts import Ticket, Transfer
 from memory.journal.origin import Evidence
-from memory.words import Mode
+from memory.words import Mode, Side
+
+HALF_A_CENT = Decimal("0.005")
 
 
 @dataclass(frozen=True)
@@ -13,6 +22,15 @@ class Listed:
     row: int
     ticket: Ticket
     evidence: list[Evidence]
+    rows: int = 1  # of the file, that make this trade
+
+
+@dataclass(frozen=True)
+class ListedFill:
+    row: int
+    fill: NewFill
+    evidence: list[Evidence]
+    inferred: bool = False
 
 
 @dataclass
@@ -21,7 +39,48 @@ class Statement:
     currency: str
     mode: str = Mode.LIVE
     trades: list[Listed] = field(default_factory=list)
+    fills: list[ListedFill] = field(default_factory=list)
     cash: list[tuple[int, Transfer]] = field(default_factory=list)
     skipped: list[tuple[int, str]] = field(default_factory=list)
-    stated_net: Decimal | None = None  # the total that the file itself prints
+    stated_net: dict[str, Decimal] = field(default_factory=dict)  # the totals that the file itself prints
+    counted_net: dict[str, Decimal] | None = None  # its rows by the file's own method, where ours is another
+    tolerance: Decimal = HALF_A_CENT
+    header: dict[str, Any] | None = None
     warnings: list[str] = field(default_factory=list)
+    _seen: Counter[str] = field(default_factory=Counter)
+
+    def states(self, net: Decimal | None) -> None:
+        self.stated_net = {} if net is None else {self.currency: net}
+
+    def made_id(self, prefix: str, *content: object) -> str:
+        """For a row that has none. Twins are numbered, so both count, and an overlapping export repeats both."""
+        spelt = "|".join(plain(part) if isinstance(part, Decimal) else str(part) for part in content)
+        name = f"{prefix}-{hashlib.sha256(spelt.encode()).hexdigest()[:14]}"
+        self._seen[name] += 1
+        return name if self._seen[name] == 1 else f"{name}-{self._seen[name]}"
+
+    def add_fill(self, row: int, evidence: list[Evidence] | None = None, **values: Any) -> None:
+        try:
+            self.fills.append(ListedFill(row, NewFill.parse(values), evidence or []))
+        except Invalid as problem:
+            raise Invalid(f"row {row}: {problem.message.rstrip('.')}", field=problem.field) from None
+
+    def order_fills(self) -> None:
+        """Oldest first. Those of one symbol and instant keep the file's order, unless their positions show another."""
+        fills = self.fills[::-1] if self.fills and self.fills[0].fill.time > self.fills[-1].fill.time else self.fills
+        ordered = []
+        for _, group in groupby(sorted(fills, key=_instant), _instant):
+            together = list(group)
+            if len({one.fill.side for one in together}) == 1 and not any(
+                one.fill.start_position is None or one.inferred for one in together
+            ):
+                together.sort(key=lambda one: one.fill.start_position or 0, reverse=together[0].fill.side == Side.SELL)
+            ordered += [
+                replace(one, fill=one.fill.model_copy(update={"sequence": Decimal(at)}))
+                for at, one in enumerate(together)
+            ]
+        self.fills = ordered
+
+
+def _instant(listed: ListedFill) -> tuple[Any, str]:
+    return listed.fill.time, listed.fill.symbol

@@ -90,3 +90,8 @@ def _fault(path: tuple[str | int, ...], fault: str, code: str | None = None) -> 
 
 def dumps(value: Any) -> str:
     return json.dumps(value, default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def check(value: Any) -> None:
+    """For a value that was parsed some other way."""
+    _check(value, ())

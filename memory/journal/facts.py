@@ -167,6 +167,7 @@ class SourceFile(Part):
     name: str
     format: str
     sha256: str
+    header: str | None = None  # JSON text of what a journal says of itself
 
 
 class ImportRecorded(Fact):
@@ -177,6 +178,32 @@ class ImportRecorded(Fact):
     timezone: str
 
 
+class Details(Part):
+    """What a journal or a bot's file says of a trade, beyond its execution. It is hindsight."""
+
+    strategy: str | None = None
+    session: str | None = None
+    stop: Amount | None = None  # the initial one
+    target: Amount | None = None
+    confidence: Amount | None = None
+    confidence_label: str | None = None
+    reasoning: str | None = None
+    market_context: str | None = None  # JSON text
+    references: list[str] | None = None
+    exit_reasoning: str | None = None
+    lessons: str | None = None
+    hold_duration: Amount | None = None
+    slippage: Amount | None = None
+    execution_quality: Amount | None = None
+    reported_r: Amount | None = None
+    reported_result: str | None = None
+    remarks: list[str] | None = None
+    timed: bool | None = None  # false if its entry time only stands in
+    exit_timed: bool | None = None
+    dated: bool | None = None  # only its day is known
+    source: str | None = None  # JSON text of its record, whole
+
+
 class Ticket(Part):
     """A position as a broker's statement lists it. While it is open, its money is what was realised so far."""
 
@@ -185,8 +212,8 @@ class Ticket(Part):
     direction: str
     market: str
     currency: str
-    quantity: Amount
-    entry_price: Amount
+    quantity: Amount | None = None
+    entry_price: Amount | None = None
     opened_at: Moment
     exit_price: Amount | None = None
     closed_at: Moment | None = None
@@ -196,6 +223,7 @@ class Ticket(Part):
     fees: Amount | None = None
     funding: Amount | None = None
     comment: str = ""
+    details: Details | None = None
 
 
 class TradeImported(TradeFact, Ticket):
@@ -215,6 +243,7 @@ class Transfer(Part):
     currency: str
     at: Moment
     comment: str = ""
+    symbol: str = ""
 
 
 class CashMoved(Fact, Transfer):
@@ -222,7 +251,7 @@ class CashMoved(Fact, Transfer):
 
     mode: str
     import_id: str = ""
-    symbol: str = ""
+    attested: bool | None = None
     cites: str = ""
     position_side: str = ""
     venue: str = ""
@@ -263,7 +292,7 @@ class TradeVoided(TradeFact):
 
 
 class ImportVoided(Fact):
-    """Withdraws an import's cash movements. Each of its trades gets a TradeVoided of its own."""
+    """Withdraws an import's fills and cash movements. Each trade that it lists gets a TradeVoided of its own."""
 
     KIND = "import.voided"
 

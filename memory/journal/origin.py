@@ -14,6 +14,7 @@ class Sign(StrEnum):
     BOT_TOKEN = "bot_token"  # noqa: S105
     MAGIC_NUMBER = "magic_number"
     AI_SOURCE = "ai_source"
+    PROGRAM = "program"
     CONFIRMATION = "confirmation"
     SURFACE = "surface"
     ATTESTATION = "attestation"
@@ -37,6 +38,7 @@ class Ruling:
 _AI_MARKERS: dict[str, str] = {
     Sign.BOT_TOKEN: "Recorded by the bot {by}.",
     Sign.MAGIC_NUMBER: "Carries the expert advisor's magic number {detail}.",
+    Sign.PROGRAM: "Its file shows that {detail} placed it.",
     Sign.AI_SOURCE: "{by} named its source as {detail}.",
 }
 _MANUAL_PROOFS: dict[str, str] = {
@@ -116,6 +118,10 @@ def doubts(evidence: Iterable[Evidence]) -> list[str]:
     }
     said = (wording[Sign(item.sign)].format(**dict(item)) for item in evidence if item.sign in wording)
     return [text[0].upper() + text[1:] for text in dict.fromkeys(said)]
+
+
+def program_evidence(program: str) -> list[Evidence]:
+    return [Evidence(sign=Sign.PROGRAM, detail=program)]
 
 
 def magic_evidence(magic: object) -> list[Evidence]:

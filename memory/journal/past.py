@@ -28,8 +28,9 @@ def as_it_stood(account: Account, as_of: date | datetime | None) -> Iterator[Acc
     if as_of is None:
         yield account
         return
-    moment = min(last_moment(as_of, account.settings), clock.now())
-    token = past.set(Past(account.pk, ledger.index_at(account.log_id, moment), moment, as_of.isoformat()))
+    index = ledger.index_at(account.log_id, asked := last_moment(as_of, account.settings))
+    moment = min(asked, clock.now())
+    token = past.set(Past(account.pk, index, moment, as_of.isoformat()))
     try:
         with clock.stopped_at(moment):
             yield Account.objects.select_related("log").get(pk=account.pk)

@@ -13,7 +13,7 @@ from memory.journal.executions.projectors import void_fills, void_movement
 from memory.journal.executions.restating import restate
 from memory.journal.repeats import request_key
 from memory.journal.trade import apply
-from memory.models import Breach, CashMovement, DecisionEvent, Import, Preview, RequestKey, Trade, VoidedTrade
+from memory.models import Breach, CashMovement, DecisionEvent, Fill, Import, Preview, RequestKey, Trade, VoidedTrade
 from memory.risk.facts import project_violations
 from memory.words import Status
 
@@ -118,15 +118,15 @@ def _void_trade(rows: Rows, fact: facts.TradeVoided, entry: Entry) -> None:
             breach.voided = True
             rows.put(breach)
     if before.status != Status.TRANSFER and (trade.status, trade.net_pnl) != (before.status, before.net_pnl):
-        _keep_as_it_stood(rows, before, entry)
+        _keep_as_it_stood(rows, before, str(entry.index), is_first=not (before.withdrawn or before.position))
 
 
-def _keep_as_it_stood(rows: Rows, trade: Trade, void: Entry) -> None:
-    for earlier in map(copy, rows.find(VoidedTrade, trade_id=trade.key, latest=True) if trade.withdrawn else []):
+def _keep_as_it_stood(rows: Rows, trade: Trade, key: str, *, is_first: bool) -> None:
+    for earlier in map(copy, [] if is_first else rows.find(VoidedTrade, trade_id=trade.key, latest=True)):
         earlier.latest = False
         rows.put(earlier)
     stood = {name: getattr(trade, name) for name in VoidedTrade.content_fields() if name != "latest"}
-    rows.add(VoidedTrade(key=str(void.index), **stood))
+    rows.add(VoidedTrade(key=key, **stood))
 
 
 @projects(facts.ImportRecorded)
@@ -142,3 +142,16 @@ def _void_import(rows: Rows, fact: facts.ImportVoided, entry: Entry) -> None:
     rows.put(record)
     for movement in rows.find(CashMovement, import_id=fact.import_id, voided=False):
         void_movement(rows, movement)
+    fills = rows.find(Fill, import_id=fact.import_id, voided=False)
+    trade_ids = sorted({trade_id for fill in fills for trade_id in (fill.trade_id, fill.next_trade_id)} - {""})
+    rows.preload(Trade, trade_ids)
+    earlier = [rows.require(Trade, trade_id) for trade_id in trade_ids]
+    if fills:
+        void_fills(rows, [fill.key for fill in fills])
+    for number, before in enumerate(earlier):
+        trade = rows.require(Trade, before.key)
+        for breach in map(copy, rows.find(Breach, trade_id=trade.key, voided=False) if before.breached else []):
+            breach.voided = trade.status == Status.VOID and not breach.refused
+            rows.put_if_changed(breach)
+        if (trade.status, trade.net_pnl) != (before.status, before.net_pnl):
+            _keep_as_it_stood(rows, before, f"{entry.index}.{number}", is_first=False)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from memory.amounts import ZERO, rounded, total
 from memory.journal.instruments import is_sized_in_units, stop_fault
 from memory.models import Trade
-from memory.words import Result, Status
+from memory.words import Market, Result, Status
 
 BREAKEVEN_R = Decimal("0.05")
 
@@ -15,10 +15,11 @@ def score(trade: Trade) -> None:
     if trade.status != Status.CLOSED:
         return
     if trade.net_pnl is None:
-        trade.no_r_reason = "its P&L is unknown"
+        trade.r, trade.result = trade.reported_r, trade.reported_result
+        trade.no_r_reason = "its P&L is unknown" if trade.r is None else ""
         return
     trade.r, trade.no_r_reason = (trade.reported_r, "") if trade.reported_r is not None else _r(trade, trade.net_pnl)
-    trade.result = result_of(trade.net_pnl, trade.r)
+    trade.result = trade.reported_result or result_of(trade.net_pnl, trade.r)
 
 
 def result_of(net_pnl: Decimal, r: Decimal | None) -> Result:
@@ -30,7 +31,7 @@ def result_of(net_pnl: Decimal, r: Decimal | None) -> Result:
 def _r(trade: Trade, net_pnl: Decimal) -> tuple[Decimal | None, str]:
     """Net over the loss at the initial stop, or why that is not known."""
     entry, stop, exit_price = trade.entry_price, trade.stop, trade.exit_price
-    if stop is None and trade.import_id and trade.decided_at is None:
+    if stop is None and trade.import_id and trade.decided_at is None and trade.market == Market.CFD:
         return None, "a statement shows the final stop, not the initial one"
     if (fault := stop_fault(trade.direction, entry, stop)) or entry is None or stop is None or exit_price is None:
         return None, fault or "the exit price is unknown"

@@ -177,7 +177,9 @@ class Selection:
         }
         trades = trades.filter(**{name: value for name, value in wanted.items() if value is not None})
         if filters.confidence:
-            trades = trades.alias(stated=Cast("confidence", FloatField())).filter(_BANDS[filters.confidence])
+            trades = trades.alias(stated=Cast("confidence", FloatField())).filter(
+                _BANDS[filters.confidence] | Q(confidence_label=filters.confidence)
+            )
         for word in (filters.q or "").split()[:20]:
             trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
         return trades.filter(status__in=[filters.status] if filters.status else self.statuses)

@@ -1,87 +1,55 @@
 """Recording what a broker's statement lists. It has happened, so limits flag it and refuse nothing."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from django.db import transaction
 
+from audit.proofs.entry import Entry
 from memory import sessions
 from memory.facts.actor import Actor, Right
-from memory.facts.rows import CHUNK
+from memory.facts.rows import CHUNK, chunks
 from memory.facts.writing import Writer, writing
 from memory.journal import facts
+from memory.journal.executions.cash import new_funding
+from memory.journal.executions.facts import ExecutionsSettled
+from memory.journal.executions.importing import FillImport
 from memory.journal.exposure import Exposure
+from memory.journal.lines import CashLine, FillLine, Tally, Touched, TradeLine, conflict, differences
 from memory.journal.origin import Evidence, Sign
 from memory.journal.outcomes import entry_breaches
-from memory.models import Account, CashMovement, Import, Projection, Trade
+from memory.models import Account, CashMovement, Fill, Import, Projection, Trade
 from memory.risk.judge import Candidate, Risk
 from memory.words import Status
-
-
-@dataclass(frozen=True)
-class Line:
-    file: str
-    row: int
-
-
-@dataclass(frozen=True)
-class TradeLine(Line):
-    ticket: facts.Ticket
-    mode: str
-    evidence: list[Evidence]
-
-    @property
-    def key(self) -> str:
-        return self.ticket.trade_id
-
-
-@dataclass(frozen=True)
-class CashLine(Line):
-    transfer: facts.Transfer
-    mode: str
-
-    @property
-    def key(self) -> str:
-        return self.transfer.movement_id
-
 
 L = TypeVar("L", TradeLine, CashLine)
 
 
-@dataclass
-class Tally:
-    import_id: str | None = None
-    recorded: list[TradeLine | CashLine] = field(default_factory=list)
-    duplicates: list[TradeLine | CashLine] = field(default_factory=list)
-    conflicts: list[tuple[TradeLine | CashLine, str]] = field(default_factory=list)
-    breached: set[str] = field(default_factory=set)
-    attested: int = 0
-
-
-def record_statement(
+@contextmanager
+def importing(
     *,
     account: Account,
     actor: Actor,
     files: list[facts.SourceFile],
-    timezone: str,
-    trades: list[TradeLine],
-    cash: list[CashLine],
+    timezone: str = "",
     attest_manual: bool = False,
     dry_run: bool = False,
     advance: Callable[[], None] = lambda: None,
-) -> Tally:
-    """One transaction. A statement that holds nothing new appends nothing."""
+) -> Iterator["Clerk"]:
+    """One transaction. Files that hold nothing new append nothing."""
     with transaction.atomic():
         with writing(account, actor, Right.IMPORT) as writer:
-            clerk = _Clerk(writer, files, timezone, attest_manual, advance)
-            clerk.record(trades, cash)
+            clerk = Clerk(writer, files, timezone, attest_manual, advance)
+            yield clerk
+            if clerk.tally.import_id is None:
+                clerk.tally.import_id = clerk.earlier_import()
         transaction.set_rollback(dry_run)
-    return clerk.tally
 
 
-class _Clerk:
+class Clerk:
     def __init__(
         self,
         writer: Writer,
@@ -97,9 +65,10 @@ class _Clerk:
         self.earlier = {one.key: one for one in self.rows.find(Import)}
         self.tally = Tally()
         self.losses: list[str] = []
+        self.funding: list[Entry] = []
 
-    def record(self, trades: list[TradeLine], cash: list[CashLine]) -> None:
-        for movement in self._preloaded(CashMovement, cash):
+    def record(self, trades: list[TradeLine], cash: Sequence[CashLine] = (), fills: Sequence[FillLine] = ()) -> None:
+        for movement in self._preloaded(CashMovement, [line for line in cash if not line.transfer.symbol]):
             self._cash(movement)
         # In order of entry, so that each is judged with the earlier ones in place.
         still_open = datetime.max.replace(tzinfo=UTC)
@@ -112,10 +81,46 @@ class _Clerk:
             if breaches := self.exposure.judge_loss(trade, at=trade.at):
                 self.writer.record(facts.LimitBreached(trade_id=trade_id, breaches=breaches), trade.at)
                 self.tally.breached.add(trade_id)
-        if self.tally.import_id is None:
-            digests = [file.sha256 for file in self.files]
-            same = [one for one in self.earlier.values() if [file["sha256"] for file in one.files] == digests]
-            self.tally.import_id = next((one.key for one in same if not one.voided), None)
+        filled = FillImport(self.writer, self.tally, self.import_id, self.attestation)
+        filled.record(list(fills), self.advance)
+        for movement in self._preloaded(CashMovement, [line for line in cash if line.transfer.symbol]):
+            self._cash(movement)
+        if self.funding:
+            self.writer.record(ExecutionsSettled(request_digest="", funding=new_funding(self.funding)))
+        self._follow(filled)
+
+    def earlier_import(self) -> str | None:
+        digests = [file.sha256 for file in self.files]
+        same = [one for one in self.earlier.values() if [file["sha256"] for file in one.files] == digests]
+        return next((one.key for one in same if not one.voided), None)
+
+    def _follow(self, filled: FillImport) -> None:
+        """Note the trades that the lines are now part of."""
+        self.writer.flush()
+        files: dict[str, set[str]] = defaultdict(set)
+        for line in (*self.tally.recorded, *self.tally.duplicates):
+            if isinstance(line, TradeLine):
+                files[line.key].add(line.file)
+        listed, new, attested = set(files), set(filled.new), set(filled.attested)
+        vouched = set()
+        for keys in chunks(filled.held):
+            for key, *trade_ids in (
+                self.rows.stored(Fill).filter(key__in=keys).values_list("key", "trade_id", "next_trade_id")
+            ):
+                for trade_id in filter(None, trade_ids):
+                    files[trade_id] |= filled.held[key]
+                    self.tally.changed |= {trade_id} if key in new else set()
+                    vouched |= {trade_id} if key in attested else set()
+        self.tally.attested += len(vouched)
+        shown = ("key", "status", "domain", "currency", "net_pnl", "funding_paid")
+        for keys in chunks(files):
+            for key, status, domain, currency, net, paid in (
+                self.rows.stored(Trade).filter(key__in=keys).values_list(*shown)
+            ):
+                before_funding = None if net is None else net + (paid or 0)
+                self.tally.touched[key] = Touched(
+                    status, domain, currency, before_funding, frozenset(files[key]), key not in listed
+                )
 
     def _preloaded(self, model: type[Projection], lines: list[L]) -> Iterator[L]:
         for start in range(0, len(lines), CHUNK):
@@ -125,7 +130,7 @@ class _Clerk:
                 yield line
                 self.advance()
 
-    def _import_id(self) -> str:
+    def import_id(self) -> str:
         if self.tally.import_id is None:
             self.tally.import_id = import_id = f"I-{len(self.earlier) + 1:04}"
             self.writer.record(facts.ImportRecorded(import_id=import_id, files=self.files, timezone=self.timezone))
@@ -134,9 +139,10 @@ class _Clerk:
     def _cash(self, line: CashLine) -> None:
         transfer, known = line.transfer, self.rows.get(CashMovement, line.key)
         if known is None or known.voided:
-            self.writer.record(
-                facts.CashMoved(**dict(transfer), import_id=self._import_id(), mode=line.mode), transfer.at
-            )
+            own = {"import_id": self.import_id(), "mode": line.mode}
+            attested = bool(self.attestation and transfer.symbol) or None
+            entry = self.writer.record(facts.CashMoved(**dict(transfer), **own, attested=attested), transfer.at)
+            self.funding += [entry] * bool(transfer.symbol)
             self.tally.recorded.append(line)
         else:
             listed = {"amount": transfer.amount, "currency": transfer.currency, "at": transfer.at, "mode": line.mode}
@@ -156,12 +162,13 @@ class _Clerk:
             if known.import_id and known.outcome_index is None:
                 listed |= {"closed_at": ticket.closed_at, "quantity": ticket.quantity}
                 listed |= {"entry_price": ticket.entry_price, "exit_price": ticket.exit_price}
+                listed["reported_r"] = ticket.details and ticket.details.reported_r
         if known.status == Status.VOID:
-            if _differences(known, listed):
+            if differences(known, listed):
                 self._add(line, None)
             else:
                 self.tally.conflicts.append((line, f"{line.key} was voided"))
-        elif not _differences(known, listed) and _is_news(ticket, known):
+        elif not differences(known, listed) and _is_news(ticket, known):
             self._add(line, known)
         elif self._compare(line, known, listed):
             self._attest(known)
@@ -170,20 +177,29 @@ class _Clerk:
         return trade.import_id in self.earlier and self.earlier[trade.import_id].voided
 
     def _compare(self, line: TradeLine | CashLine, known: Trade | CashMovement, listed: dict[str, object]) -> bool:
-        if differences := _differences(known, listed):
-            source = f"import {known.import_id}" if known.import_id else "an agent"
-            reason = f"conflict: {line.key} was recorded by {source} with another {', '.join(differences)}"
-            self.tally.conflicts.append((line, reason))
+        if differing := differences(known, listed):
+            self.tally.conflicts.append((line, conflict(line.key, known.import_id, differing)))
         else:
             self.tally.duplicates.append(line)
-        return not differences
+        return not differing
 
     def _add(self, line: TradeLine, known: Trade | None) -> None:
         ticket, session = line.ticket, sessions.session_at(line.ticket.opened_at)
+        details = ticket.details or facts.Details()
+        session = details.session or ("" if details.timed is False else session)
         if known is None:
             risk = Risk(None, "a statement has no initial stop")
             candidate = Candidate(
-                "", ticket.symbol, ticket.direction, line.mode, ticket.quantity, session, "", None, risk, executed=True
+                "",
+                ticket.symbol,
+                ticket.direction,
+                line.mode,
+                ticket.quantity,
+                session,
+                details.strategy or "",
+                None,
+                risk,
+                executed=True,
             )
             breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
         elif known.import_id or known.position:
@@ -192,7 +208,7 @@ class _Clerk:
             breaches = entry_breaches(self.writer, self.exposure, known)
         fact = facts.TradeImported(
             **dict(ticket),
-            import_id=self._import_id(),
+            import_id=self.import_id(),
             file=line.file,
             row=line.row,
             mode=line.mode,
@@ -202,6 +218,7 @@ class _Clerk:
         )
         self.writer.record(fact, ticket.closed_at or ticket.opened_at)
         self.tally.recorded.append(line)
+        self.tally.changed.add(line.key)
         if breaches:
             self.tally.breached.add(line.key)
         has_limits = self.exposure.limits_for(agent=known.agent if known else "", symbol=ticket.symbol)
@@ -210,14 +227,9 @@ class _Clerk:
 
     def _attest(self, trade: Trade) -> None:
         if self.attestation and not any(item["sign"] == Sign.ATTESTATION for item in trade.evidence):
-            self._import_id()
+            self.import_id()
             self.writer.record(facts.OriginAttested(trade_id=trade.key, evidence=self.attestation))
             self.tally.attested += 1
-
-
-def _differences(known: Projection, listed: dict[str, object]) -> list[str]:
-    names = {"at": "time", "opened_at": "open time", "closed_at": "close time", "net_pnl": "net P&L"}
-    return [names.get(name, name.replace("_", " ")) for name, value in listed.items() if getattr(known, name) != value]
 
 
 def _is_news(ticket: facts.Ticket, known: Trade) -> bool:

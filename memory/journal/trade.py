@@ -171,7 +171,18 @@ def _imported(trade: Trade, fact: facts.TradeImported) -> Trade:
     trade.market, trade.session = trade.market or fact.market, trade.session or fact.session
     trade.status, trade.timed = Status.CLOSED if fact.closed_at else Status.OPEN, True
     trade.gaps = [NO_FEES] if fact.closed_at and fact.fees is None else []
+    if fact.details and trade.decided_at is None:
+        _detail(trade, fact.details)
     return trade
+
+
+def _detail(trade: Trade, details: facts.Details) -> None:
+    for name, value in details:
+        if value is not None and name not in ("source", *trade.annotated):
+            setattr(trade, name, value)
+    setup = setup_of(json.loads(trade.market_context or "{}"), trade.reasoning)
+    trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
+    trade.strategy_key, trade.words = trade.strategy.casefold(), " ".join(setup.words)
 
 
 def _transferred(fact: facts.TransferRecorded, entry: Entry) -> Trade:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import takewhile
 
@@ -19,7 +19,7 @@ from memory.journal.executions.cash import transfer_id
 from memory.journal.executions.facts import CashVoided
 from memory.journal.executions.settlement import fills_of
 from memory.journal.facts import ImportVoided, TradeVoided
-from memory.models import Account, CashMovement, Fill, Import, Trade
+from memory.models import Account, CashMovement, Fill, Import, Trade, VoidedTrade
 from memory.words import CashKind, Status
 
 
@@ -105,10 +105,17 @@ def _void_import(writer: Writer, record: Import, reason: str) -> Voided:
     entries = (Entry.from_bytes(bytes(one.data)) for one in stored)
     by_trade: dict[str, list[int]] = defaultdict(list)
     for entry in takewhile(lambda entry: entry.transaction == record.first_index, entries):
-        if "trade_id" in entry.body:
+        # A breach by a trade of fills goes with those fills.
+        if "trade_id" in entry.body and not entry.body["trade_id"].startswith("fill:"):
             by_trade[entry.body["trade_id"]].append(entry.index)
-    writer.record(ImportVoided(import_id=record.key, reason=reason))
-    return _withdraw(writer, "import", by_trade, reason)
+    voiding = writer.record(ImportVoided(import_id=record.key, reason=reason))
+    writer.flush()
+    filled = writer.rows.stored(VoidedTrade).filter(key__startswith=f"{voiding.index}.")
+    of_fills = list(filled.values_list("currency", "net_pnl"))
+    listed = _withdraw(writer, "import", by_trade, reason)
+    for currency, net in of_fills:
+        listed.net_pnl[currency] = listed.net_pnl.get(currency, ZERO) + (net or ZERO)
+    return replace(listed, trades=len(of_fills) + listed.trades)
 
 
 def _withdraw(

@@ -1,4 +1,5 @@
 from audit.proofs.entry import Entry
+from memory.facts.actor import Actor
 from memory.facts.base import Amount, Fact, Moment, Part, projects
 from memory.facts.rows import Rows
 from memory.journal.facts import Answered, Framework
@@ -96,4 +97,4 @@ def _end_plan(rows: Rows, fact: PlanEnded, entry: Entry) -> None:
 
 @projects(StateSaved)
 def _save_state(rows: Rows, fact: StateSaved, entry: Entry) -> None:
-    rows.put(SavedState(key=fact.agent_id.casefold(), index=entry.index, agent=entry.actor["name"]))
+    rows.put(SavedState(key=fact.agent_id.casefold(), index=entry.index, agent=Actor.of(entry).agent))

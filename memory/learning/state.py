@@ -71,7 +71,7 @@ def save_state(
 def saved_state(account: Account, actor: Actor, agent_id: str) -> Saved:
     row = SavedState.objects.current().filter(account=account, key=agent_id.casefold()).first()
     owner = _owner(account, actor, agent_id, row)
-    if row is None or row.agent.casefold() != owner.casefold():
+    if row is None or row.agent.casefold() not in ("", owner.casefold()):
         return Saved(owner, {}, None)
     entry = ledger.read(account.log_id, [row.index])[0]
     return Saved(owner, json.loads(entry.body["state"]), entry.recorded_at)
@@ -81,4 +81,4 @@ def _owner(account: Account, actor: Actor, agent_id: str, saved: SavedState | No
     """An id that is no agent's name is a label that its first user keeps, as clients without a token do."""
     agents = [actor.name, *Token.objects.current().filter(account=account).values_list("agent", flat=True)]
     named = next((agent for agent in agents if agent.casefold() == agent_id.casefold()), None)
-    return named or (saved.agent if saved else actor.name)
+    return named or (saved and saved.agent) or actor.name

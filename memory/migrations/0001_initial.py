@@ -493,6 +493,14 @@ class Migration(migrations.Migration):
                 ("position_side", models.TextField(blank=True, choices=[("long", "Long"), ("short", "Short")])),
                 ("position_id", models.TextField(blank=True)),
                 ("realized_pnl", memory.models.exact.ExactDecimalField(null=True)),
+                (
+                    "inferred",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Its start_position and realized_pnl count only where no earlier fill is known.",
+                    ),
+                ),
+                ("import_id", models.TextField(blank=True)),
                 ("venue", models.TextField(blank=True)),
                 ("tx_hash", models.TextField(blank=True)),
                 ("evidence", models.JSONField(default=list)),
@@ -552,6 +560,7 @@ class Migration(migrations.Migration):
                     models.Index(fields=["account", "book", "at"], name="fill_by_book"),
                     models.Index(fields=["account", "trade_id"], name="fill_by_trade"),
                     models.Index(fields=["account", "next_trade_id"], name="fill_by_next_trade"),
+                    models.Index(fields=["account", "import_id"], name="fill_by_import"),
                     models.Index(fields=["account", "position_id"], name="fill_by_position"),
                     models.Index(condition=models.Q(("settled", False)), fields=["account"], name="fill_unsettled"),
                 ],
@@ -591,6 +600,40 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("account", "key", "valid_from"), name="import_version"),
                     models.UniqueConstraint(
                         condition=models.Q(("valid_to__isnull", True)), fields=("account", "key"), name="import_current"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="LegacyRow",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_to", models.BigIntegerField(null=True)),
+                ("index", models.BigIntegerField()),
+                ("import_id", models.TextField()),
+                ("table", models.TextField()),
+                ("name", models.TextField()),
+                ("reason", models.TextField(blank=True, help_text="Why it is in quarantine. A snapshot has none.")),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="memory.account",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("account", "key", "valid_from"), name="legacyrow_version"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("valid_to__isnull", True)),
+                        fields=("account", "key"),
+                        name="legacyrow_current",
                     ),
                 ],
             },
@@ -1134,7 +1177,12 @@ class Migration(migrations.Migration):
                 ("valid_from", models.BigIntegerField()),
                 ("valid_to", models.BigIntegerField(null=True)),
                 ("index", models.BigIntegerField()),
-                ("agent", models.TextField(help_text="Whose token saved it.")),
+                (
+                    "agent",
+                    models.TextField(
+                        blank=True, help_text="Whose token saved it. One that was migrated is nobody's yet."
+                    ),
+                ),
                 (
                     "account",
                     models.ForeignKey(
@@ -1329,6 +1377,10 @@ class Migration(migrations.Migration):
                 ("strategy_key", models.TextField(blank=True, help_text="The strategy with its letter case folded.")),
                 ("session", models.TextField(blank=True)),
                 ("confidence", memory.models.exact.ExactDecimalField(null=True)),
+                (
+                    "confidence_label",
+                    models.TextField(blank=True, help_text="low, medium or high, where a journal gives no number."),
+                ),
                 ("reasoning", models.TextField(blank=True)),
                 ("reasoned_at", models.DateTimeField(help_text="When the reasoning reached the server.", null=True)),
                 ("sealed", models.BooleanField(default=False)),
@@ -1380,6 +1432,11 @@ class Migration(migrations.Migration):
                 ),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
+                    "exit_timed",
+                    models.BooleanField(default=True, help_text="False if `closed_at` is only an estimate."),
+                ),
+                ("dated", models.BooleanField(default=False, help_text="Only its day is known.")),
+                (
                     "at",
                     models.DateTimeField(
                         help_text="The close, or until then the last fill or the entry. Lists and days go by it."
@@ -1398,6 +1455,12 @@ class Migration(migrations.Migration):
                 ),
                 ("net_pnl", memory.models.exact.ExactDecimalField(help_text="Realised so far.", null=True)),
                 ("reported_r", memory.models.exact.ExactDecimalField(null=True)),
+                (
+                    "reported_result",
+                    models.TextField(
+                        blank=True, choices=[("win", "Win"), ("loss", "Loss"), ("breakeven", "Breakeven")]
+                    ),
+                ),
                 ("r", memory.models.exact.ExactDecimalField(null=True)),
                 ("no_r_reason", models.TextField(blank=True)),
                 (

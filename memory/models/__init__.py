@@ -7,7 +7,7 @@ from memory.models.learning import Plan, Recall, SavedState
 from memory.models.people import Person, SignInAttempt, SignInLink
 from memory.models.reflection import Adjustment, ReflectionReport, RoleCase
 from memory.models.risk import Breach, LimitSet, Note
-from memory.models.statements import Import
+from memory.models.statements import Import, LegacyRow
 from memory.models.trades import RequestKey, Trade, VoidedTrade
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "DecisionEvent",
     "Fill",
     "Import",
+    "LegacyRow",
     "LimitSet",
     "Member",
     "Methodology",

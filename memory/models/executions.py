@@ -30,6 +30,10 @@ class Fill(Projection):
     position_side = models.TextField(choices=Direction, blank=True)
     position_id = models.TextField(blank=True)
     realized_pnl = ExactDecimalField(null=True)
+    inferred = models.BooleanField(
+        default=False, help_text="Its start_position and realized_pnl count only where no earlier fill is known."
+    )
+    import_id = models.TextField(blank=True)
     venue = models.TextField(blank=True)
     tx_hash = models.TextField(blank=True)
     evidence = models.JSONField(default=list)
@@ -52,6 +56,7 @@ class Fill(Projection):
             models.Index(fields=["account", "book", "at"], name="fill_by_book"),
             models.Index(fields=["account", "trade_id"], name="fill_by_trade"),
             models.Index(fields=["account", "next_trade_id"], name="fill_by_next_trade"),
+            models.Index(fields=["account", "import_id"], name="fill_by_import"),
             models.Index(fields=["account", "position_id"], name="fill_by_position"),
             models.Index(fields=["account"], condition=models.Q(settled=False), name="fill_unsettled"),
         ]

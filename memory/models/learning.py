@@ -38,4 +38,4 @@ class SavedState(Projection):
     """Keyed by an agent_id with its letter case folded. The entry at `index` holds the state."""
 
     index = models.BigIntegerField()
-    agent = models.TextField(help_text="Whose token saved it.")
+    agent = models.TextField(blank=True, help_text="Whose token saved it. One that was migrated is nobody's yet.")

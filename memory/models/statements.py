@@ -11,3 +11,13 @@ class Import(Projection):
     first_index = models.BigIntegerField()
     imported_at = models.DateTimeField()
     voided = models.BooleanField(default=False)
+
+
+class LegacyRow(Projection):
+    """A row of a tradememory-protocol database that is no trade here. No statistic reads it."""
+
+    index = models.BigIntegerField()
+    import_id = models.TextField()
+    table = models.TextField()
+    name = models.TextField()
+    reason = models.TextField(blank=True, help_text="Why it is in quarantine. A snapshot has none.")

@@ -39,6 +39,7 @@ class Trade(Projection):
     strategy_key = models.TextField(blank=True, help_text="The strategy with its letter case folded.")
     session = models.TextField(blank=True)
     confidence = ExactDecimalField(null=True)
+    confidence_label = models.TextField(blank=True, help_text="low, medium or high, where a journal gives no number.")
     reasoning = models.TextField(blank=True)
     reasoned_at = models.DateTimeField(null=True, help_text="When the reasoning reached the server.")
     sealed = models.BooleanField(default=False)
@@ -68,6 +69,8 @@ class Trade(Projection):
     opened_at = models.DateTimeField()
     timed = models.BooleanField(default=True, help_text="False if `opened_at` only stands in for an unknown time.")
     closed_at = models.DateTimeField(null=True)
+    exit_timed = models.BooleanField(default=True, help_text="False if `closed_at` is only an estimate.")
+    dated = models.BooleanField(default=False, help_text="Only its day is known.")
     at = models.DateTimeField(help_text="The close, or until then the last fill or the entry. Lists and days go by it.")
 
     exit_price = ExactDecimalField(null=True)
@@ -80,6 +83,7 @@ class Trade(Projection):
     funding = ExactDecimalField(null=True, help_text="Paid. Negative where it was received.")
     net_pnl = ExactDecimalField(null=True, help_text="Realised so far.")
     reported_r = ExactDecimalField(null=True)
+    reported_result = models.TextField(choices=Result, blank=True)
     r = ExactDecimalField(null=True)
     no_r_reason = models.TextField(blank=True)
     result = models.TextField(choices=Result, blank=True)
@@ -127,7 +131,7 @@ class Trade(Projection):
 
     @property
     def held(self) -> timedelta | None:
-        return self.closed_at - self.opened_at if self.closed_at and self.timed else None
+        return self.closed_at - self.opened_at if self.closed_at and self.timed and self.exit_timed else None
 
 
 class VoidedTrade(Projection):

@@ -52,7 +52,7 @@ class Episode(_Scored):
     matched_words: list[str]
     symbol: str
     strategy: str
-    direction: Direction
+    direction: Direction | None
     result: Result | None
     pnl: float | None
     currency: str
@@ -205,12 +205,12 @@ def _scored(match: recall.Match) -> dict[str, Any]:
 
 
 def _episode(match: recall.Match, trade: Trade) -> Episode:
-    same = ("symbol", "strategy", "direction", "currency", "confidence", "sealed", "closed_at")
+    same = ("symbol", "strategy", "currency", "confidence", "sealed", "closed_at")
     description = json.loads(trade.market_context or "{}").get("description")
     return Episode(
         **_scored(match),
         **{name: getattr(trade, name) for name in same},
-        **{name: getattr(trade, name) or None for name in ("result", "session", "regime")},
+        **{name: getattr(trade, name) or None for name in ("direction", "result", "session", "regime")},
         similarity_parts=_rounded(match.likeness),
         matched_words=match.words,
         pnl=trade.net_pnl,

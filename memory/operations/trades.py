@@ -49,6 +49,9 @@ class _Listed(BaseModel):
     gaps: list[str] = Field(description="What a partial P&L lacks.")
     remarks: list[str]
     tags: list[str]
+    confidence_label: str = Field(description="low, medium or high, where a journal gave no number.")
+    dated: bool = Field(description="Only its day is known.")
+    exit_timed: bool = Field(description="False if its time of exit is an estimate.")
     annotated: list[str] = Field(description="The fields that were filled in with hindsight.")
 
     @classmethod

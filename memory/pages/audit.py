@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 
 from audit.models import StoredEntry
 from audit.proofs.entry import Entry
@@ -16,8 +16,9 @@ from memory.evaluation.scorecard import scorecard
 from memory.facts.base import fact_of
 from memory.journal.executions.facts import CashVoided
 from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
+from memory.journal.legacy import LegacyMigrated
 from memory.journal.past import Restatements
-from memory.models import Breach, CashMovement, DecisionEvent, Import, LimitSet, PriceBatch, Trade
+from memory.models import Breach, CashMovement, DecisionEvent, Import, LegacyRow, LimitSet, PriceBatch, Trade
 from memory.models.base import past
 from memory.models.exact import ExactSum
 from memory.pages.base import Page
@@ -102,6 +103,11 @@ class AuditPage(Page):
         def latest(name: str, title: str, about: str, table: str, rows: QuerySet[Any]) -> Section:
             return Section(name, title, about, table, rows.order_by("-at", "-index"))
 
+        def kept(name: str, title: str, about: str, which: Q) -> Section:
+            return Section(
+                name, title, about, "legacy", books.every(LegacyRow).filter(which).order_by("-index"), self._event_steps
+            )
+
         counted, events = books.counted, books.of_mode(DecisionEvent).order_by("-at", "-index")
         cash = books.of_mode(CashMovement).filter(voided=False).exclude(kind=CashKind.FUNDING)
         return [
@@ -178,6 +184,16 @@ class AuditPage(Page):
                 "imports",
                 books.every(Import).order_by("-first_index"),
             ),
+            logged("migrations", "Migrations", "From tradememory-protocol, with their checks.", LegacyMigrated.KIND),
+            kept(
+                "unreadable", "Old rows in quarantine", "They could not be read, and are kept as found.", ~Q(reason="")
+            ),
+            kept(
+                "snapshots",
+                "Old snapshots",
+                "Scores and links from a migration. No statistic reads them.",
+                Q(reason=""),
+            ),
             Section(
                 "prices",
                 "Prices",
@@ -200,7 +216,7 @@ class AuditPage(Page):
             score.signals if score else [],
         )
 
-    def _event_steps(self, events: Iterable[DecisionEvent]) -> list[Step]:
+    def _event_steps(self, events: Iterable[DecisionEvent | LegacyRow]) -> list[Step]:
         return steps_at(self.account, [event.index for event in events])
 
     def _loosened(self) -> list[tuple[LimitSet, list[str]]]:

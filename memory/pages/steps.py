@@ -49,6 +49,10 @@ class Step:
         return list(_flattened(self._json("unknown_fields")))
 
     @property
+    def source(self) -> Pairs:
+        return list(_flattened(json.loads(self.entry.body.get("details", {}).get("source", "{}"))))
+
+    @property
     def params(self) -> Pairs:
         return list(_flattened(json.loads(self.entry.body["order"]["params"])))
 

@@ -27,7 +27,7 @@ Positions = NDArray[np.intp]
 
 LABELS = (
     *("mode", "domain", "origin", "agent", "symbol", "direction", "currency", "strategy", "strategy_key", "session"),
-    *("regime", "volatility", "trend", "result", "tag_keys", "framework_keys"),
+    *("regime", "volatility", "trend", "result", "confidence_label", "tag_keys", "framework_keys"),
 )
 _NUMBERS = (
     *("net_pnl", "r", "confidence", "quantity", "atr", "entry_price", "exit_price", "stop", "decided_price"),
@@ -38,7 +38,7 @@ _PLAIN: dict[str, Any] = {
     "key": object,
     "valid_from": np.int64,
     "valid_to": np.int64,
-    **dict.fromkeys(["sealed", "timed", "relabelled"], bool),
+    **dict.fromkeys(["sealed", "timed", "exit_timed", "relabelled"], bool),
 }
 _KINDS = _PLAIN | dict.fromkeys(LABELS, np.int32) | dict.fromkeys(_TIMES, np.int64) | dict.fromkeys(_NUMBERS, float)
 _WORDED = ("strategy", "session", "regime", "volatility", "trend")

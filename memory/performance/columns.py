@@ -78,7 +78,7 @@ class Closed:
     @property
     def held(self) -> Floats:
         """In seconds: as reported, or else by the times, or else NaN."""
-        timed = np.where(self["timed"], (self["at"] - self["opened_at"]) / SECOND, np.nan)
+        timed = np.where(self["timed"] & self["exit_timed"], (self["at"] - self["opened_at"]) / SECOND, np.nan)
         return np.where(np.isnan(self["hold_duration"]), timed, self["hold_duration"] * 60)
 
     @property

@@ -15,7 +15,7 @@ from memory.words import CashKind, Domain, Status
 # By the first part of an entry's kind.
 _ENTRY_GROUPS = {
     "Decisions, previews and confirmations": ("decision", "preview", "confirmation"),
-    "Outcomes and statement rows": ("outcome", "import"),
+    "Outcomes and statement rows": ("outcome", "import", "legacy"),
     "Fills and cash": ("fill", "cash", "transfer", "executions"),
     "Decision events": ("event",),
     "Recalls, plans and saved state": ("recall", "plan", "state"),

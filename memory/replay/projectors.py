@@ -4,6 +4,7 @@ from django.apps import apps
 
 import memory.accounts.facts
 import memory.evaluation.projectors
+import memory.journal.legacy
 import memory.journal.projectors
 import memory.learning.adjustments.facts
 import memory.learning.cases.facts

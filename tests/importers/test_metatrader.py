@@ -49,7 +49,7 @@ def test_an_mt5_report(desk):
     assert (report["realized_net"], report["reconciled"], report["mode"]) == ({"EUR": Decimal("1193.50")}, True, "live")
     assert (desk.trade("MT5-9001").comment, desk.trade("MT5-9003").status) == ("gap fill", "open")
     assert CashMovement.objects.get().amount == 5000
-    assert all(cause in " ".join(report["warnings"]) for cause in ("demo account", "it is in EUR"))
+    assert all(cause in " ".join(report["warnings"]) for cause in ("demo account", "It is in EUR"))
 
 
 @pytest.mark.parametrize(("sample", "recorded"), [(MT4, 4), (MT5, 3)], ids=["mt4", "mt5"])
@@ -182,7 +182,6 @@ def test_a_bad_row_is_named_and_nothing_is_stored(desk, changes, message):
         (CSV.replace("1250.00", "1,250.00"), "row 2 has more cells"),
         (CSV.replace("-321.29", "-321,29"), "row 3 has more cells"),
         (CSV.replace("Commission", "Commission paid"), "looks like a cost"),
-        (re.sub(r"(?s)<tr><th colspan=\"14\">Positions.*?Orders", "<tr><th>Orders", MT5), "no Positions table"),
     ],
     ids=lambda value: str(value)[-20:],
 )

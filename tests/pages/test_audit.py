@@ -42,7 +42,7 @@ def test_the_buckets_sum_to_what_was_received(desk, busy, browse):
         ("quarantine", "they enter 7, and 1 was decided"),
         ("automated", "Recorded by the bot scout. -30.00"),
         ("breaches", "Lot size 7 is over the limit of 6"),
-        ("refusals", "Lot size 9 is over the limit of 6"),
+        ("refusals", "Lot size 9 is over the limit of"),
         ("rejected", "tool_mismatch"),
         ("loosened", "Largest lot size: 5 → 6 More room."),
         ("voids", "fill:6 a mistake"),

@@ -20,6 +20,9 @@ from memory.importers.reading.text import decode
 MAX_UNPACKED_BYTES = 1024 * 2**20
 MAX_SHEET_CELLS = 50_000_000
 MAX_SPAN = 50
+MAX_RATIO = 200  # trade files pack about 10 to 1
+
+ZIP = b"PK\x03\x04"
 
 # A workbook's numbers and times have no spelling to get wrong, so they keep their type.
 Cell = str | float | datetime
@@ -47,7 +50,7 @@ class Row:
 
 def read_rows(data: bytes) -> list[Row]:
     """Rows that are not empty. The content says what kind of file it is, never its name."""
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(ZIP):
         rows = _workbook_rows(data)
     else:
         text = decode(data).lstrip("\ufeff")
@@ -118,7 +121,7 @@ def _workbook_rows(data: bytes) -> Iterator[Row]:
     try:
         workbook = CalamineWorkbook.from_filelike(_in_utf8(data))
         sheets = [workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise Invalid(f"it is a damaged workbook, or an archive in no known format ({error})") from None
     for sheet in sheets:
         for number, values in enumerate(sheet, 1):
@@ -131,13 +134,18 @@ def _workbook_cell(value: object) -> Cell:
     return float(value) if type(value) in (int, float) and isinstance(value, int | float) else _tidy(str(value))
 
 
+def check_ratio(archive: zipfile.ZipFile, packed: int) -> None:
+    most = min(max(packed * MAX_RATIO, 2**24), MAX_UNPACKED_BYTES)
+    if sum(part.file_size for part in archive.infolist()) > most:
+        raise TooLarge(f"it unpacks to more than {most // 2**20:,} MiB")
+
+
 def _in_utf8(data: bytes) -> io.BytesIO:
     """MetaTrader writes a workbook's parts in UTF-16, which calamine cannot open."""
     rewritten = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(rewritten, "w") as target:
         parts = {part.filename: part for part in source.infolist()}
-        if sum(part.file_size for part in parts.values()) > MAX_UNPACKED_BYTES:
-            raise TooLarge(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20:,} MiB")
+        check_ratio(source, len(data))
         for name, part in parts.items():
             content = source.read(part)
             if content.startswith((b"\xff\xfe", b"\xfe\xff")):

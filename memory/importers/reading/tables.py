@@ -4,20 +4,25 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
-from functools import cached_property
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from memory.errors import Invalid
 from memory.importers.reading import numbers, times
 from memory.importers.reading.rows import Cell, Row
-from memory.inputs import fields
+from memory.inputs import fields, zones
 from memory.inputs.strict_json import text_fault
 
 T = TypeVar("T")
 
+CURRENCIES = "usd[tc]?|busd|eur|gbp|jpy|chf|aud|nzd|cad|sgd|hkd|inr|cny|brl|pln|sek|nok|try|zar|krw|btc|eth"
+
 _FEWEST_HEADINGS = 6
+_STATED_ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(\s?[-+]\d\d?(?::?\d\d)?)?")
 # Nearly every cell of a large file. Three decimals are left out, since they could be thousands.
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,15}))?")
 _BLANKS = ("", "-", "--", "—", "–", "n/a", "na", "null", "none")
@@ -31,6 +36,15 @@ class Options:
     timezone: tzinfo | None = None
     date_order: times.DateOrder | None = None
     symbol: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # the heading of each field
+    market: str | None = None
+    multipliers: dict[str, str] = field(default_factory=dict)
+    account_zone: tzinfo = UTC
+
+
+def heading_of(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text[:200]).casefold().replace("%", "pct").replace("(value)", "value")
+    return re.sub(rf"[(\[].*[)\]]|[\s_]({CURRENCIES})$|[\W_]", "", text)
 
 
 @dataclass
@@ -43,8 +57,7 @@ class Section:
     @cached_property
     def headings(self) -> dict[int, str]:
         """By position, without case, spaces, punctuation or a unit or currency."""
-        spelt = {at: unicodedata.normalize("NFKC", str(cell)) for at, cell in enumerate(self.header.cells) if cell}
-        return {at: re.sub(r"[(\[].*[)\]]|\s[A-Z]{3}$|[\W_]", "", text).casefold() for at, text in spelt.items()}
+        return {at: heading_of(str(cell)) for at, cell in enumerate(self.header.cells) if cell}
 
     def columns(self, names: dict[str, Sequence[str]]) -> dict[str, int]:
         """Where each field is. A heading that two fields share, such as Time, goes to them in order."""
@@ -89,12 +102,16 @@ def labelled(rows: list[Row], label: str) -> Cell | None:
     return None
 
 
+_adapter = cache(TypeAdapter)
+
+
 @dataclass
 class Table:
     section: Section
     columns: dict[str, int]
     options: Options
     warnings: list[str]
+    usually_day_first: bool = False
 
     def __post_init__(self) -> None:
         self._marks: dict[str, set[str]] = {}
@@ -128,12 +145,37 @@ class Table:
         def moment(cell: Cell) -> datetime:
             written = times.read_time(cell, self._date_orders)
             if written.tzinfo is None and fields.FIRST_YEAR <= written.year <= fields.LAST_YEAR:
-                written, remark = times.placed(written, self._zone, not_before)
+                written, remark = times.placed(written, self.zone, not_before)
                 if remark:
                     self.warnings.append(f"row {row.number}: {remark}")
             return fields.past_moment(written)
 
         return self.read(row, name, moment)
+
+    def written_time(self, row: Row, name: str) -> str:
+        """As the file's clock showed it, so that it is the same under any --timezone."""
+        return (
+            self.read(row, name, lambda cell: times.read_time(cell, self._date_orders)).replace(tzinfo=None).isoformat()
+        )
+
+    def day(self, row: Row, name: str) -> datetime:
+        """Noon stands for a date with no time, so that it is the same date in most zones."""
+        written = self.read(row, name, lambda cell: times.read_time(f"{cell} 12:00", self._date_orders))
+        self.read(row, name, lambda cell: fields.past_moment(written.replace(hour=0, tzinfo=zones.zone("+14"))))
+        return written.replace(tzinfo=self.options.account_zone).astimezone(UTC)
+
+    def checked(self, row: Row, name: str, kind: Any, fallback: str | None = None) -> Any:
+        """Its text, as one of the types in `fields`."""
+        if not (text := self.text(row, name) or fallback):
+            raise self.fault(row, name, "is empty" if name in self.columns else f"is no column here; give --{name}")
+        try:
+            return _adapter(kind).validate_python(text)
+        except ValidationError as error:
+            complaint = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            raise self.fault(row, name, complaint) from None
+
+    def symbol(self, row: Row) -> str:
+        return str(self.checked(row, "symbol", fields.Symbol, self.options.symbol))
 
     def check_shape(self, row: Row) -> None:
         """A stray delimiter or a cut would otherwise be read as other figures."""
@@ -182,10 +224,20 @@ class Table:
     def _date_orders(self) -> set[times.DateOrder]:
         if self.options.date_order:
             return {self.options.date_order}
-        return times.date_orders(self._cells([name for name in self.columns if name.endswith("time")]))
+        shown = times.date_orders(self._cells([name for name in self.columns if name.endswith("time")]))
+        if shown or not self.usually_day_first:
+            return shown
+        self.warnings.append(
+            "its dates were taken as day first, as this platform writes them; --date-order changes that"
+        )
+        return {"dmy"}
 
-    @property
-    def _zone(self) -> tzinfo:
+    @cached_property
+    def zone(self) -> tzinfo:
+        """The one that a heading such as Date(UTC) states, or else the user's."""
+        for name, at in self.columns.items():
+            if name.endswith("time") and (stated := _STATED_ZONE.search(str(self.section.header[at]).lower())):
+                return zones.zone((stated[1] or "utc").strip())
         if self.options.timezone is None:
             raise Invalid(
                 "its times have no zone. Give --timezone: `broker` for New York time plus seven hours, which most "

@@ -16,16 +16,31 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _PART = r"([0-9]{1,4}|[a-z]{3,9})"
 _DATE = rf"{_PART}([-./ ])\s?{_PART}[-./, ]\s?([0-9]{{1,4}})"
 _MOMENT = re.compile(
-    rf"{_DATE}\.?(?:t|,?\s+)(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})"
+    rf"{_DATE}\.?(?:t|,?\s+| - )(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})"
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?\s*(?P<half>[ap]\.?m\.?)?"
     r"\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+][0-9]{1,2}(?::?[0-9]{2})?)?"
 )
+_COMPACT = re.compile(r"([12][0-9]{3})([01][0-9])([0-3][0-9])(?=$|[^0-9]|[0-9]{6}$)")
+_CLOCK = re.compile(r"(?<=[0-9]{2})(?:[;t]|,? ?)([0-2][0-9])([0-5][0-9])([0-5][0-9])(?=$| [a-z]|z)")
+_EPOCH = re.compile(r"([0-9]{10})([0-9]{3}|[0-9]{6}|[0-9]{9})?(?:\.([0-9]{1,9}))?")
+_AMERICAN = {"est": "-05:00", "edt": "-04:00"}
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _SPREADSHEET_DAY = re.compile(r"[2-7][0-9]{4}[.,][0-9]+")
 
 
 def _spelt(cell: Cell) -> str:
-    return unicodedata.normalize("NFKC", str(cell)[:100]).lower()
+    """With 20130401;093406 and the like spelt out."""
+    text = unicodedata.normalize("NFKC", f"{cell:.15g}" if isinstance(cell, float) else str(cell)[:100]).lower()
+    if compact := _COMPACT.match(text):
+        text = "-".join(compact.groups()) + text[compact.end() :]
+    if re.match("[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
+        text = _CLOCK.sub(r" \1:\2:\3", text, count=1).replace(";", " ")
+    return text[:-3] + _AMERICAN.get(text[-3:], text[-3:])
+
+
+def is_day(cell: Cell) -> bool:
+    """A date with no time."""
+    return isinstance(cell, str) and bool(re.fullmatch(_DATE, _spelt(cell)))
 
 
 def looks_like_date(cell: Cell) -> bool:
@@ -37,7 +52,7 @@ def date_orders(cells: Iterable[Cell]) -> set[DateOrder]:
     """The orders of day and month that these cells prove, as 13/02/2026 does."""
     orders: set[DateOrder] = set()
     for cell in cells:
-        found = _MOMENT.fullmatch(_spelt(cell))
+        found = re.match(_DATE, _spelt(cell))
         if found and found[1].isdigit() and found[3].isdigit() and len(found[1]) <= 2:
             if int(found[1]) > 12:
                 orders.add("dmy")
@@ -53,6 +68,9 @@ def read_time(cell: Cell, orders: set[DateOrder]) -> datetime:
     text = _spelt(cell)
     if _SPREADSHEET_DAY.fullmatch(text):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+    if epoch := _EPOCH.fullmatch(text):
+        fraction = ((epoch[2] or "") + (epoch[3] or "")).ljust(6, "0")[:6]
+        return datetime.fromtimestamp(int(epoch[1]), UTC).replace(microsecond=int(fraction))
     found = _MOMENT.fullmatch(text)
     junk = ValueError(f"must be a date and time such as 2026.02.23 09:03:42, not {quoted(cell)}")
     if not found:

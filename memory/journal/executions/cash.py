@@ -57,7 +57,7 @@ def record_cash(
         new = [entry for entry, duplicate in taken if not duplicate]
         if new:
             writer.record(
-                ExecutionsSettled(request_digest=digest, idempotency_key=idempotency_key, funding=_funding(new))
+                ExecutionsSettled(request_digest=digest, idempotency_key=idempotency_key, funding=new_funding(new))
             )
             writer.flush()
         rows.preload(CashMovement, ids)
@@ -110,7 +110,7 @@ def _fact(writer: Writer, movement: Movement) -> CashMoved:
     return TransferRecorded(**dict(fact), trade_id=transfer_id(movement.id), evidence=caller_evidence(writer.actor))
 
 
-def _funding(entries: list[Entry]) -> list[NewFunding]:
+def new_funding(entries: list[Entry]) -> list[NewFunding]:
     since: dict[tuple[str, str], datetime] = {}
     for entry in sorted(entries, key=lambda entry: entry.occurred_at):
         if entry.body["kind"] == CashKind.FUNDING:

@@ -33,6 +33,8 @@ class FillRecorded(Fact):
     tx_hash: str | None = None
     cites: str | None = None
     owner: str | None = None
+    import_id: str | None = None
+    inferred: bool | None = None
     evidence: list[Evidence]
     warnings: list[str]
     unknown_fields: str | None = None

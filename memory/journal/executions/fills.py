@@ -25,7 +25,7 @@ from memory.risk.facts import Violation
 from memory.words import Market, Mode, Side
 
 # A fill that comes again may add to these. Any other difference makes it a conflict.
-_EVIDENCE = ("sources", "trade_id")
+EVIDENCE = ("sources", "trade_id")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def record_fills(
     with writing(account, actor, Right.EXECUTE) as writer:
         digest = request.digest()
         answered_under(writer, idempotency_key, digest)
-        clerk = _Clerk(writer, request.fills)
+        clerk = FillClerk(writer, request.fills)
         taken = []
         for number, fill in enumerate(request.fills):
             try:
@@ -98,7 +98,7 @@ def record_fills(
     return RecordedFills(results, breaches, list(dict.fromkeys(warnings)), is_repeat)
 
 
-class _Clerk:
+class FillClerk:
     def __init__(self, writer: Writer, fills: list[NewFill]) -> None:
         self.writer, self.rows = writer, writer.rows
         self.rows.preload(Fill, {fill.fill_id for fill in fills})
@@ -108,9 +108,9 @@ class _Clerk:
 
     def take(self, fill: NewFill) -> tuple[Entry, bool]:
         """The entry that holds the fill, and whether it was there before."""
-        digest, known = fill.digest(without=_EVIDENCE), self.rows.get(Fill, fill.fill_id)
+        digest, known = fill.digest(without=EVIDENCE), self.rows.get(Fill, fill.fill_id)
         if known is None or (known.voided and (known.digest, known.cites) != (digest, fill.trade_id or "")):
-            return self.writer.record(self._fact(fill, digest), fill.time), False
+            return self.writer.record(self.fact(fill, digest), fill.time), False
         if known.digest != digest or (known.cites and fill.trade_id not in (None, known.cites)):
             raise Conflict(f"Fill {quoted(known.key)} is already recorded with other content.", field="fill_id")
         evidence = [
@@ -130,7 +130,7 @@ class _Clerk:
         index = trade.decision_index if trade else None
         return index is not None and index > fill.index and self.writer.log.entry(index).kind == PreviewCreated.KIND
 
-    def _fact(self, fill: NewFill, digest: str) -> FillRecorded:
+    def fact(self, fill: NewFill, digest: str) -> FillRecorded:
         asset, warnings = self._asset(fill)
         currency = asset.currency or self.writer.settings.currency
         owner = fill.trade_id if fill.trade_id and self._may_own(fill.trade_id, asset) else None

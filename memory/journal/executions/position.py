@@ -102,7 +102,7 @@ class Position(BaseModel):
             self.cost -= released
             points = sign * (quantity * fill.price - released)
         self.points = _plus(self.points, points)
-        if fill.realized_pnl is None:
+        if not self._goes_by_venue(fill):
             self.unreported_points = _plus(self.unreported_points, points)
         self.size -= sign * quantity
         self.cost = self.cost if self.size else ZERO
@@ -116,7 +116,7 @@ class Position(BaseModel):
         self.market = Market.PERP if fill.market == Market.PERP else self.market
         if fill.tx_hash and not self.tx_hash:
             self.venue, self.tx_hash = fill.venue, fill.tx_hash
-        if fill.realized_pnl is not None and not start:
+        if self._goes_by_venue(fill) and not start:
             self.venue_pnl = total([self.venue_pnl, fill.realized_pnl])
         if fill.fee is None:
             self.fills_without_fee += 1
@@ -127,6 +127,9 @@ class Position(BaseModel):
             self.other_fees = self.other_fees | {
                 fill.fee_currency: total([self.other_fees.get(fill.fee_currency), share])
             }
+
+    def _goes_by_venue(self, fill: Fill) -> bool:
+        return fill.realized_pnl is not None and (self.cost is None or not fill.inferred)
 
     def _grow(self, quantity: Decimal) -> None:
         self.entered += quantity
@@ -167,7 +170,7 @@ class Book:
         position = self.positions[-1] if self.positions else None
         if position is None or not (position.size or self.owner):
             position = self._begin(fill, sign, quantity)
-        elif not self.owner and _start_position(fill) not in (None, position.size):
+        elif not (self.owner or fill.inferred) and _start_position(fill) not in (None, position.size):
             position.gap_at = position.gap_at or fill.key
 
         had = position.size

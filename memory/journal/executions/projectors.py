@@ -12,7 +12,7 @@ from memory.journal.executions.funding import attribute_funding
 from memory.journal.executions.restating import restate
 from memory.journal.executions.settlement import book_of, settle
 from memory.journal.facts import CashMoved, OriginAttested, TransferRecorded
-from memory.journal.origin import Evidence, caller_evidence, gate
+from memory.journal.origin import Evidence, Sign, caller_evidence, gate
 from memory.models import AccountSettings, CashMovement, Fill, Trade
 from memory.words import CashKind, Market
 
@@ -69,7 +69,8 @@ def _move_cash(rows: Rows, fact: CashMoved, entry: Entry) -> None:
     )
     movement.voids = voided.voids if voided else 0
     if fact.kind == CashKind.FUNDING:
-        movement.domain = gate(Market.PERP, caller_evidence(Actor.of(entry))).domain
+        attested = [Evidence(sign=Sign.ATTESTATION)] if fact.attested else []
+        movement.domain = gate(Market.PERP, caller_evidence(Actor.of(entry)) + attested).domain
     rows.put(movement)
 
 

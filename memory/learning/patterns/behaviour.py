@@ -115,7 +115,10 @@ def _relabelled(observations: Observations) -> Iterator[Behaviour]:
     trades, strategies = observations.trades, observations.relabelled
     for code, segment in strategies.segments.items():
         own, name = strategies.codes == code, segment["strategy"]
-        if min(own.sum(), (~own).sum()) >= FEWEST and abs(z := Contrast(trades.won * 1.0, own).z[-1]) >= NOTABLE_Z:
+        if (
+            min(own.sum(), (~own).sum()) >= FEWEST
+            and abs(z := Contrast(trades.won.astype(float), own).z[-1]) >= NOTABLE_Z
+        ):
             yield Behaviour(
                 "hindsight_label",
                 {"behaviour": "hindsight_label", "strategy": name},

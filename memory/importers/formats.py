@@ -1,0 +1,52 @@
+"""Which reader a file is for. Its content decides, never its name."""
+
+from memory.errors import Invalid
+from memory.importers import (
+    any_table,
+    binance,
+    ccxt_trades,
+    freqtrade,
+    hyperliquid,
+    ibkr_activity,
+    ibkr_flex,
+    mt4,
+    mt5_deals,
+    mt5_positions,
+    tradingview,
+)
+from memory.importers.journal import reading as journal
+from memory.importers.reading.rows import read_rows
+from memory.importers.reading.source import SQLITE, Source, database_in, unzipped
+from memory.importers.reading.tables import Options
+from memory.importers.statement import Statement
+
+JSON_READERS = (journal, freqtrade, hyperliquid, ccxt_trades)
+TABLE_READERS = (ibkr_activity, tradingview, hyperliquid, binance, mt4, mt5_positions, mt5_deals, any_table)
+
+_KNOWN = (
+    "MetaTrader 4 and 5, Hyperliquid, Binance, TradingView, Interactive Brokers, Freqtrade, ccxt and backtest journals"
+)
+
+
+def read(data: bytes, options: Options) -> Statement:
+    source, hint = Source(unzipped(data)), ""
+    if source.data.startswith(SQLITE):
+        with database_in(source.data) as database:
+            if "trade_records" in database.tables:
+                raise Invalid("it is a tradememory-protocol database, which `tradememory migrate_legacy` reads")
+            statement = freqtrade.read_database(database, options)
+    elif source.is_json:
+        given = source.json()
+        statement = next(filter(None, (reader.read_json(given, options) for reader in JSON_READERS)), None)
+    elif source.is_flex:
+        statement = ibkr_flex.read_xml(source.xml(), options)
+    elif source.data.strip():
+        rows, readers = read_rows(source.data), (any_table,) if options.columns else TABLE_READERS
+        statement = next(filter(None, (reader.read(rows, options) for reader in readers)), None)
+        hint = ". For any other table, name its columns, as in --map time=HEADING,price=HEADING,quantity=HEADING"
+    else:
+        raise Invalid("it is empty")
+    if statement is None:
+        raise Invalid(f"it is in no known format. These are read: {_KNOWN}{hint}")
+    statement.order_fills()
+    return statement

@@ -1,0 +1,114 @@
+"""Freqtrade's backtest results, and its database."""
+
+from dataclasses import replace
+from datetime import UTC
+from typing import Any
+
+from memory.amounts import ZERO, rounded, total
+from memory.errors import Invalid, quoted
+from memory.importers.reading.finding import Names, table_of
+from memory.importers.reading.rows import Row
+from memory.importers.reading.source import Database
+from memory.importers.reading.tables import Options, Table
+from memory.importers.statement import Listed, Statement
+from memory.inputs import fields
+from memory.journal.facts import Details, Ticket
+from memory.journal.origin import program_evidence
+from memory.words import Direction, Market, Mode
+
+_NAMES: Names = {
+    "symbol": ["pair"],
+    "open_time": ["open_date"],
+    "close_time": ["close_date"],
+    "profit": ["profit_abs", "close_profit_abs"],
+    "stop": ["initial_stop_loss_abs", "initial_stop_loss"],
+    "exit_reason": ["exit_reason", "sell_reason"],
+    "tag": ["enter_tag", "buy_tag"],
+    **{name: [name] for name in ("amount", "open_rate", "close_rate", "fee_open", "fee_close", "is_open", "is_short")},
+    **{name: [name] for name in ("strategy", "stake_currency", "trading_mode", "funding_fees", "realized_profit")},
+}
+
+
+def read_json(given: Any, options: Options) -> Statement | None:
+    results = given.get("strategy") if isinstance(given, dict) else None
+    if not (isinstance(results, dict) and all(isinstance(one, dict) and "trades" in one for one in results.values())):
+        return None
+    statement, options = Statement("freqtrade-backtest", "", Mode.BACKTEST), replace(options, timezone=UTC)
+    for name, result in results.items():
+        if not isinstance(result["trades"], list):
+            raise Invalid(f"the trades of {quoted(name)} are not a list")
+        shared = {key: result.get(key) for key in ("stake_currency", "trading_mode")} | {"strategy": name}
+        trades = [shared | trade if isinstance(trade, dict) else trade for trade in result["trades"]]
+        table = table_of(
+            trades, _NAMES, options, range(len(statement.trades) + 1, len(statement.trades) + len(trades) + 1)
+        )
+        for row in table.section.rows:
+            _add(statement, table, row)
+        summary = table_of([result], {"profit": ["profit_total_abs"]}, options)
+        if trades and (stated := summary.optional_number(summary.section.rows[0], "profit")) is not None:
+            currency = statement.trades[-1].ticket.currency
+            statement.stated_net[currency] = total([statement.stated_net.get(currency), stated])
+    return statement
+
+
+def read_database(database: Database, options: Options) -> Statement | None:
+    trades = database.rows("trades")
+    if "trades" not in database.tables or (trades and not trades[0].keys() >= {"pair", "open_rate", "stake_amount"}):
+        return None
+    orders = database.rows("orders")
+    is_dry = any(str(order.get("order_id")).startswith("dry_run") for order in orders)
+    statement = Statement("freqtrade-database", "", Mode.PAPER if is_dry else Mode.LIVE)
+    entered = {order.get("ft_trade_id") for order in orders if order.get("filled")}
+    waiting = {order.get("ft_trade_id") for order in orders} - entered
+    table = table_of(trades, _NAMES, replace(options, timezone=UTC))
+    for row, trade in zip(table.section.rows, trades, strict=True):
+        if trade.get("is_open") and (trade.get("id") in waiting or not trade.get("amount")):
+            statement.skipped.append((row.number, "its entry order has not been filled"))
+        else:
+            _add(statement, table, row)
+    return statement
+
+
+def _is_set(table: Table, row: Row, name: str) -> bool:
+    return table.word(row, name) in ("true", "1")
+
+
+def _add(statement: Statement, table: Table, row: Row) -> None:
+    """Its fees are rates. Its profit is net of them, and of funding."""
+    symbol, quantity, entry = table.symbol(row), table.positive(row, "amount"), table.positive(row, "open_rate")
+    opened_at, strategy = table.time(row, "open_time"), table.text(row, "strategy")[:200]
+    # A backtest closes what is still open at its end, and counts it.
+    is_closed = table.cell(row, "close_time") != "" and (
+        statement.mode == Mode.BACKTEST or not _is_set(table, row, "is_open")
+    )
+    exit_price = table.number(row, "close_rate") if is_closed else None
+    rates = [table.optional_number(row, name) or ZERO for name in ("fee_open", "fee_close")]
+    fees = rounded(quantity * (entry * rates[0] + (exit_price or ZERO) * rates[1]), 12)
+    pair, _, settlement = symbol.partition(":")
+    is_perp = bool(settlement) or table.word(row, "trading_mode") == "futures"
+    received = table.optional_number(row, "funding_fees") if is_perp else None
+    direction = Direction.SHORT if _is_set(table, row, "is_short") else Direction.LONG
+    ticket = Ticket(
+        trade_id=statement.made_id("FT", statement.mode, strategy, symbol, direction, opened_at),
+        symbol=symbol,
+        direction=direction,
+        market=Market.PERP if is_perp else Market.SPOT,
+        currency=table.checked(
+            row, "stake_currency", fields.Currency, settlement or pair.partition("/")[2] or table.options.currency
+        ),
+        quantity=quantity,
+        entry_price=entry,
+        opened_at=opened_at,
+        exit_price=exit_price,
+        closed_at=max(table.time(row, "close_time"), opened_at) if is_closed else None,
+        net_pnl=table.number(row, "profit") if is_closed else (table.optional_number(row, "realized_profit") or -fees),
+        fees=fees,
+        funding=-received if received is not None and is_closed else None,
+        comment=table.text(row, "tag"),
+        details=Details(
+            strategy=strategy or None,
+            stop=table.optional_number(row, "stop") or None,
+            exit_reasoning=table.text(row, "exit_reason") or None,
+        ),
+    )
+    statement.trades.append(Listed(row.number, ticket, program_evidence("Freqtrade")))

@@ -1,0 +1,68 @@
+"""Interactive Brokers' Flex queries, as XML."""
+
+from typing import Any
+
+import lxml.etree
+
+from memory.errors import Invalid, quoted
+from memory.importers import ibkr
+from memory.importers.reading.finding import Names, table_of
+from memory.importers.reading.tables import Options
+from memory.importers.statement import Statement
+
+_NAMES: Names = {
+    "id": ["tradeID"],
+    "time": ["dateTime"],
+    "category": ["assetCategory"],
+    "price": ["tradePrice", "price"],
+    "commission": ["ibCommission", "commission"],
+    "commission_currency": ["ibCommissionCurrency", "commissionCurrency"],
+    "realized": ["fifoPnlRealized"],
+    "code": ["openCloseIndicator", "code"],
+    "api": ["isAPIOrder"],
+    "comment": ["description"],
+    **{name: [name] for name in ("symbol", "currency", "quantity", "multiplier", "proceeds", "taxes", "amount")},
+}
+_EXECUTIONS = ("Trade", "TradeConfirm")
+
+
+def read_xml(document: lxml.etree._Element, options: Options) -> Statement:
+    statement, closes = Statement("ibkr-flex", ""), set[int]()
+    elements = [one for one in document.iterfind(".//FlexStatement//*") if one.attrib and not len(one)]
+    if len({one.get("accountId") for one in elements if one.tag in _EXECUTIONS}) > 1:
+        raise Invalid("it has the trades of several accounts, which must not be netted together; run a query for each")
+    cancelled = {one.get("origTradeID") for one in elements if "Ca." in one.get("buySell", "")} - {None, ""}
+    table = table_of(
+        map(_record, elements),
+        _NAMES,
+        options,
+        [one.sourceline or 0 for one in elements] if _is_lined(elements) else (),
+    )
+    table.warnings = statement.warnings
+    for row, element in zip(table.section.rows, elements, strict=True):
+        is_detail = element.get("levelOfDetail", "EXECUTION").upper() in ("EXECUTION", "DETAIL", "")
+        if element.tag in _EXECUTIONS and ("Ca." in element.get("buySell", "") or element.get("tradeID") in cancelled):
+            statement.skipped.append((row.number, "a trade that the broker cancelled"))
+        elif element.tag in _EXECUTIONS and is_detail:
+            ibkr.add_execution(statement, table, row, closes)
+        elif element.tag == "CashTransaction" and element.get("type", "").startswith("Deposits") and is_detail:
+            ibkr.add_transfer(statement, table, row)
+        else:
+            name = f"{element.tag!s} {element.get('type', '')}".strip()
+            statement.skipped.append(
+                (row.number, f"a {quoted(name)} record, which is no execution, deposit or withdrawal")
+            )
+    if any(one.tag == "CorporateAction" for one in elements):
+        statement.warnings.append("corporate actions were skipped, so a position that one changed has its old size")
+    ibkr.infer_holdings(statement, closes)
+    return statement
+
+
+def _is_lined(elements: list[lxml.etree._Element]) -> bool:
+    return len({one.sourceline for one in elements}) == len(elements)
+
+
+def _record(element: lxml.etree._Element) -> dict[str, Any]:
+    record: dict[str, Any] = dict(element.attrib)
+    apart = f"{record.get('tradeDate', '')} {record.get('tradeTime', '')}"
+    return record | {"dateTime": record.get("dateTime") or apart}

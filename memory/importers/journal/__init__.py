@@ -1,0 +1,1 @@
+"""The backtest journal: journal.json, backtest-data.json and shadow-trades.json."""

@@ -1,0 +1,1 @@
+"""Migrating a tradememory-protocol database. Nothing outside this package knows its schema."""

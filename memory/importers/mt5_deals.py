@@ -1,0 +1,77 @@
+"""MetaTrader 5 reports that list deals and no positions: the strategy tester's, older histories, and deals alone."""
+
+import hashlib
+import re
+from decimal import Decimal
+from itertools import pairwise
+
+from memory.errors import Invalid, quoted
+from memory.importers import metatrader, mt5_reports
+from memory.importers.pairing import Deal, hedged, netted
+from memory.importers.reading.rows import Row
+from memory.importers.reading.tables import Options, Table, labelled
+from memory.importers.statement import Listed, Statement
+from memory.journal.origin import Evidence, magic_evidence, program_evidence
+from memory.words import Mode
+
+_ENTRIES = {"in": "in", "out": "out", "outby": "out", "inout": "in/out"}
+
+
+def read(rows: list[Row], options: Options) -> Statement | None:
+    statement = Statement("mt5-deals", options.currency)
+    if not (tables := mt5_reports.tables_in(rows, options, statement)[1]):
+        return None
+    account, prefix, by_program = mt5_reports.read_account(statement, rows), "MT5", list[Evidence]()
+    listed = [(table, row) for table in tables for row in table.section.rows if metatrader.is_record(table, row)]
+    deals = [_deal(table, row) for table, row in listed if table.word(row, "type") in metatrader.SIDES]
+    if any(re.search(r"strategy tester|\(build \d+\)", str(row.filled[0]).lower()) for row in rows[:4]):
+        prefix, by_program = _tester_run(statement, rows, deals), program_evidence("the strategy tester")
+    for table, row in listed:
+        if table.word(row, "type") not in metatrader.SIDES:
+            metatrader.add_other(statement, table, row, table.text(row, "comment"), prefix)
+    for table, first in listed[:1]:
+        metatrader.check_unread_columns(statement, table)
+        mt5_reports.note_opening_balance(statement, table, first)
+    statement.states(metatrader.stated_total(rows, "Total Net Profit:"))
+
+    deals.sort(key=lambda deal: (deal.time, int(deal.id)))
+    if ids := [deal.id for deal, following in pairwise(deals) if deal.id == following.id]:
+        raise Invalid(f"deal {ids[0]} is listed twice")
+    lots = (None if "netting" in account else hedged(deals, is_sure="hedg" in account)) or netted(deals)
+    for lot in lots:
+        evidence = by_program + [one for deal in lot.deals for one in magic_evidence(deal.magic)]
+        statement.trades.append(Listed(lot.deals[0].row, lot.ticket(prefix, statement.currency), evidence, lot.rows))
+    return statement
+
+
+def _tester_run(statement: Statement, rows: list[Row], deals: list[Deal]) -> str:
+    """Every run numbers its deals from 1, so its ids carry a digest of them all."""
+    statement.format, statement.mode = "mt5-tester", Mode.BACKTEST
+    if re.fullmatch("[A-Z]{3,5}", named := str(labelled(rows[:200], "Currency:") or "")):
+        statement.currency = named
+    spelt = [(deal.id, deal.symbol, float(deal.volume), float(deal.price)) for deal in deals]
+    return f"TEST-{hashlib.sha256(repr(sorted(spelt)).encode()).hexdigest()[:6]}"
+
+
+def _deal(table: Table, row: Row) -> Deal:
+    table.check_shape(row)
+    if (entry := _ENTRIES.get(re.sub(r"\W", "", table.word(row, "direction")))) is None:
+        raise table.fault(row, "direction", f"must be in, out or in/out, not {quoted(table.cell(row, 'direction'))}")
+    order, position = (table.id(row, name) if table.cell(row, name) != "" else "" for name in ("order", "position"))
+    return Deal(
+        row=row.number,
+        id=table.id(row, "ticket"),
+        order=order,
+        position=position,
+        time=table.time(row, "open_time"),
+        symbol=table.symbol(row),
+        sign=1 if table.word(row, "type") == "buy" else -1,
+        entry=entry,
+        volume=table.positive(row, "volume"),
+        price=table.positive(row, "open_price"),
+        fees=metatrader.paid(table, row, "commission", "fee"),
+        funding=metatrader.paid(table, row, "swap"),
+        profit=table.optional_number(row, "profit") or Decimal(0),
+        comment=table.text(row, "comment"),
+        magic=table.text(row, "magic"),
+    )

@@ -1,0 +1,153 @@
+"""What an import did, as `import_trades --json` prints it, and in words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from memory.amounts import ZERO, exactly, money
+from memory.importers.statement import Statement
+from memory.journal.facts import SourceFile
+from memory.journal.lines import CashLine, FillLine, Line, Tally, TradeLine
+from memory.words import CashKind, Domain, Status
+
+_MOST_REASONS = 10
+_RECONCILED = {
+    True: "which matches the file's own total",
+    False: "NOT reconciled with the file",
+    None: "with no total in the file to check it against",
+}
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    source: SourceFile
+    statement: Statement
+
+    @property
+    def lines(self) -> int:
+        return len(self.statement.trades) + len(self.statement.cash) + len(self.statement.fills)
+
+
+def report_of(files: list[ReadFile], tally: Tally, *, currency: str, mode: str | None, dry_run: bool) -> dict[str, Any]:
+    skipped = [(file.source.name, row, reason) for file in files for row, reason in file.statement.skipped]
+    skipped += [(line.file, line.row, reason) for line, reason in tally.conflicts for _ in range(_rows([line]))]
+    matches = {file.source.name: _mismatches(file, tally) if file.statement.stated_net else None for file in files}
+    statuses, net = Counter(tally.touched[key].status for key in tally.changed if key in tally.touched), _net(tally)
+    domains = Counter(trade.domain for trade in tally.touched.values())
+    warnings = [
+        f"{file.source.name}: {text}."
+        for file in files
+        for text in (*dict.fromkeys(file.statement.warnings), *(matches[file.source.name] or ()))
+    ]
+    checked = [found for found in matches.values() if found is not None]
+    return {
+        "import_id": None if dry_run else tally.import_id,
+        "dry_run": dry_run,
+        "format": ", ".join(dict.fromkeys(file.source.format for file in files)),
+        "mode": mode or ", ".join(dict.fromkeys(file.statement.mode for file in files)),
+        "rows_read": _rows(tally.recorded) + _rows(tally.duplicates) + len(skipped),
+        "recorded": _rows(tally.recorded),
+        "duplicates": _rows(tally.duplicates),
+        "skipped": [{"file": file, "row": row, "reason": reason} for file, row, reason in sorted(skipped)],
+        "conflicts": len(tally.conflicts),
+        "closed_trades": statuses[Status.CLOSED],
+        "open_trades": statuses[Status.OPEN],
+        "fills": sum(isinstance(line, FillLine) for line in tally.recorded),
+        "cash_movements": sum(isinstance(line, CashLine) for line in tally.recorded),
+        "domains": {domain: domains[domain] for domain in Domain.values},
+        "breaches": len(tally.breached),
+        "attested": tally.attested,
+        "realized_net": net,
+        "reconciled": False if tally.conflicts or any(checked) else True if len(checked) == len(matches) else None,
+        "warnings": warnings + list(_cautions(tally, sorted(net.keys() - {currency}), currency)),
+    }
+
+
+def _rows(lines: list[Line]) -> int:
+    return sum(line.rows if isinstance(line, TradeLine) else 1 for line in lines)
+
+
+def _net(tally: Tally, file: str | None = None) -> dict[str, Decimal]:
+    """Of what was recorded or was a duplicate. A trade that is listed twice counts once, as it was last seen."""
+    lines = [line for line in (*tally.duplicates, *tally.recorded) if file in (None, line.file)]
+    tickets = sorted(
+        (line.ticket for line in lines if isinstance(line, TradeLine)), key=lambda one: bool(one.closed_at)
+    )
+    paid = {
+        line.key: line.transfer
+        for line in lines
+        if isinstance(line, CashLine) and line.transfer.kind == CashKind.FUNDING
+    }
+    amounts = [(one.currency, one.net_pnl) for one in {one.trade_id: one for one in tickets}.values()]
+    amounts += [(one.currency, one.amount) for one in paid.values()]
+    amounts += [
+        (one.currency, one.net) for one in tally.touched.values() if one.is_filled and (not file or file in one.files)
+    ]
+    net: dict[str, Decimal] = defaultdict(Decimal)
+    with exactly():
+        for currency, amount in amounts:
+            net[currency] += amount or ZERO
+    return dict(net)
+
+
+def _mismatches(file: ReadFile, tally: Tally) -> list[str]:
+    statement = file.statement
+    own = statement.counted_net or _net(tally, file.source.name)
+    return [
+        f"its trades net {money(own.get(currency, ZERO))}, but it states {money(stated)}"
+        for currency, stated in statement.stated_net.items()
+        if abs(own.get(currency, ZERO) - stated) > statement.tolerance
+    ]
+
+
+def _cautions(tally: Tally, others: list[str], own: str) -> Iterator[str]:
+    if held := sum(trade.domain == Domain.QUARANTINE for trade in tally.touched.values()):
+        yield (
+            f"{held:,} of the perps are in quarantine, since nothing shows who placed them. If you did, by hand, "
+            "import the same file again with --origin manual."
+        )
+    if unknown := sum(
+        trade.is_filled and trade.net is None and trade.status == Status.CLOSED for trade in tally.touched.values()
+    ):
+        yield f"{unknown:,} closed trades have no known cost or multiplier, so their P&L is not in the total."
+    if others:
+        yield (
+            f"It is in {', '.join(others)} and the account is in {own}. They are totalled apart, and the account's "
+            "money limits do not count these trades."
+        )
+
+
+def in_words(report: dict[str, Any], account: object) -> Iterator[str]:
+    changed = report["recorded"] or report["attested"]
+    done = (
+        "Dry run, nothing stored"
+        if report["dry_run"]
+        else f"Import {report['import_id']}"
+        if changed
+        else "Nothing new"
+    )
+    yield f"{done}: {report['format']} into {account}, mode {report['mode']}"
+    counts = {
+        "Closed trades": report["closed_trades"],
+        "Open trades": report["open_trades"] or None,
+        "Fills": report["fills"] or None,
+        "Deposits, withdrawals and funding": report["cash_movements"] or None,
+        "Already recorded": report["duplicates"] or None,
+        "Newly attested": report["attested"] or None,
+        "Automated perps": report["domains"]["automated"] or None,
+        "In quarantine": report["domains"]["quarantine"] or None,
+        "Over a limit": report["breaches"] or None,
+    }
+    yield from (f"  {name}: {count:,}" for name, count in counts.items() if count is not None)
+    reasons = Counter(row["reason"] for row in report["skipped"])
+    first = {row["reason"]: row["row"] for row in reversed(report["skipped"])}
+    for reason, count in reasons.most_common(_MOST_REASONS):
+        yield f"  Skipped {f'{count:,} rows' if count > 1 else f'row {first[reason]}'}: {reason}"
+    if len(reasons) > _MOST_REASONS:
+        yield f"  Skipped {len(report['skipped']):,} rows in all; --json lists each"
+    net = ", ".join(f"{money(amount)} {currency}" for currency, amount in report["realized_net"].items())
+    yield f"  Net: {net or '0.00'}, {_RECONCILED[report['reconciled']]}"
+    if report["conflicts"]:
+        yield "If an earlier import was wrong, run `tradememory void ID --reason TEXT` and import again."

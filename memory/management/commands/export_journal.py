@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from memory.importers.journal.writing import export_journal
+from memory.management import base
+from memory.words import Mode
+
+
+class Command(base.AccountCommand):
+    help = "Write or merge a backtest journal's three files."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="DIR", type=Path)
+        parser.add_argument(
+            "--mode",
+            choices=[Mode.BACKTEST.value, Mode.LIVE.value],
+            default=Mode.BACKTEST.value,
+            help="of the confirmed trades",
+        )
+
+    def run(self, folder: Path, mode: str, **options: Any) -> None:
+        done = export_journal(self.account, folder, mode)
+        self.result(
+            asdict(done),
+            *(
+                f"{folder / name}: {one['entries']:,} entries, {one['added']:,} of them new"
+                for name, one in done.files.items()
+            ),
+            *(f"Left out {one['trade_id']}: {one['reason']}" for one in done.skipped),
+        )
