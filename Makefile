@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # Checks load the settings, which would otherwise create the real home.
 SCRATCH := env -u DATABASE_URL TRADEMEMORY_HOME=.scratch/home
 
-.PHONY: run test lint format constraints
+.PHONY: run test lint format constraints screenshot
 
 run: $(VENV)/.run
 	$(BIN)/tradememory serve --demo $(ARGS)
@@ -24,6 +24,9 @@ lint: $(VENV)/.lint
 format: $(VENV)/.lint
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+screenshot: $(VENV)/.test
+	$(BIN)/python -m docs.screenshot
 
 # Pins the newest versions that the oldest supported Python can run, so use that one.
 constraints:

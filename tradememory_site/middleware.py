@@ -44,5 +44,7 @@ class SignInRequired(LoginRequiredMiddleware):
 
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         redirect = super().handle_no_permission(request, view_func)
+        if not request.headers.get("HX-Request"):
+            return redirect
         # htmx would swap the sign-in page into the table that it was refreshing.
-        return HttpResponseClientRedirect(redirect.url, status=401) if request.headers.get("HX-Request") else redirect
+        return HttpResponseClientRedirect(f"{redirect.url}&expired=1", status=401)

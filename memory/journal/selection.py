@@ -11,16 +11,18 @@ from pydantic import Field
 
 from audit import ledger
 from memory import sessions, words
-from memory.errors import Invalid
+from memory.errors import Invalid, quoted
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.zones import day_start
+from memory.journal.entry_time import entered
 from memory.journal.setups import label
 from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedTrade
 from memory.models.base import past
 
 ALL = "all"
 IN_ACTIVITY = (*Trade.COUNTED, words.Status.TRANSFER)
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 
 
@@ -53,11 +55,29 @@ class ListFilters(Filters):
         None, description="Under 0.5, up to 0.7, or above."
     )
     voided: bool = Field(False, description="Only the trades that were voided, or had an outcome voided.")
-    q: fields.Label | None = Field(None, description="Words in the id, symbol, strategy, agent or any text.")
+    q: fields.Label | None = Field(
+        None, description="Words in the id, symbol, strategy, agent, model version or any text."
+    )
+    model_version: fields.Label | None = None
+    weekday: Annotated[Weekday, fields.any_case()] | None = Field(None, description="Of the entry.")
+    hour: int | None = Field(None, ge=0, le=23, description="Of the entry, in the account's time zone.")
+    priced: bool | None = Field(None, description="Whether its P&L is known.")
+    with_r: bool | None = None
+    r_from: float | None = Field(None, allow_inf_nan=False)
+    r_under: float | None = Field(None, allow_inf_nan=False)
+    without: Literal["strategy", "session", "agent", "weekday", "hour"] | None = Field(
+        None, description="Only the trades that lack it."
+    )
+    from_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or later.")
+    to_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or earlier.")
 
 
 _BANDS = {"low": Q(stated__lt=0.5), "medium": Q(stated__range=(0.5, 0.7)), "high": Q(stated__gt=0.7)}
-_SEARCHED = ("key", "symbol", "strategy", "agent", "reasoning", "exit_reasoning", "lessons", "comment", "tag_keys")
+_SEARCHED = (
+    *("key", "symbol", "strategy", "agent", "model_version"),
+    *("reasoning", "exit_reasoning", "lessons", "comment", "tag_keys"),
+)
+_LACKING = {"weekday": Q(timed=False, dated=False), "hour": Q(timed=False)}
 
 
 @dataclass(frozen=True)
@@ -174,15 +194,44 @@ class Selection:
             "breached": filters.breached,
             "attested": filters.attested,
             "sealed": filters.sealed,
+            "model_version": filters.model_version,
+            "net_pnl__isnull": None if filters.priced is None else not filters.priced,
+            "r__isnull": None if filters.with_r is None else not filters.with_r,
+            "in_r__gte": filters.r_from,
+            "in_r__lt": filters.r_under,
         }
+        trades = trades.alias(in_r=Cast("r", FloatField()))
         trades = trades.filter(**{name: value for name, value in wanted.items() if value is not None})
+        if filters.without:
+            trades = trades.filter(_LACKING.get(filters.without, Q(**{filters.without: ""})))
+        if filters.weekday or filters.hour is not None:
+            trades = entered(trades, self.settings.zone, filters.weekday, filters.hour)
+        if filters.from_trade:
+            trades = trades.filter(self._up_to(filters.from_trade, "gt"))
+        if filters.to_trade:
+            trades = trades.filter(self._up_to(filters.to_trade, "lt"))
         if filters.confidence:
             trades = trades.alias(stated=Cast("confidence", FloatField())).filter(
                 _BANDS[filters.confidence] | Q(confidence_label=filters.confidence)
             )
-        for word in (filters.q or "").split()[:20]:
-            trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
-        return trades.filter(status__in=[filters.status] if filters.status else self.statuses)
+        return searched(trades, filters.q or "").filter(
+            status__in=[filters.status] if filters.status else self.statuses
+        )
+
+    def _up_to(self, key: str, side: str) -> Q:
+        """A trade and all on one side of it. Ids break a tie here, because databases sort text differently."""
+        trades = Trade.objects.as_of(self.index).filter(account=self.account)
+        if (edge := trades.filter(key=key).first()) is None:
+            raise Invalid(f"There is no trade {quoted(key)}.")
+        tied = trades.filter(mode=edge.mode, at=edge.at).values_list("key", flat=True)
+        kept = [one for one in tied if one == key or (one > key) == (side == "gt")]
+        return Q(**{f"at__{side}e": edge.at}) & (~Q(at=edge.at) | Q(key__in=kept))
+
+
+def searched(trades: QuerySet[Trade], text: str) -> QuerySet[Trade]:
+    for word in text.split()[:20]:
+        trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
+    return trades
 
 
 def last_moment(bound: date | datetime, settings: AccountSettings) -> datetime:

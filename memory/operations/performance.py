@@ -15,6 +15,7 @@ _FIGURES = (
     "max_drawdown_pct",
     "return_pct",
     "sharpe",
+    "sortino",
 )
 
 
@@ -43,6 +44,7 @@ class Summary(BaseModel):
     max_drawdown_pct: float | None = Field(description="0 to 100, of the time-weighted index.")
     return_pct: float | None = Field(description="Time-weighted.")
     sharpe: float | None = Field(description="Of daily returns, over 365 days.")
+    sortino: float | None
     reasons: dict[str, str] = Field(description="Why a figure is null, or rests on too little.")
     left_out: dict[str, Subtotal] = Field(description="By domain, the trades that the domain filter hides.")
     voided: Subtotal

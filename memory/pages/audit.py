@@ -18,7 +18,7 @@ from memory.journal.executions.facts import CashVoided
 from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
 from memory.journal.legacy import LegacyMigrated
 from memory.journal.past import Restatements
-from memory.models import Breach, CashMovement, DecisionEvent, Import, LegacyRow, LimitSet, PriceBatch, Trade
+from memory.models import Account, Breach, CashMovement, DecisionEvent, Import, LegacyRow, LimitSet, PriceBatch, Trade
 from memory.models.base import past
 from memory.models.exact import ExactSum
 from memory.pages.base import Page
@@ -83,7 +83,7 @@ class AuditPage(Page):
             "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
             "integrity": integrity_of(self.account),
             "scorecard": scorecard(self.account, books.mode),
-            "exposure": _exposure(books),
+            "exposure": exposure(books),
             "reconciliations": books.reconciliations(),
         }
 
@@ -129,7 +129,11 @@ class AuditPage(Page):
                 "rejected", "Rejected confirmations", "Reused, late or changed, in any mode.", ConfirmationRejected.KIND
             ),
             Section(
-                "loosened", "Loosened limits", "Edits that raised or removed a limit.", "loosened", self._loosened()
+                "loosened",
+                "Loosened limits",
+                "Edits that raised or removed a limit.",
+                "loosened",
+                loosened_limits(self.account),
             ),
             logged(
                 "voids",
@@ -219,14 +223,15 @@ class AuditPage(Page):
     def _event_steps(self, events: Iterable[DecisionEvent | LegacyRow]) -> list[Step]:
         return steps_at(self.account, [event.index for event in events])
 
-    def _loosened(self) -> list[tuple[LimitSet, list[str]]]:
-        before: dict[str, dict[str, Any]] = {}
-        edits = []
-        for version in LimitSet.objects.so_far().filter(account=self.account).order_by("valid_from"):
-            if changes := wording.changes(before.get(version.key, {}), version.limits, only_loosened=True):
-                edits.append((version, changes))
-            before[version.key] = version.limits
-        return edits[::-1]
+
+def loosened_limits(account: Account) -> list[tuple[LimitSet, list[str]]]:
+    before: dict[str, dict[str, Any]] = {}
+    edits = []
+    for version in LimitSet.objects.so_far().filter(account=account).order_by("valid_from"):
+        if changes := wording.changes(before.get(version.key, {}), version.limits, only_loosened=True):
+            edits.append((version, changes))
+        before[version.key] = version.limits
+    return edits[::-1]
 
 
 def _as_steps(stored: Iterable[StoredEntry]) -> list[Step]:
@@ -234,7 +239,7 @@ def _as_steps(stored: Iterable[StoredEntry]) -> list[Step]:
     return [Step(entry, fact_of(entry)) for entry in entries]
 
 
-def _exposure(books: Books) -> list[dict[str, Any]]:
+def exposure(books: Books) -> list[dict[str, Any]]:
     grouping = ("symbol", "direction", "domain", "currency")
     groups = books.counted.filter(status=Status.OPEN).order_by(*grouping).values(*grouping)
     sums = {"trades": Count("*"), "size": ExactSum("quantity"), "net": ExactSum("net_pnl"), "since": Min("opened_at")}

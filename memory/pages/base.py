@@ -31,7 +31,9 @@ class Page(View):
 
     http_method_names = ["get", "head"]
     name: ClassVar[str]
+    tab: ClassVar[str] = ""  # the one that it belongs under, if it is none itself
     swaps: ClassVar[bool] = False
+    has_past: ClassVar[bool] = True
 
     def content(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -67,7 +69,7 @@ class Page(View):
         if "as_of_local" in request.GET:
             return redirect(self._with_zone())
         try:
-            as_of = AsOf.parse({"as_of": request.GET.get("as_of")}).as_of
+            as_of = AsOf.parse({"as_of": request.GET.get("as_of") if self.has_past else None}).as_of
         except Invalid as problem:
             raise BadRequest(problem.message) from None
         with as_it_stood(self.account, as_of) as self.account, timezone.override(self.account.settings.zone):
@@ -79,7 +81,14 @@ class Page(View):
         view, status = past.get(), 200
         # What a link to another page has to carry.
         here = urlencode({"account": self.account.name} | ({"as_of": view.asked} if view else {}))
-        context = {"account": self.account, "tab": self.name, "query": self.request.GET, "here": here, "past": view}
+        context = {
+            "account": self.account,
+            "tab": self.tab or self.name,
+            "has_past": self.has_past,
+            "query": self.request.GET,
+            "here": here,
+            "past": view,
+        }
         try:
             context |= self.content()
         except Invalid as problem:

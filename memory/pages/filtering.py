@@ -9,10 +9,12 @@ from memory import sessions
 from memory.journal.selection import Filters, Selection
 from memory.models import Trade
 from memory.pages.base import Page
+from memory.pages.periods import usual_periods
 from memory.performance import totals
 from memory.words import Direction, Mode, Origin, Status
 
 MOST_OPTIONS = 500
+_VIEWS = {"sort", "page", "as_of", "unit", "month"}  # they leave no trade out
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,14 @@ class FilteredPage(Page):
 
     def scope(self, selection: Selection) -> dict[str, Any]:
         """What the page leaves out, and the filters in force that the bar has no control for."""
-        in_bar = {*self.dropdowns, "start", "end", "q", "sort", "page", "as_of"}
+        in_bar = {*self.dropdowns, "start", "end", "q", *_VIEWS}
         asked = {name: value for name, value in self.request.GET.items() if name in self.schema.model_fields and value}
         trades = Trade.objects.as_of(selection.index).filter(account=self.account, status__in=Trade.COUNTED)
         return {
             "filters": selection.filters,
+            "periods": usual_periods(),
             "chips": {name: value for name, value in asked.items() if name not in in_bar},
-            "is_filtered": bool(asked.keys() - {"sort", "page", "as_of"}),
+            "is_filtered": bool(asked.keys() - _VIEWS),
             "left_out": totals.left_out(selection),
             "funding_left_out": totals.subtotal(selection.loose_funding(left_out=True), "amount"),
             "voided": totals.subtotal(selection.voided()),
@@ -57,11 +60,13 @@ class FilteredPage(Page):
         label, options = self._options(name)
         asked = self.request.GET.get(name, "")
         chosen = next((value for value, _ in options if value.casefold() == asked.casefold()), None)
-        if chosen is None and asked:
+        if chosen is None and asked.lower() not in ("", "live", "money"):
             options.append((asked, asked))
         return Dropdown(name, label, options, chosen or asked)
 
     def _options(self, name: str) -> tuple[str, list[tuple[str, str]]]:
+        if name == "unit":
+            return "Results in", [("", "Money"), ("r", "R")]
         trades = Trade.objects.current().filter(account=self.account).exclude(status=Status.VOID)
         if name in ("symbol", "strategy", "session"):
             key = "strategy_key" if name == "strategy" else name

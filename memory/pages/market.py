@@ -1,6 +1,5 @@
 """What the market did around one trade: its candles, its excursions and its evaluation runs."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,25 +7,17 @@ from django.utils.timezone import get_current_timezone
 
 from audit import clock
 from memory.evaluation.evaluators import Prices
+from memory.evaluation.excursions import path_of
 from memory.evaluation.prices.intervals import interval_name
 from memory.evaluation.prices.store import moment
 from memory.evaluation.scope import standing_runs
 from memory.evaluation.states import outcome_states
-from memory.journal.instruments import stop_fault
 from memory.models import Account, Run, Trade
 from memory.pages.steps import steps_at
-from memory.words import Direction, Status
+from memory.words import Status
 
 MOST_CANDLES = 400
 _DAY = timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class Excursion:
-    name: str
-    price: float
-    percent: float
-    r: float | None
 
 
 def market_of(account: Account, trade: Trade) -> dict[str, Any]:
@@ -66,31 +57,14 @@ def _chart(prices: Prices, trade: Trade) -> dict[str, Any] | None:
         "levels": {name: float(price) for name, price in levels.items() if price},
         "marks": {name: [_local(at), float(price)] for name, (at, price) in marks.items() if at and price},
     }
-    return {
-        "candles": candles | {name: [getattr(bar, name) for bar in bars] for name in ("open", "high", "low", "close")}
-    }
+    columns = {name: [getattr(bar, name) for bar in bars] for name in ("open", "high", "low", "close")}
+    return {"candles": candles | columns, "rows": list(zip(candles["text"], *columns.values(), strict=True))}
 
 
 def _excursions(prices: Prices, trade: Trade) -> dict[str, Any]:
-    is_held = trade.status in (Status.OPEN, Status.CLOSED) and trade.entry_price
-    found = prices.excursions(trade.symbol, trade.opened_at, trade.closed_at or clock.now()) if is_held else None
-    if found is None or trade.entry_price is None:
-        return {}
-    entry, sign = float(trade.entry_price), 1 if trade.direction == Direction.LONG else -1
-    seen = [found.highest, found.lowest, entry, float(trade.exit_price or entry)]
-    risk = (
-        None
-        if trade.stop is None or stop_fault(trade.direction, trade.entry_price, trade.stop)
-        else abs(entry - float(trade.stop))
-    )
-    extremes = {"Best": max(seen, key=lambda price: sign * price), "Worst": min(seen, key=lambda price: sign * price)}
-    return {
-        "excursions": [
-            Excursion(name, price, sign * (price / entry - 1) * 100, sign * (price - entry) / risk if risk else None)
-            for name, price in extremes.items()
-        ],
-        "excursion_interval": found.interval,
-    }
+    is_held = trade.status in (Status.OPEN, Status.CLOSED)
+    path = path_of(prices, trade, trade.closed_at or clock.now()) if is_held else None
+    return {"excursions": [path.best, path.worst], "excursion_interval": path.interval} if path else {}
 
 
 def _local(at: datetime) -> str:

@@ -13,7 +13,7 @@ from memory.models import Trade
 COLUMNS = [
     *("trade_id", "status", "opened_at", "closed_at", "symbol", "direction", "quantity", "entry_price", "exit_price"),
     *("stop", "target", "fees", "funding", "net_pnl", "currency", "r", "result", "strategy", "session", "confidence"),
-    *("sealed", "breached", "agent", "market", "mode", "origin", "domain"),
+    *("sealed", "breached", "agent", "model_version", "market", "mode", "origin", "domain"),
     *("reasoning", "exit_reasoning", "lessons", "comment", "tags", "gaps"),
 ]
 

@@ -1,7 +1,20 @@
 from django.urls import path, re_path
 from django.views.generic import RedirectView
 
-from memory.pages import activity, assets, audit, evidence, learned, notes, performance, recall, reflection, trade
+from memory.pages import (
+    activity,
+    assets,
+    audit,
+    evidence,
+    learned,
+    notes,
+    overview,
+    recall,
+    reflection,
+    risk_report,
+    trade,
+)
+from memory.pages.performance.page import PerformancePage
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="activity", query_string=True, http_method_names=["get", "head"])),
@@ -13,8 +26,10 @@ urlpatterns = [
     re_path("^learned/(?P<section>reports|adjustments|cases)/$", reflection.ListPage.as_view(), name="learned-list"),
     path("reports/<str:account>/<str:report_id>/", reflection.ReportPage.as_view(), name="report"),
     path("notes/", notes.NotesPage.as_view(), name="notes"),
-    path("performance/", performance.PerformancePage.as_view(), name="performance"),
+    path("performance/", PerformancePage.as_view(), name="performance"),
     path("audit/", audit.AuditPage.as_view(), name="audit"),
+    path("audit/overview/", overview.OverviewPage.as_view(), name="overview"),
+    path("audit/period/", risk_report.RiskReportPage.as_view(), name="risk-report"),
     path("audit/download/", evidence.Download.as_view(), name="download"),
     path("events/<str:account>/<path:event_id>/", trade.EventPage.as_view(), name="event"),
     path("trades/<str:account>/<path:trade_id>/", trade.TradePage.as_view(), name="trade"),

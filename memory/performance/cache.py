@@ -38,7 +38,7 @@ _PLAIN: dict[str, Any] = {
     "key": object,
     "valid_from": np.int64,
     "valid_to": np.int64,
-    **dict.fromkeys(["sealed", "timed", "exit_timed", "relabelled"], bool),
+    **dict.fromkeys(["sealed", "timed", "exit_timed", "dated", "relabelled"], bool),
 }
 _KINDS = _PLAIN | dict.fromkeys(LABELS, np.int32) | dict.fromkeys(_TIMES, np.int64) | dict.fromkeys(_NUMBERS, float)
 _WORDED = ("strategy", "session", "regime", "volatility", "trend")

@@ -71,6 +71,32 @@ def sharpe(daily: Floats) -> Figure:
     return Figure(float(daily.mean() / deviation * np.sqrt(365)), "too few days" if len(daily) < FEWEST_DAYS else "")
 
 
+def sortino(daily: Floats) -> Figure:
+    """As Sharpe, over the root mean square of each day's loss."""
+    if len(daily) < 2 or (downside := np.sqrt(np.mean(np.minimum(daily, 0) ** 2))) < DUST:
+        return Figure(None, "it takes two days, and a loss on one")
+    return Figure(float(daily.mean() / downside * np.sqrt(365)), "too few days" if len(daily) < FEWEST_DAYS else "")
+
+
+def rolling_mean(values: Floats, window: int) -> Floats:
+    """One for each value from the `window`th on."""
+    running = np.concatenate([[0.0], np.cumsum(values)])
+    return (running[window:] - running[:-window]) / window
+
+
+def deepest_spells(under: Floats, most: int) -> list[tuple[int, int, int | None]]:
+    """Of the spells under a peak: the first position in each, its lowest, and the one that ended it if any did."""
+    edges = np.flatnonzero(np.diff(under > DUST, prepend=False, append=False))
+    starts, ends = edges[::2], edges[1::2]
+    if not len(starts):
+        return []
+    deepest = np.argsort(-np.maximum.reduceat(under, starts), kind="stable")[:most]
+    return [
+        (int(start), int(start + under[start:end].argmax()), int(end) if end < len(under) else None)
+        for start, end in zip(starts[deepest], ends[deepest], strict=True)
+    ]
+
+
 def thinned(values: Floats, most: int) -> NDArray[np.intp]:
     """The positions to draw: at most `most`, with both ends and each stretch's high and low."""
     positions = np.arange(len(values))

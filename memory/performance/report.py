@@ -18,14 +18,6 @@ from memory.words import Result
 
 
 @dataclass(frozen=True)
-class Segment:
-    name: str
-    trades: int
-    win_rate: float
-    net: float
-
-
-@dataclass(frozen=True)
 class Report:
     """Counts cover every currency. Money, and the ratios made from it, are in `currency` alone."""
 
@@ -110,13 +102,20 @@ class Report:
         """The time-weighted index after each closed trade."""
         return self.equity.index(self.closed)
 
-    @property
-    def sharpe(self) -> Figure:
+    @cached_property
+    def daily_returns(self) -> Floats | None:
         before = self.equity.before(self.closed)
         if not self.closed or self.index is None or before is None:
-            return self._no_index()
-        _, days = local_days(self.closed["at"], self.selection.settings.zone)
-        return metrics.sharpe(metrics.daily_returns(self.net / before, days))
+            return None
+        return metrics.daily_returns(self.net / before, local_days(self.closed["at"], self.selection.settings.zone)[1])
+
+    @property
+    def sharpe(self) -> Figure:
+        return self._no_index() if self.daily_returns is None else metrics.sharpe(self.daily_returns)
+
+    @property
+    def sortino(self) -> Figure:
+        return self._no_index() if self.daily_returns is None else metrics.sortino(self.daily_returns)
 
     @property
     def max_drawdown_pct(self) -> Figure:
@@ -133,14 +132,6 @@ class Report:
     @property
     def max_drawdown(self) -> Figure:
         return self._no_index() if not self.closed else Figure(float(np.max(metrics.drawdown_money(self.net))))
-
-    def by(self, column: str) -> list[Segment]:
-        """Best first. Strategies that differ only in letter case are one."""
-        segments = [
-            Segment(group.label(column), len(group), float(group.won.mean()), float(group["net_pnl"].sum()))
-            for _, group in self.closed.groups("strategy_key" if column == "strategy" else column)
-        ]
-        return sorted(segments, key=lambda segment: -segment.net)
 
     def _no_index(self) -> Figure:
         if not self.closed:

@@ -64,6 +64,12 @@ def signed(value: Number, unit: str) -> SafeString:
 
 
 @register.filter
+def measured(value: Number, unit: str) -> SafeString:
+    """In R, in percent, or in a currency that the page names elsewhere."""
+    return signed(value, unit) if unit in ("R", "%") else pnl(value)
+
+
+@register.filter
 def percent(fraction: Number) -> str:
     return f"{fraction * 100:.1f}%"
 
@@ -164,7 +170,7 @@ def shown(figure: Figure, style: str = "ratio") -> str:
     if figure.value is None:
         return missing(figure.reason)
     styles: dict[str, Callable[[float], str]] = {"ratio": "{:,.2f}".format, "percent": percent, "seconds": seconds}
-    return styles[style](figure.value)
+    return styles[style](figure.value) if style in styles else measured(figure.value, style)
 
 
 @register.simple_tag
@@ -178,3 +184,10 @@ def stated(value: object) -> str:
     if isinstance(value, datetime):
         return f"{localtime(value):%Y-%m-%d %H:%M:%S}"
     return exact(value) if isinstance(value, Decimal) else str(value or "none")
+
+
+@register.filter
+def brief(value: float) -> SafeString:
+    """Three digits, for where there is no room."""
+    scale, mark = next((one for one in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if abs(value) >= one[0] * 0.9995), (1, ""))
+    return _toned(value, f"{round(value / scale, 2):+.3g}{mark}")

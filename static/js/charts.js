@@ -5,8 +5,9 @@ const token = (name) => getComputedStyle(document.documentElement).getPropertyVa
 // Tokens are six-digit hex colours, so two more digits make one translucent.
 const faint = (name) => `${token(name)}22`;
 
-function line(data, colour) {
-  return {
+function line(data) {
+  const { colour } = data;
+  return [{
     x: data.x,
     y: data.y,
     text: data.text,
@@ -15,11 +16,11 @@ function line(data, colour) {
     fill: "tozeroy",
     fillcolor: faint(colour),
     hovertemplate: "%{x|%Y-%m-%d %H:%M}<br><b>%{text}</b><extra></extra>",
-  };
+  }];
 }
 
 function bars(data) {
-  return {
+  return [{
     type: "bar",
     x: data.x,
     y: data.y,
@@ -27,7 +28,7 @@ function bars(data) {
     width: data.step * 0.86,
     marker: { color: data.x.map((r) => token(r > 0 ? "gain" : r < 0 ? "loss" : "edge")), opacity: 0.8, cornerradius: 3 },
     hovertemplate: "%{customdata}<br><b>Trades: %{y}</b><extra></extra>",
-  };
+  }];
 }
 
 function candles(data) {
@@ -61,26 +62,34 @@ function levels(data) {
   };
 }
 
-function traces(data) {
-  if (data.kind === "candles") return candles(data);
-  return [data.kind === "r" ? bars(data) : line(data, data.kind === "equity" ? "accent" : "loss")];
+function excursions(data) {
+  const look = { win: ["gain", "triangle-up"], loss: ["loss", "triangle-down"], breakeven: ["edge", "circle"] };
+  const marker = { size: 8, opacity: 0.7, color: data.results.map((one) => token(look[one][0])), symbol: data.results.map((one) => look[one][1]) };
+  return [{ x: data.x, y: data.y, text: data.text, mode: "markers", marker, hovertemplate: "%{text}<extra></extra>" }];
 }
+
+const TRACES = { candles, excursions, curve: line, r: bars };
 
 function layout(data) {
   const axis = { gridcolor: token("line"), zerolinecolor: token("edge"), ticklabelstandoff: 6, automargin: true, fixedrange: true };
   const isHistogram = data.kind === "r";
+  const isScatter = data.kind === "excursions";
+  const across = {
+    r: { ticksuffix: "R" },
+    excursions: { ticksuffix: data.suffix, title: { text: "Worst" } },
+  }[data.kind] ?? { type: "date", nticks: innerWidth < 720 ? 4 : 8 };
   return {
     margin: { l: isHistogram ? 28 : 52, r: 8, t: 8, b: 24 },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     font: { family: token("sans"), size: 11, color: token("quiet") },
-    hovermode: isHistogram ? "closest" : "x",
+    hovermode: isHistogram || isScatter ? "closest" : "x",
     hoverdistance: -1,
     hoverlabel: { bgcolor: token("card"), bordercolor: token("edge"), font: { color: token("ink") } },
     showlegend: false,
     ...(data.levels && levels(data)),
-    xaxis: { ...axis, showgrid: false, zeroline: false, rangeslider: { visible: false }, ...(isHistogram ? { ticksuffix: "R" } : { type: "date", nticks: innerWidth < 720 ? 4 : 10 }) },
-    yaxis: { ...axis, ticksuffix: data.suffix, ...(isHistogram && Math.max(...data.y) < 6 && { dtick: 1 }) },
+    xaxis: { ...axis, showgrid: false, zeroline: false, rangeslider: { visible: false }, ...across },
+    yaxis: { ...axis, ticksuffix: data.suffix, ...(isScatter && { title: { text: "Best" } }), ...(isHistogram && Math.max(...data.y) < 6 && { dtick: 1 }) },
   };
 }
 
@@ -90,7 +99,7 @@ async function draw() {
   const charts = JSON.parse(source.textContent);
   for (const element of document.querySelectorAll("[data-chart]")) {
     const data = charts[element.dataset.chart];
-    await Plotly.newPlot(element, traces(data), layout(data), CONFIG);
+    await Plotly.newPlot(element, TRACES[data.kind](data), layout(data), CONFIG);
     element.on("plotly_click", ({ points }) => {
       const link = data.links?.[points[0].pointIndex];
       if (link) location.assign(link);

@@ -17,7 +17,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 
 document.addEventListener("htmx:afterSwap", () => (failure.hidden = true));
 for (const event of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(event, () => (failure.hidden = false));
+  document.addEventListener(event, () => {
+    failure.hidden = false;
+    failure.scrollIntoView({ block: "nearest" });
+  });
 }
 
 function closeMenus(except) {
@@ -27,3 +30,8 @@ function closeMenus(except) {
 }
 document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
+
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => print());
+}

@@ -90,4 +90,4 @@ def test_sign_in_leads_to_no_other_site(with_password, client):
 
 def test_htmx_is_sent_to_sign_in_and_not_given_the_page(db, client):
     response = client.get("/activity/", headers={"HX-Request": "true"})
-    assert (response.status_code, response.headers["HX-Redirect"]) == (401, "/signin/?next=/activity/")
+    assert (response.status_code, response.headers["HX-Redirect"]) == (401, "/signin/?next=/activity/&expired=1")

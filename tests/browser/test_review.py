@@ -58,18 +58,49 @@ def test_filters_work_without_javascript(visit):
     assert set(page.locator(ASSETS).all_inner_texts()) == {"US500"}
 
 
-def test_every_page_fits_a_phone(visit):
-    page = visit("/activity/", viewport={"width": 390, "height": 800})
-    for path in (
-        page.locator(ASSETS).last.get_attribute("href"),
-        "/activity/",
-        "/notes/",
-        "/performance/",
-        "/audit/",
-        "/learned/",
-    ):
-        page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+def test_a_weekly_review(visit):
+    page = visit("/performance/")
+    page.get_by_role("link", name="Last month").click()
+    page.get_by_label("Results in", exact=True).select_option("R")
+    expect(page.locator("#calendar")).to_contain_text("in R.")
+    week = page.locator(".calendar .week a").nth(1)
+    trades = week.locator("small").inner_text()
+    week.click()
+    expect(page.get_by_role("status")).to_contain_text(trades)
+    page.locator(ASSETS).first.click()
+    expect(page.locator("#reflection")).to_be_visible()
+
+
+def test_a_bar_opens_its_trades(visit):
+    page = visit("/performance/")
+    page.locator("[data-chart=r] + details summary").click()
+    row = page.get_by_role("table", name="Histogram").locator("tbody tr").nth(1)
+    count, bar = row.locator("td").inner_text(), page.locator("[data-chart=r] .point path").nth(1)
+    bar.click(force=True, delay=100)
+    expect(page.get_by_role("status")).to_contain_text(f"{count} trade")
+
+
+def test_a_failed_request_and_an_expired_sign_in_say_so(chromium, demo):
+    with chromium.new_context(base_url=demo.url, storage_state=demo.signed_in) as context:
+        (page := context.new_page()).goto("/activity/")
+        page.route("**/activity/?*", lambda route: route.abort(), times=1)
+        page.get_by_label("Symbol", exact=True).select_option("US500")
+        expect(page.get_by_role("alert")).to_contain_text("could not be updated")
+        context.clear_cookies()
+        page.get_by_label("Symbol", exact=True).select_option("EURUSD")
+        expect(page.get_by_text("Your sign-in has expired")).to_be_visible()
+
+
+def test_a_risk_manager_goes_from_all_accounts_to_a_printed_report(visit):
+    page = visit("/audit/")
+    page.get_by_role("main").get_by_role("link", name="All accounts").click()
+    breaches = page.get_by_role("row", name="demo").get_by_role("link", name=re.compile("trade")).first.inner_text()
+    page.get_by_role("link", name="Report on demo").click()
+    expect(page.get_by_role("row", name="over a limit").first).to_contain_text(breaches.split()[0])
+    expect(page.get_by_role("button", name="Print")).to_be_visible()
+    page.emulate_media(media="print")
+    expect(page.get_by_role("navigation", name="Pages")).to_be_hidden()
+    expect(page.get_by_role("heading", name=re.compile("^Breaches"))).to_be_visible()
 
 
 def test_a_limit_edited_in_memory_settings_shows_on_your_notes(visit):

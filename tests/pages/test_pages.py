@@ -138,9 +138,19 @@ def test_your_notes_shows_what_breaking_a_limit_cost(desk, bot, browse):
 def test_users_text_stays_text(desk, bot, browse):
     desk.limit(restricted_strategies=[MARKUP], reason=MARKUP)
     save_note(note=NoteInput(statement=MARKUP, tickers=[MARKUP]), **desk.by_owner)
-    everywhere = dict.fromkeys(["trade_id", "symbol", "strategy", "reasoning", "session"], MARKUP)
+    everywhere = dict.fromkeys(["trade_id", "symbol", "strategy", "reasoning", "session", "model_version"], MARKUP)
     bot.trade(5, **everywhere, executed=True, references=[MARKUP], context={MARKUP: MARKUP})
-    for path in [*PAGES, desk.trade(MARKUP).get_absolute_url(), "/admin/memory/note/", "/admin/memory/limitset/"]:
+    charts = document(browse.get("/performance/")).get_element_by_id("chart-data").text
+    assert "img src" not in charts  # Plotly would read it as markup
+    for path in [
+        *PAGES,
+        "/audit/",
+        "/audit/period/",
+        "/audit/overview/?q=img",
+        desk.trade(MARKUP).get_absolute_url(),
+        "/admin/memory/note/",
+        "/admin/memory/limitset/",
+    ]:
         for query in ({}, {"q": MARKUP, "result": MARKUP}):
             page = document(browse.get(path, query, follow=True))
             assert page.xpath("//*[@onerror]") == []

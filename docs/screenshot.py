@@ -1,0 +1,29 @@
+"""Makes the README's picture from a new demo: `make screenshot`."""
+
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from tests.support import program
+from tests.support.installation import Installation
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Installation(Path(home)) as installation,
+        installation.serving("--demo") as server,
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=program("chromium", "chromium-browser", "google-chrome"))
+        page = browser.new_page(viewport={"width": 1440, "height": 1000})
+        installation.run("verify")
+        page.goto(server.link)
+        page.goto(f"{server.url}/performance/")
+        page.locator("[data-chart=r] .point").first.wait_for()
+        page.screenshot(path=Path(__file__).with_name("performance.png"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Every account that a person may see, side by side, and a search through all of them."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+
+from audit.models import Verification
+from memory.journal.selection import ALL, Filters, Selection, searched
+from memory.models import Account, Breach, Trade
+from memory.pages.base import Page
+from memory.performance import metrics
+from memory.performance.report import Report
+from memory.performance.results import Results
+from memory.performance.totals import subtotal
+from memory.words import Domain, Mode, Status
+
+PAGE_SIZE = 50
+
+
+class OverviewPage(Page):
+    name = "overview"
+    tab = "audit"
+    has_past = False
+
+    def content(self) -> dict[str, Any]:
+        if text := self.request.GET.get("q", "").replace("\x00", " ").strip()[:200]:
+            trades = Trade.objects.current().filter(account__in=self.accounts).exclude(status=Status.MERGED)
+            found = searched(trades, text).order_by("-at", "-key").prefetch_related("account")
+            return {"page": Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page")), "text": text}
+        return {"standings": [standing(account) for account in self.accounts]}
+
+
+def standing(account: Account) -> dict[str, Any]:
+    """Of its live trades in all three domains."""
+    report = Report(Selection.pinned_now(account, Filters(domain=ALL)))
+    trades, (depths, unit) = report.selection.trades(), Results(report).underwater
+    verdicts = Breach.objects.current().filter(account=account, mode=Mode.LIVE, voided=False)
+    opened = trades.filter(status=Status.OPEN)
+    return {
+        "account": account,
+        "verification": Verification.objects.filter(log=account.log).first(),
+        "net": report.realized.net,
+        "breached": subtotal(trades.filter(breached=True)),
+        "refusals": verdicts.filter(refused=True).count(),
+        "open": opened.count(),
+        "without_stop": opened.filter(stop__isnull=True).count(),
+        "quarantine": subtotal(trades.filter(domain=Domain.QUARANTINE)),
+        "drawdown": metrics.Figure(-float(depths[-1])) if len(depths) else metrics.Figure(None, "no closed trades"),
+        "deepest": -float(depths.max(initial=0)),
+        "unit": unit,
+    }

@@ -1,0 +1,53 @@
+"""The P&L calendar: one month by day and week, and every month."""
+
+from calendar import Calendar
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from typing import Any
+
+from memory.journal.selection import Filters
+from memory.pages.performance.receipts import Receipts
+from memory.performance.results import Results
+
+
+@dataclass(frozen=True)
+class Span:
+    first: date
+    trades: int
+    total: float
+    url: str
+
+
+def calendar_of(results: Results, receipts: Receipts, month: str | None) -> dict[str, Any]:
+    filters, days = results.report.selection.filters, results.days
+
+    def span(within: list[date]) -> Span:
+        traded = [day for day in within if day in days]
+        url = receipts.url(**_bounds(traded, filters, min(days), max(days))) if traded else ""
+        total = round(sum(days[day].total for day in traded), 8)
+        return Span(within[0], sum(days[day].trades for day in traded), total, url)
+
+    months = [span(list(within)) for _, within in groupby(days, lambda day: (day.year, day.month))]
+    at = next((at for at, one in enumerate(months) if f"{one.first:%Y-%m}" == month), len(months) - 1)
+    shown = months[at].first
+    weeks = [
+        {
+            "days": [span([day]) if day.month == shown.month else None for day in week],
+            "total": span([day for day in week if day.month == shown.month]),
+        }
+        for week in Calendar().monthdatescalendar(shown.year, shown.month)
+    ]
+    return {
+        "month": months[at],
+        "weeks": weeks,
+        "months": months[::-1],
+        "previous": months[at - 1] if at else None,
+        "next": months[at + 1] if at + 1 < len(months) else None,
+    }
+
+
+def _bounds(traded: list[date], filters: Filters, first: date, last: date) -> dict[str, date]:
+    """The page's own period may begin or end within its first or last day."""
+    start = {} if filters.start and traded[0] == first else {"start": traded[0]}
+    return start | ({} if filters.end and traded[-1] == last else {"end": traded[-1]})

@@ -1,0 +1,103 @@
+"""What Plotly draws, and the same as a table. No user's text goes in: static/js/charts.js adds the look."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from django.utils.timezone import localtime
+
+from memory.amounts import money
+from memory.models import Trade
+from memory.pages.performance.receipts import Receipts
+from memory.performance import metrics
+from memory.performance.cache import moment_of
+from memory.performance.metrics import Floats
+from memory.performance.results import Results
+
+MOST_POINTS = 1000
+MOST_ROWS = 60
+R_STEP = 0.5
+R_EDGE = 6
+WINDOW = 20
+
+
+@dataclass(frozen=True)
+class Chart:
+    data: dict[str, Any]
+    headings: tuple[str, str]
+    rows: list[tuple[str, str, str]]  # a label, a value and an address
+    is_thinned: bool = False
+
+
+def amount(value: float, unit: str) -> str:
+    if unit in ("%", "R"):
+        return f"{value:+,.2f}{unit}" if round(value, 2) else f"0.00{unit}"
+    return f"{money(value, signed=True)} {unit}"
+
+
+def closed_at(results: Results, position: int) -> datetime:
+    return localtime(moment_of(results.trades.columns.arrays["at"][results.trades.rows[position]]))
+
+
+def equity(results: Results) -> Chart:
+    return _curve(results, np.cumsum(results.values), results.unit, "accent", _to_trade(results))
+
+
+def underwater(results: Results) -> Chart:
+    depths, unit = results.underwater
+    return _curve(results, -depths, unit, "loss", _to_trade(results))
+
+
+def rolling_expectancy(results: Results, receipts: Receipts) -> Chart | None:
+    if len(results.values) < WINDOW:
+        return None
+    means = metrics.rolling_mean(results.values, WINDOW)
+    return _curve(
+        results, means, results.unit, "accent", lambda at: receipts.between(results.trades, at - WINDOW + 1, at)
+    )
+
+
+def r_histogram(results: Results, receipts: Receipts) -> Chart | None:
+    known = results.trades["r"][np.isfinite(results.trades["r"])]
+    if not len(known):
+        return None
+    # Bars are centred on multiples of the step, so that stops at -1R stand in one bar. The outer two take the tails.
+    edges = np.arange(-R_EDGE + R_STEP / 2, R_EDGE, R_STEP)
+    counts = np.bincount(edges.searchsorted(known, "right"))
+    bounds, bars = [None, *edges.tolist(), None], np.flatnonzero(counts).tolist()
+    texts = [_r_range(bounds[bar], bounds[bar + 1]) for bar in bars]
+    links = [receipts.url(r_from=bounds[bar], r_under=bounds[bar + 1]) for bar in bars]
+    data = {"kind": "r", "x": [bar * R_STEP - R_EDGE for bar in bars], "y": counts[bars].tolist(), "step": R_STEP}
+    rows = list(zip(texts, (f"{count:,}" for count in counts[bars]), links, strict=True))
+    return Chart(data | {"text": texts, "links": links}, ("Result", "Trades"), rows)
+
+
+def _r_range(low: float | None, high: float | None) -> str:
+    return f"under {high:+}R" if low is None else f"{low:+}R or more" if high is None else f"{low:+}R to {high:+}R"
+
+
+def _to_trade(results: Results) -> Callable[[int], str]:
+    keys, account = results.trades.columns.arrays["key"], results.report.selection.account
+    return lambda position: Trade.url_of("trades", account, keys[results.trades.rows[position]])
+
+
+def _curve(results: Results, values: Floats, unit: str, colour: str, link: Callable[[int], str]) -> Chart:
+    """`values` belong to the last so many trades."""
+    skipped = len(results.values) - len(values)
+
+    def points(most: int) -> list[tuple[str, float, str]]:
+        return [
+            (f"{closed_at(results, at + skipped):%Y-%m-%d %H:%M:%S}", round(float(values[at]), 8), link(at + skipped))
+            for at in metrics.thinned(values, most).tolist()
+        ]
+
+    drawn = points(MOST_POINTS)
+    if not skipped:
+        drawn.insert(0, (drawn[0][0], 0.0, ""))  # so that a first loss shows as one
+    times, heights, links = zip(*drawn, strict=True)
+    data = {"kind": "curve", "colour": colour, "x": times, "y": heights, "links": links}
+    data |= {"text": [amount(height, unit) for height in heights], "suffix": unit if unit in ("%", "R") else ""}
+    rows = [(time[:16], amount(height, unit), url) for time, height, url in points(MOST_ROWS)]
+    return Chart(data, ("Closed", "Value"), rows, len(rows) < len(values))

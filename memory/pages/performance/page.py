@@ -1,0 +1,75 @@
+"""Performance: what did I make after costs, and where do I lose?"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import StringConstraints
+
+from memory.inputs import fields
+from memory.journal.selection import Filters, Selection
+from memory.pages.filtering import FilteredPage
+from memory.pages.performance import charts, tables
+from memory.pages.performance.calendar import calendar_of
+from memory.pages.performance.excursions import excursions
+from memory.pages.performance.receipts import Receipts
+from memory.pages.performance.tiles import tiles
+from memory.performance.report import Report
+from memory.performance.results import Results
+
+MOST_MOVEMENTS = 10
+
+
+class PerformanceFilters(Filters):
+    unit: Annotated[Literal["money", "r"], fields.any_case()] = "money"
+    month: Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d$")] | None = None
+
+
+class PerformancePage(FilteredPage):
+    name = "performance"
+    schema = PerformanceFilters
+    dropdowns = ("symbol", "strategy", "session", "direction", "origin", "mode", "unit")
+
+    def content(self) -> dict[str, Any]:
+        filters = PerformanceFilters.parse(self.request.GET.dict())
+        selection = Selection.pinned_now(self.account, filters)
+        report = Report(selection)
+        results = Results(report, in_r=filters.unit == "r")
+        asked = {name: value for name, value in self.request.GET.items() if name in Filters.model_fields}
+        every = Receipts({"account": self.account.name, **asked})
+        every = every.having(currency=report.currency) if len(report.realized.net) > 1 else every
+        priced = every.having(status="closed", priced="yes" if report.unpriced else None)
+        measured = priced.having(with_r="yes") if results.in_r else priced
+        cash = selection.cash().filter(currency=report.currency, **selection.period).order_by("-at")
+        context = self.scope(selection) | {
+            "report": report,
+            "results": results,
+            "tiles": tiles(results, every, priced, measured),
+            "with_r": len(Results(report, in_r=True).trades),
+            "links": {
+                "every": every.url(),
+                "measured": measured.url(),
+                "unpriced": every.url(priced="no", status="closed"),
+                "without_r": priced.url(with_r="no"),
+            },
+            "cash": list(cash[:MOST_MOVEMENTS]),
+            "cash_count": cash.count(),
+        }
+        return context | _drawn(results, measured, filters.month) if results.trades else context
+
+
+def _drawn(results: Results, receipts: Receipts, month: str | None) -> dict[str, Any]:
+    drawn = {
+        "equity": charts.equity(results),
+        "drawdown": charts.underwater(results),
+        "r": charts.r_histogram(results, receipts),
+        "rolling": charts.rolling_expectancy(results, receipts),
+    }
+    moves = excursions(results)
+    return {
+        "charts": drawn,
+        "chart_data": {name: chart.data for name, chart in drawn.items() if chart} | {"excursions": moves["data"]},
+        "window": charts.WINDOW,
+        "excursions": moves,
+        "calendar": calendar_of(results, receipts, month),
+        "drawdowns": tables.drawdowns(results, receipts),
+        "breakdowns": tables.breakdowns(results, receipts),
+    }

@@ -1,0 +1,81 @@
+"""One account over one period, on a page that is made to be printed."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from audit import clock
+from memory.journal.selection import ALL, Filters, Selection
+from memory.models import Breach, Trade
+from memory.pages.audit import exposure, loosened_limits
+from memory.pages.base import Page
+from memory.pages.evidence import integrity_of
+from memory.pages.notes import with_trades
+from memory.pages.performance import tables
+from memory.pages.performance.receipts import Receipts
+from memory.pages.periods import usual_periods
+from memory.performance import totals
+from memory.performance.reconciliation import Books
+from memory.performance.report import Report
+from memory.performance.results import Results
+from memory.words import Domain
+
+MOST_ROWS = 200
+
+
+class RiskReportPage(Page):
+    name = "risk_report"
+    tab = "audit"
+
+    def content(self) -> dict[str, Any]:
+        asked = {name: self.request.GET.get(name) for name in ("start", "end", "mode", "currency", "as_of")}
+        selection = Selection.pinned_now(self.account, Filters.parse(asked | {"domain": ALL}))
+        report, books = Report(selection), Books(self.account, self.account.last_index, selection.filters.mode)
+        every = Receipts({"account": self.account.name, "domain": ALL, **asked})
+        closed, results = every.having(status="closed", priced="yes", currency=report.currency), Results(report)
+        trades, period = selection.trades(), selection.period
+        verdicts = books.of_mode(Breach).filter(voided=False, **period).order_by("at", "index", "key")
+
+        def listed(title: str, table: str, rows: QuerySet[Any], url: str) -> dict[str, Any]:
+            some = list(rows[:MOST_ROWS])
+            shown = with_trades(self.account, some) if rows.model is Breach else some
+            return {"title": title, "table": table, "rows": shown, "count": rows.count(), "url": url}
+
+        def of(rows: QuerySet[Trade]) -> QuerySet[Trade]:
+            return rows.order_by("at", "key").prefetch_related("account")
+
+        start, end = period.get("at__gte"), period.get("at__lte")
+        loosened = [
+            edit
+            for edit in loosened_limits(self.account)
+            if (not start or edit[0].changed_at >= start) and (not end or edit[0].changed_at <= end)
+        ]
+        return {
+            "filters": selection.filters,
+            "mode": books.mode,
+            "made_at": clock.now(),
+            "periods": usual_periods(),
+            "report": report,
+            "results": results,
+            "every": every.url(),
+            "parts": [
+                *(
+                    (name, totals.subtotal(trades.filter(domain=one)), every.url(domain=one))
+                    for one, name in Domain.choices
+                ),
+                ("Of these, over a limit", totals.subtotal(trades.filter(breached=True)), every.url(breached="yes")),
+                ("Of these, attested as manual", report.attested, every.url(attested="yes")),
+                ("Voided, and not counted", report.voided, every.url(voided="yes")),
+            ],
+            "agents": tables.breakdown("agent", "agent", results.by_label("agent"), closed) if results.trades else None,
+            "integrity": integrity_of(self.account),
+            "exposure": exposure(books),
+            "lists": [
+                listed("Breaches", "verdicts", verdicts.filter(refused=False), every.url(breached="yes")),
+                listed("Refusals", "verdicts", verdicts.filter(refused=True), every.url(status="refused")),
+                {"title": "Loosened limits", "table": "loosened", "rows": loosened, "count": len(loosened)},
+                listed(
+                    "Quarantine", "trades", of(trades.filter(domain=Domain.QUARANTINE)), every.url(domain="quarantine")
+                ),
+            ],
+        }

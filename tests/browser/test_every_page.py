@@ -1,0 +1,53 @@
+"""Each kind of page, with the demo's data in it."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+pytestmark = pytest.mark.browser
+
+FIXED = [
+    *("/activity/", "/learned/", "/learned/recall/?symbol=XAUUSD&market_context=breakout", "/learned/reports/"),
+    *("/learned/adjustments/", "/learned/cases/", "/notes/", "/performance/", "/audit/", "/audit/overview/"),
+    *("/audit/overview/?q=midpoint", "/audit/period/", "/activity/?account=default", "/activity/?as_of=2020-01-01"),
+]
+FOUND = {
+    "/activity/?framework=Range+break": "a[href^='/trades/']",
+    "/audit/": "a[href^='/events/']",
+    "/learned/reports/": "a[href^='/reports/']",
+    "/learned/": "a[href^='/learned/patterns/']",
+}
+
+
+def violations(page):
+    found = Axe().run(page).response["violations"]
+    return [
+        f"{page.url}: {one['id']} at {one['nodes'][0]['target']}: {one['nodes'][0]['failureSummary']}"
+        for one in found
+        if one["impact"] in ("serious", "critical")
+    ]
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1440, "light"), (390, "dark")])
+def test_every_page_fits_and_is_accessible(visit, width, scheme):
+    page = visit("/activity/", viewport={"width": width, "height": 800}, color_scheme=scheme)
+    paths, faults = [*FIXED], []
+    for path in paths:
+        page.goto(path)
+        faults += violations(page)
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append(f"{path} is too wide")
+        if path in FOUND:
+            paths.append(page.locator(FOUND[path]).first.get_attribute("href"))
+        if path == FIXED[0]:
+            paths.append(next(iter(FOUND)))
+    assert "\n".join(faults) == ""
+
+
+def test_signing_in_and_memory_settings_are_accessible(visit):
+    page = visit("/notes/")
+    page.get_by_role("link", name="Edit").first.click()
+    faults = violations(page) + violations(visit("/activity/", storage_state=None))
+    for path in ("/admin/", "/admin/memory/import/add/", "/admin/memory/note/add/"):
+        page.goto(path)
+        faults += violations(page)
+    assert "\n".join(faults) == ""
