@@ -58,11 +58,15 @@ def kept(name: str) -> list[Kept]:
 def keep(name: str, epoch: int, checkpoint: Checkpoint) -> None:
     folder = _folder(name)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=folder, prefix=".", delete=False) as draft:
-        draft.write(checkpoint.note.encode())
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(folder / f"{epoch:03}-{checkpoint.size:012}.checkpoint")
+    handle, draft = tempfile.mkstemp(dir=folder, prefix=".")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(checkpoint.note.encode())
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(folder / f"{epoch:03}-{checkpoint.size:012}.checkpoint")
+    finally:
+        Path(draft).unlink(missing_ok=True)  # a full disk would leave one for each attempt
     # Each was shown to be a prefix of the next, so of the older ones a day's last says all that the others do.
     older = [one for one in kept(name) if one.epoch == epoch][:-NEWEST_KEPT][-2:]
     if len(older) == 2 and older[0].written_at.date() == older[1].written_at.date():

@@ -41,6 +41,15 @@ class TooLarge(Problem):
     code = "too_large"
 
 
+class TooFast(Problem):
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, message: str, *, field: str | None = None, code: str | None = None, wait: int = 1) -> None:
+        super().__init__(message, field=field, code=code)
+        self.wait = wait  # seconds
+
+
 class Busy(Problem):
     status = 503
     code = "busy"

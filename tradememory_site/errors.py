@@ -1,13 +1,24 @@
 """Errors that no view answered: a page for people, and the API's shape for programs."""
 
+import logging
+import sys
+
 from django.core.exceptions import BadRequest, DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from memory.operations.errors import error_body
+from memory.errors import Busy
+from memory.operations.errors import RETRY_SECONDS, error_body, is_outage
+
+logger = logging.getLogger(__name__)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # A session that could not be saved comes as a bad request, whatever stopped it.
+    cause: BaseException | None = exception
+    while cause := cause and cause.__context__:
+        if isinstance(cause, Exception) and is_outage(cause):
+            return _unavailable(request, cause)
     message = str(exception) if isinstance(exception, BadRequest) else "The request could not be read."
     if isinstance(exception, DisallowedHost):
         message = "This host name is not allowed. Add it to TRADEMEMORY_ALLOWED_HOSTS."
@@ -28,7 +39,19 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception, from a view or from any middleware."""
+    error = sys.exception()
+    if isinstance(error, Busy) or (isinstance(error, Exception) and is_outage(error)):
+        return _unavailable(request, error)
     return _error(request, 500, "server_error", "Something went wrong", "The server's log has the details.")
+
+
+def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    logger.error("Storage is unavailable: %s", error)
+    message = "The database is busy, full or restarting. What was already recorded is safe. Try again in a few seconds."
+    response = _error(request, 503, "unavailable", "Back in a moment", message)
+    response["Retry-After"] = RETRY_SECONDS
+    return response
 
 
 def _error(request: HttpRequest, status: int, code: str, title: str, message: str) -> HttpResponse:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ ALLOWED_HOSTS = LOOPBACK_HOSTS + os.environ.get("TRADEMEMORY_ALLOWED_HOSTS", "")
 BEHIND_PROXY = os.environ.get("TRADEMEMORY_BEHIND_PROXY", "").lower() in ("1", "true", "yes")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BEHIND_PROXY
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY else None
+SECURE_SSL_REDIRECT = BEHIND_PROXY
+SECURE_REDIRECT_EXEMPT = [r"^health$"]  # a load balancer asks the server directly
+SECURE_HSTS_SECONDS = 365 * 86_400 * BEHIND_PROXY
+# HSTS for subdomains, and preloading, bind other hosts than ours. They are for the domain's owner to choose.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # (account, agent) for API calls without a token. Only `serve --trust-local` sets it.
 TRUST_LOCAL: tuple[str, str] | None = None
@@ -60,6 +66,9 @@ def _role_memory_mode() -> str:
     return "shadow"
 
 
+RATE_LIMIT = _positive("TRADEMEMORY_RATE_LIMIT", 2000, 10**9)
+RATE_BURST = max(1, _positive("TRADEMEMORY_RATE_BURST", min(10 * RATE_LIMIT, 10**9), 10**9))
+LOCK_SECONDS = _positive("TRADEMEMORY_LOCK_SECONDS", 30, 86_400)
 CHECKPOINT_SECONDS = _positive("TRADEMEMORY_CHECKPOINT_SECONDS", 20, 3600)
 VERIFY_SECONDS = _positive("TRADEMEMORY_VERIFY_SECONDS", 3600, 31 * 86_400)
 ROLE_MEMORY_MODE = _role_memory_mode()
@@ -95,16 +104,19 @@ def _database() -> dict[str, Any]:
             "OPTIONS": {
                 # Taking the write lock first means that a transaction never fails halfway for want of it.
                 "transaction_mode": "IMMEDIATE",
-                "timeout": 30,
+                "timeout": LOCK_SECONDS,
                 "init_command": "PRAGMA synchronous=FULL",
             },
         }
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
     try:
-        return dict(dj_database_url.parse(url, conn_health_checks=True))
+        database: dict[str, Any] = dict(dj_database_url.parse(url, conn_health_checks=True))
     except ValueError:
         raise ImproperlyConfigured("DATABASE_URL cannot be read. Percent-encode its password.") from None
+    # By itself PostgreSQL waits for ever, and so would each of the server's threads. The URL's own values win.
+    patience = {"connect_timeout": 10, "options": f"-c lock_timeout={ceil(LOCK_SECONDS * 1000)}"}
+    return database | {"OPTIONS": patience | database.get("OPTIONS", {})}
 
 
 DATABASES = {"default": _database() | {"CONN_MAX_AGE": None}}
@@ -202,6 +214,13 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "filters": {
+        # An outage gets one line where it is answered, and no traceback for each request.
+        "no_outage": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: getattr(record, "status_code", None) != 503,
+        }
+    },
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
         "none": {"class": "logging.NullHandler"},
@@ -209,7 +228,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # A refused request is the caller's news. Only our own failures belong in the log.
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["no_outage"]},
         "django.security.DisallowedHost": {"handlers": ["none"], "propagate": False},
     },
 }

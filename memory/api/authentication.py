@@ -17,6 +17,7 @@ from memory.accounts.accounts import account_named
 from memory.accounts.tokens import Caller, caller_with
 from memory.errors import Forbidden
 from memory.facts.actor import TRUSTED_LOCAL, Actor
+from memory.operations import rates
 from memory.words import TokenKind
 
 # A browser or a proxy adds one of these, and either could be acting for a stranger.
@@ -34,6 +35,7 @@ class BearerToken(BaseAuthentication):
             caller = _local_caller(request, *settings.TRUST_LOCAL)
         else:
             return None
+        rates.spend(caller)
         if caller.account.settings.archived:
             raise Forbidden("This token's account is archived.", code="archived")
         return AnonymousUser(), caller

@@ -17,6 +17,9 @@ from memory.operations.base import Call, Operation
 from memory.operations.errors import ErrorReply
 from memory.operations.replies import RefusalReply
 
+ANY_ROUTES_ERRORS = [400, 401, 403, 429, 503]
+RETRY_AFTER = OpenApiParameter("Retry-After", int, "header", description="Seconds to wait.", response=[429, 503])
+
 
 class AlwaysJson(BaseContentNegotiation):
     def select_parser(self, request: HttpRequest, parsers: Any) -> Any:
@@ -81,7 +84,7 @@ def reply(body: BaseModel) -> Response:
 def _documented(route: str, operation: Operation, method: str, query: bool) -> Any:
     """Describe a route in the OpenAPI schema with the same models that check its input and make its reply."""
     has_body = method == "post"
-    errors = [400, 401, 403, 404] + [413] * has_body + [409, 503] * bool(operation.right)
+    errors = sorted([*ANY_ROUTES_ERRORS, 404] + [413] * has_body + [409] * bool(operation.right))
     responses = {200: operation.replies} | dict.fromkeys(errors, ErrorReply)
     parameters = [] if has_body and not query else parameters_of(operation.schema)
     parameters = [one for one in parameters if f":{one.name}>" not in route]
@@ -93,7 +96,7 @@ def _documented(route: str, operation: Operation, method: str, query: bool) -> A
         description=operation.description,
         request=operation.schema if has_body else None,
         responses=responses | ({422: operation.refusal} if operation.refusal else {}),
-        parameters=parameters,
+        parameters=[*parameters, RETRY_AFTER],
     )
 
 

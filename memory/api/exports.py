@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
 from memory.accounts.tokens import Caller
-from memory.api.endpoint import Endpoint, parameters_of
+from memory.api.endpoint import ANY_ROUTES_ERRORS, RETRY_AFTER, Endpoint, parameters_of
 from memory.operations.audit import AuditRecord
 from memory.operations.errors import ErrorReply
 from memory.operations.exports import TYPES, ExportQuery, export
@@ -16,8 +16,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def _documented(name: str, *kinds: str) -> Callable[[F], F]:
     replies = {(200, TYPES[kind].partition(";")[0]): str if kind == "csv" else AuditRecord for kind in kinds}
-    errors = dict.fromkeys([400, 401, 403, 503], ErrorReply)
-    return extend_schema(operation_id=name, parameters=parameters_of(ExportQuery), responses={**replies, **errors})
+    errors = dict.fromkeys(ANY_ROUTES_ERRORS, ErrorReply)
+    parameters = [*parameters_of(ExportQuery), RETRY_AFTER]
+    return extend_schema(operation_id=name, parameters=parameters, responses={**replies, **errors})
 
 
 class Export(Endpoint):

@@ -1,6 +1,7 @@
 """What every command does first, so that nobody has to set up or upgrade by hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -20,9 +21,11 @@ from memory.words import Role
 
 Say = Callable[[str], None]
 
+_PREPARING = 0x746D656D  # names our advisory lock
+
 
 def prepare(say: Say) -> None:
-    with FileLock(settings.HOME / "prepare.lock"):
+    with FileLock(settings.HOME / "prepare.lock"), _alone_in_the_database():
         if connection.vendor == "sqlite" and "mode=memory" not in str(connection.settings_dict["NAME"]):
             _open_sqlite()
         _migrate(say)
@@ -32,6 +35,22 @@ def prepare(say: Say) -> None:
                 raise newer_release()
             say(f"Rebuilding {account} from its ledger for this release.")
             rebuild(account)
+
+
+@contextmanager
+def _alone_in_the_database() -> Iterator[None]:
+    """Servers that share PostgreSQL may each have a home, and then the file lock does not keep them apart."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL lock_timeout = 0")  # another's upgrade takes as long as it takes
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_PREPARING])
+    try:
+        yield
+    finally:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_PREPARING])
 
 
 def create_defaults() -> None:

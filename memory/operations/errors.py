@@ -1,5 +1,6 @@
 """The one shape of an error."""
 
+import errno
 import logging
 from typing import Any
 
@@ -9,6 +10,10 @@ from pydantic import BaseModel
 from memory.errors import Problem
 
 logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 5
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class ErrorDetail(BaseModel):
@@ -31,7 +36,13 @@ def explained(error: Exception) -> tuple[int, dict[str, Any]] | None:
     """The status and the body for a failure that is no fault of ours."""
     if isinstance(error, Problem):
         return error.status, error_body(error.code, error.message, error.field)
-    if isinstance(error, OperationalError | InterfaceError):
-        logger.error("The database is unavailable: %s", error)
-        return 503, error_body("unavailable", "The database is busy or unavailable. Send the request again.")
+    if is_outage(error):
+        logger.error("Storage is unavailable: %s", error)
+        return 503, error_body("unavailable", "The database is busy, full or unavailable. Send the request again.")
     return None
+
+
+def is_outage(error: BaseException | None) -> bool:
+    """A locked or lost database, or a full disk: the same request may work later."""
+    is_full = isinstance(error, OSError) and error.errno in _NO_ROOM
+    return is_full or isinstance(error, OperationalError | InterfaceError)

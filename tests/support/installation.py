@@ -24,15 +24,15 @@ class Installation:
 
     def __enter__(self):
         if self.cluster:
-            self._in_cluster(f"CREATE DATABASE {self.database}")
+            self.in_cluster(f"CREATE DATABASE {self.database}")
             self.environment["DATABASE_URL"] = urlsplit(self.cluster)._replace(path=f"/{self.database}").geturl()
         return self
 
     def __exit__(self, *error):
         if self.cluster:
-            self._in_cluster(f"DROP DATABASE {self.database} WITH (FORCE)")
+            self.in_cluster(f"DROP DATABASE {self.database} WITH (FORCE)")
 
-    def _in_cluster(self, statement):
+    def in_cluster(self, statement):
         import psycopg
 
         with psycopg.connect(self.cluster, autocommit=True) as connection:
@@ -74,9 +74,14 @@ class Server:
 
     def call(self, path, body=None, token=None, headers=None):
         """The status and the JSON of a GET, or with a body a POST. An iterator is sent in chunks."""
+        status, _, content = self.send(path, body, token, headers)
+        return status, json.loads(content)
+
+    def send(self, path, body=None, token=None, headers=None):
+        """The status, the headers and the bytes."""
         headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT)) as connection:
             data = json.dumps(body) if isinstance(body, dict) else body
             connection.request("GET" if body is None else "POST", path, data, headers)
             response = connection.getresponse()
-            return response.status, json.loads(response.read())
+            return response.status, response.headers, response.read()

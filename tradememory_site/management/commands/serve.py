@@ -41,7 +41,7 @@ class Command(AccountCommand):
                 raise Invalid("--trust-local needs a loopback --host, and TRADEMEMORY_BEHIND_PROXY unset.")
             overrides["TRUST_LOCAL"] = (self.account.name, NewToken.parse({"agent": trust_local}).agent)
         if not bound.is_loopback:
-            self.warn("This serves plain HTTP to other machines. docs/settings.md says how to put TLS in front.")
+            self.warn("This serves plain HTTP to other machines. docs/deployment.md says how to put TLS in front.")
         if demo:
             ensure_demo(self.actor, self.warn)
 
