@@ -3,6 +3,7 @@ from typing import Any, TypeVar, cast
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
+from pydantic import RootModel
 from rest_framework.request import Request
 
 from memory.accounts.tokens import Caller
@@ -14,8 +15,15 @@ from memory.operations.exports import TYPES, ExportQuery, export
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+class AuditRecords(RootModel[list[AuditRecord]]):
+    pass
+
+
+_SHAPES = {"json": AuditRecords, "jsonl": AuditRecord, "csv": str}
+
+
 def _documented(name: str, *kinds: str) -> Callable[[F], F]:
-    replies = {(200, TYPES[kind].partition(";")[0]): str if kind == "csv" else AuditRecord for kind in kinds}
+    replies = {(200, TYPES[kind].partition(";")[0]): _SHAPES[kind] for kind in kinds}
     errors = dict.fromkeys(ANY_ROUTES_ERRORS, ErrorReply)
     parameters = [*parameters_of(ExportQuery), RETRY_AFTER]
     return extend_schema(operation_id=name, parameters=parameters, responses={**replies, **errors})
