@@ -8,38 +8,55 @@ from memory.errors import Invalid, quoted
 from memory.importers.reading.finding import Names, find_table
 from memory.importers.reading.rows import Row
 from memory.importers.reading.tables import Options, Table, heading_of
+from memory.importers.reading.times import is_day, looks_like_date
+from memory.importers.reading.units import currencies_in, other_unit
 
 _HEADINGS = {
     "id": "id tradeid fillid executionid execid ticket",
     "symbol": "symbol ticker instrument pair market asset contract",
     "side": "side direction action type buysell longshort bs",
-    "quantity": "quantity qty size volume lots lotsize shares units contracts amount positionsize filledqty",
+    "quantity": "quantity qty size volume lots lotsize shares units contracts amount positionsize",
+    "filled": "filled filledqty filledquantity filledsize filledamount qtyfilled quantityfilled executed executedqty",
+    "status": "status state orderstatus",
     "date": "date tradedate opendate entrydate datum fecha",
     "time": "time timestamp datetime opentime entrytime openedat opened executiontime filltime executedat zeit hora",
     "price": "price entry entryprice openprice fillprice avgprice averageprice executionprice preis precio prix",
     "close_date": "closedate exitdate",
     "close_time": "closetime exittime closedat closed exittimestamp",
     "close_price": "exit exitprice closeprice",
-    "net": "net netpnl netpl netprofit",
-    "gross": "gross grosspnl grosspl grossprofit",
+    "net": "net netpnl netpl netprofit pnlnet plnet profitnet",
+    "gross": "gross grosspnl grosspl grossprofit pnlgross plgross profitgross",
     "pnl": "pnl pl profit profitloss realizedpnl realizedpl realisedpnl",
     "fee": "fee fees",
     "commission": "commission commissions comm",
     "fee_currency": "feecurrency feecoin feeasset commissionasset",
     "funding": "funding",
     "swap": "swap",
+    "funding_paid": "fundingpaid swappaid",
+    "funding_received": "fundingreceived swapreceived",
     "currency": "currency ccy",
     "multiplier": "multiplier pointvalue",
     "strategy": "strategy setup",
     "session": "session",
     "stop": "stop initialstop",
     "target": "target",
-    "r": "r rmultiple",
+    "r": "r rmultiple pnlr plr profitr",
     "reasoning": "notes note reasoning reason comment",
     "magic": "magic magicnumber",
 }
 FIELDS = tuple(_HEADINGS)
-COSTS = ("fee", "commission", "funding", "swap")
+FEES, FUNDING = ("fee", "commission"), ("funding", "swap", "funding_paid", "funding_received")
+RESULTS, PRICES = ("net", "gross", "pnl"), ("price", "close_price")
+# What --map takes besides headings.
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+SETTINGS = {
+    "decimal": ("point|comma", "point or comma"),
+    "clock": (r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?", "a time such as 16:00"),
+}
+_IN_MONEY = {
+    word for name in (*FEES, *FUNDING, *RESULTS, *PRICES, "stop", "target") for word in _HEADINGS[name].split()
+}
+_SIZES = {word for name in ("quantity", "filled") for word in _HEADINGS[name].split()}
 # The names that the API and the reports use.
 _OTHER_NAMES = {
     **dict.fromkeys(["open_time", "entry_time", "opened_at", "timestamp"], "time"),
@@ -57,36 +74,82 @@ def parse_map(pairs: list[str]) -> dict[str, str]:
     for pair in (one for text in pairs for one in re.split(r"[,\n](?=\s*\w+\s*=)", text) if one.strip()):
         name, equals, heading = (part.strip() for part in pair.partition("="))
         name = _OTHER_NAMES.get(name.lower(), name.lower())
-        if not equals or name not in (*FIELDS, "ignore"):
+        if not equals or name not in (*FIELDS, *SETTINGS, "ignore"):
             raise ValueError(
-                f"must be FIELD=HEADING, not {quoted(pair)}. The fields are {', '.join(FIELDS)} and ignore"
+                f"must be FIELD=HEADING, not {quoted(pair)}. "
+                f"The fields are {', '.join([*FIELDS, *SETTINGS])} and ignore"
             )
+        if name in SETTINGS and not re.fullmatch(SETTINGS[name][0], heading.lower()):
+            raise ValueError(f"must give {name} as {SETTINGS[name][1]}, not {quoted(heading)}")
         columns[f"ignore {heading}" if name == "ignore" else name] = heading
     return columns
 
 
 def _is_enough(found: set[str]) -> bool:
     return (
-        "price" in found and bool(found & {"time", "date"}) and bool(found & {"quantity", "close_price", "close_time"})
+        "price" in found
+        and bool(found & {"time", "date"})
+        and bool(found & {"quantity", "filled", "close_price", "close_time"})
     )
 
 
+def _in_full(text: str) -> str:
+    return heading_of(
+        re.sub(r"[()\[\]\s_]", "", text.replace("$", "dollar").replace("€", "euro").replace("£", "pound"))
+    )
+
+
+def _with_its_unit(text: str) -> str:
+    """Profit (pips) is no profit, and Size (USD) no size."""
+    heading = heading_of(text)
+    if heading in _IN_MONEY:
+        return heading + other_unit(text)
+    is_value = set(currencies_in(text)) - {"BTC", "ETH", "BNB"} or other_unit(text) in ("pct", "notional")
+    return _in_full(text) if heading in _SIZES and is_value else heading
+
+
 def find_columns(rows: list[Row], options: Options) -> Table | None:
-    mapped = {name: [heading_of(heading)] for name, heading in options.columns.items()}
+    mapped = {name: [_in_full(heading)] for name, heading in options.columns.items()}
     taken = {heading for (heading,) in mapped.values()}
     usual: Names = {name: [one for one in words.split() if one not in taken] for name, words in _HEADINGS.items()}
     wanted = {name for name in mapped if options.columns[name]}
-    table = find_table(rows, usual | mapped, lambda found: found >= wanted and _is_enough(found), options)
+    if "quantity" in mapped:
+        usual["filled"] = []
+
+    def spelling(text: str) -> str:
+        return full if (full := _in_full(text)) in taken else _with_its_unit(text)
+
+    table = find_table(rows, usual | mapped, lambda found: found >= wanted and _is_enough(found), options, spelling)
     if table is None and mapped:
         raise Invalid(
             "no row has the headings that --map names, along with a time, a price and a quantity", field="map"
         )
     if table is None:
         return None
+    if "filled" in table.columns and any(looks_like_date(table.cell(row, "filled")) for row in table.section.rows):
+        del table.columns["filled"]  # it says when
+    if "filled" in table.columns:
+        # Any other size is what was ordered, or its value.
+        table.columns["quantity"], usual["quantity"] = table.columns["filled"], []
     _check_unread(table, usual | mapped)
     for day, time in (("date", "time"), ("close_date", "close_time")):
         _join(table, day, time)
     return table
+
+
+def give_times(table: Table, row: Row) -> Row:
+    """A fill needs a time, and none is made up without the user's word."""
+    if not is_day(day := table.cell(row, "time")):
+        return row
+    if (clock := table.options.clock) is None:
+        raise table.fault(row, "time", "has no time of day; give one to stand for it, as in --map clock=16:00")
+    table.warnings.append(
+        f"fills with only a date were put at {clock}, in the file's order, so their sessions, hold times and market "
+        "outcomes only reflect that choice"
+    )
+    return replace(
+        row, cells=[f"{day} {clock}" if at == table.columns["time"] else one for at, one in enumerate(row.cells)]
+    )
 
 
 def _check_unread(table: Table, names: Names) -> None:

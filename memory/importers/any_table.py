@@ -8,11 +8,12 @@ from typing import Any
 from memory import sessions
 from memory.amounts import ZERO, total
 from memory.errors import Invalid, quoted
-from memory.importers.any_columns import COSTS, find_columns
+from memory.importers.any_columns import FEES, FUNDING, PRICES, RESULTS, find_columns, give_times
 from memory.importers.reading.finding import records
 from memory.importers.reading.rows import Row
 from memory.importers.reading.tables import Options, Table
 from memory.importers.reading.times import is_day
+from memory.importers.reading.units import currencies_in
 from memory.importers.statement import Listed, Statement
 from memory.inputs import fields
 from memory.journal.facts import Details, Ticket
@@ -22,6 +23,13 @@ from memory.words import Direction, Side
 
 _BOUGHT = re.compile(r"b|bot|bought|buy\b.*|long|kauf|compra|achat|买入?|買入?")
 _SOLD = re.compile(r"s|sld|sold|sell\b.*|short|verkauf|venta|venda|vente|卖出?|賣出?")
+_EXECUTED = re.compile(
+    r"(fully |completely )?(filled|executed)|fill|completed?|done|closed|settled|success(ful)?|ok|traded|"
+)
+_NOT_EXECUTED = re.compile(
+    r".*(cancel|reject|expire|fail|declin).*|(un|not )(filled|executed)"
+    r"|pending.*|new|working|submitted|void(ed)?|deleted|replaced"
+)
 _A_CENT = Decimal("0.011")
 
 
@@ -31,10 +39,41 @@ def read(rows: list[Row], options: Options) -> Statement | None:
     is_trades = bool(table.columns.keys() & {"close_price", "close_time"})
     statement = Statement("table-of-trades" if is_trades else "table-of-fills", options.currency)
     statement.warnings += table.warnings
-    sheet = _Sheet(statement, table, list(records(table, statement)))
+    executed = []
+    for row in records(table, statement):
+        if why := _not_executed(table, row, is_trades=is_trades):
+            statement.skipped.append((row.number, why))
+        else:
+            executed.append(row if is_trades else give_times(table, row))
+    if not is_trades and any(table.optional_number(row, name) for row in executed for name in FUNDING):
+        statement.warnings.append("funding and swap are not read from a table of fills, so its P&L leaves them out")
+    sheet = _Sheet(statement, table, executed)
     for row in sheet.rows:
         (sheet.add_trade if is_trades else sheet.add_fill)(row)
     return statement
+
+
+def _not_executed(table: Table, row: Row, *, is_trades: bool) -> str:
+    status = table.word(row, "status").replace("_", " ")
+    reason = f"an order that was not filled ({quoted(status)})" if status else "an order that was not filled"
+    is_dead = _NOT_EXECUTED.fullmatch(status)
+    if "filled" in table.columns:  # an order may be cancelled after part of it was filled
+        filled = table.optional_number(row, "filled")
+        if filled is not None:
+            return "" if filled else reason
+        return reason if is_dead or status == "open" else ""
+    if "part" in status and (not is_trades or "fill" in status):
+        raise table.fault(
+            row, "status", f"is {quoted(status)}; name the size that was filled with --map filled=HEADING"
+        )
+    if not (is_dead or is_trades or _EXECUTED.fullmatch(status)):
+        raise table.fault(
+            row,
+            "status",
+            f"is {quoted(status)}, which may not be a fill; give --map filled=HEADING, "
+            "or ignore=HEADING if every row is one",
+        )
+    return reason if is_dead else ""
 
 
 class _Sheet:
@@ -49,7 +88,8 @@ class _Sheet:
             "quantity": abs(table.number(row, "quantity")),
             "price": table.number(row, "price"),
         }
-        result, fee = self._result(row), self._paid(row, "fee", "commission")
+        result, fee = self._result(row), self._paid(row, *FEES)
+        currency = self._currency(row, *PRICES, self._result_name, "currency") or self._currency(row, *FEES)
         if result is not None and fee and self._meaning is None:
             raise self._gross_or_net()
         self.statement.add_fill(
@@ -60,10 +100,10 @@ class _Sheet:
             or self.statement.made_id("ROW", table.written_time(row, "time"), *fill.values()),
             time=table.time(row, "time"),
             market=table.options.market,
-            currency=table.text(row, "currency") or None,
+            currency=currency,
             multiplier=table.optional_number(row, "multiplier"),
             fee=fee,
-            fee_currency=table.text(row, "fee_currency") or None,
+            fee_currency=table.text(row, "fee_currency") or self._currency(row, *FEES, likely=currency),
             realized_pnl=result + (fee or ZERO) if result is not None and self._meaning == "net" else result,
         )
 
@@ -75,7 +115,12 @@ class _Sheet:
         closed_at = self._moment(row, "close_time") if has_exit_time else opened_at if exit_price is not None else None
         if closed_at and closed_at < opened_at:
             raise table.fault(row, "close_time", "is before the open time")
-        fees, funding = self._paid(row, "fee", "commission"), self._paid(row, "funding", "swap")
+        fees, funding = self._paid(row, *FEES), self._paid(row, *FUNDING)
+        # A stated P&L may be in the account's currency, and the prices in the market's.
+        is_stated = self._result(row) is not None and self._currency(row, self._result_name)
+        currency = self._currency(
+            row, self._result_name, *FEES, *FUNDING, *(() if is_stated else (*PRICES, "currency"))
+        )
         content = (symbol, sign, opened_at if is_dated else table.written_time(row, "time"), entry)
         named = table.cell(row, "id") != "" and f"ROW-{table.checked(row, 'id', fields.VenueId)}"
         texts = {name: table.text(row, name) for name in ("strategy", "reasoning")}
@@ -84,7 +129,7 @@ class _Sheet:
             symbol=symbol,
             direction=Direction.LONG if sign > 0 else Direction.SHORT,
             market=table.options.market or "",
-            currency=table.checked(row, "currency", fields.Currency, table.options.currency),
+            currency=currency or table.options.currency,
             quantity=abs(table.optional_number(row, "quantity") or ZERO) or None,
             entry_price=entry,
             opened_at=opened_at,
@@ -107,6 +152,39 @@ class _Sheet:
         )
         self.statement.trades.append(Listed(row.number, ticket, magic_evidence(table.text(row, "magic"))))
 
+    def _currency(self, row: Row, *names: str, likely: str | None = None) -> str | None:
+        """The one that these columns name, in their headings or in this row."""
+        table, named = self.table, list[tuple[str, tuple[str, ...]]]()
+        for name in (name for name in names if name in table.columns and table.cell(row, name) != ""):
+            if name == "currency":
+                named.append((name, (table.checked(row, name, fields.Currency),)))
+            else:
+                marks = self._in_headings[name], currencies_in(table.cell(row, name))
+                named += [(name, codes) for codes in marks if codes]
+        if not named:
+            return None
+        possible = set(named[0][1])
+        for name, codes in named:
+            if not possible & set(codes):
+                raise table.fault(
+                    row,
+                    name,
+                    f"is in {codes[0]}, beside amounts in {min(possible, key=named[0][1].index)}; "
+                    "convert it, or leave it out with --map ignore=HEADING",
+                )
+            possible &= set(codes)
+        if len(possible) == 1:
+            return possible.pop()
+        if chosen := next((one for one in (likely, table.options.currency) if one in possible), None):
+            return chosen
+        raise table.fault(
+            row, named[0][0], f"has a sign that several currencies use; give --currency, such as {named[0][1][0]}"
+        )
+
+    @cached_property
+    def _in_headings(self) -> dict[str, tuple[str, ...]]:
+        return {name: currencies_in(self.table.section.header[at]) for name, at in self.table.columns.items()}
+
     def _moment(self, row: Row, name: str) -> Any:
         return self.table.day(row, name) if is_day(self.table.cell(row, name)) else self.table.time(row, name)
 
@@ -126,19 +204,48 @@ class _Sheet:
 
     @cached_property
     def _signs(self) -> dict[str, int]:
-        """A fee is mostly paid, whichever sign a file gives it. Funding goes both ways, and is as it was credited."""
-        sums = {name: total(self.table.optional_number(row, name) for row in self.rows) for name in COSTS}
-        return {name: -1 if name in ("funding", "swap") or sums[name] < 0 else 1 for name in COSTS}
+        """What turns each column into an amount paid. A fee is mostly paid, whichever sign a file gives it."""
+        table = self.table
+        sums = {name: total(table.optional_number(row, name) for row in self.rows) for name in FEES}
+        signs = {name: -1 if sums[name] < 0 else 1 for name in FEES} | {"funding_paid": 1, "funding_received": -1}
+        unsigned = [name for name in ("funding", "swap") if any(table.optional_number(row, name) for row in self.rows)]
+        credited, charged = (signs | {"funding": sign, "swap": sign} for sign in (-1, 1))
+        if not unsigned or not table.columns.keys() & {"close_price", "close_time"}:
+            return credited
+        if len(fitting := [one for one in (credited, charged) if self._gives_net(one)]) == 1:
+            return fitting[0]
+        # Negative fees show that the file writes everything as it was credited.
+        if total(sums.values()) >= 0:
+            table.warnings += [
+                f"a positive {quoted(table.section.header[table.columns[name]])} was taken as received, and a negative "
+                "one as paid. Give --map funding_paid=HEADING if it is a cost, or funding_received=HEADING to confirm"
+                for name in unsigned
+            ]
+        return credited
+
+    def _gives_net(self, signs: dict[str, int]) -> bool:
+        """Whether costs with these signs lead from the gross to the stated net, in every row that can show it."""
+        table, gaps = self.table, []
+        for row in self.rows:
+            gross = table.optional_number(row, "gross")
+            gross = self._by_price(row) if gross is None else gross
+            net = table.optional_number(row, "net" if "net" in table.columns else "pnl")
+            if gross is not None and net is not None:
+                costs = total((table.optional_number(row, name) or ZERO) * sign for name, sign in signs.items())
+                gaps.append(abs(gross - costs - net))
+        return bool(gaps) and max(gaps) < _A_CENT
 
     def _paid(self, row: Row, *names: str) -> Decimal | None:
         amounts = {name: self.table.optional_number(row, name) for name in names}
         known = [amount * self._signs[name] for name, amount in amounts.items() if amount is not None]
         return total(known) if known else None
 
+    @cached_property
+    def _result_name(self) -> str:
+        return next((name for name in RESULTS if name in self.table.columns), "pnl")
+
     def _result(self, row: Row) -> Decimal | None:
-        return self.table.optional_number(
-            row, next((name for name in ("net", "gross") if name in self.table.columns), "pnl")
-        )
+        return self.table.optional_number(row, self._result_name)
 
     def _by_price(self, row: Row) -> Decimal | None:
         table, symbol = self.table, self.table.symbol(row)
@@ -166,10 +273,7 @@ class _Sheet:
         """Whether its P&L is gross or net: as its heading says, or else as the prices show."""
         meanings: list[str] = [name for name in ("net", "gross") if name in self.table.columns]
         for row in [] if meanings else self.rows:
-            costs, result = (
-                total([self._paid(row, "fee", "commission"), self._paid(row, "funding", "swap")]),
-                self._result(row),
-            )
+            costs, result = (total([self._paid(row, *FEES, *FUNDING)]), self._result(row))
             if abs(costs) > 2 * _A_CENT and result is not None and (gross := self._by_price(row)) is not None:
                 meanings.append(
                     "gross" if abs(result - gross) < _A_CENT else "net" if abs(result + costs - gross) < _A_CENT else ""

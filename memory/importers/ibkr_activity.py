@@ -25,11 +25,16 @@ _NAMES: Names = {
 
 def read(rows: list[Row], options: Options) -> Statement | None:
     statement, closes, tables = Statement("ibkr-activity", ""), set[int](), list[Table]()
+    latest: dict[str, Table] = {}
     for row in rows:
-        if str(row[1]).lower() == "header":
+        name, part = (" ".join(str(row[at]).casefold().split()) for at in (0, 1))
+        if part == "header":
             tables.append(Table(section := Section(row), section.columns(_NAMES), options, statement.warnings))
-        elif tables and row[0] == tables[-1].section.header[0]:
-            tables[-1].section.rows.append(row)
+            latest[name] = tables[-1]
+        elif name in latest and part in ("data", "subtotal", "total", "notes"):
+            latest[name].section.rows.append(row)
+        else:
+            statement.skipped.append((row.number, "a row that belongs to no section's header"))
     if not any(table.columns.keys() >= {"level", "price", "quantity"} for table in tables):
         return None
     counted: dict[str, Decimal] = defaultdict(Decimal)

@@ -13,8 +13,9 @@ from memory.amounts import exactly
 from memory.errors import Invalid, Problem
 from memory.evaluation.prices.zone_check import zone_warnings
 from memory.facts.actor import Actor
-from memory.importers import formats
-from memory.importers.any_columns import parse_map
+from memory.importers import formats, repeats
+from memory.importers.any_columns import DECIMAL_MARKS, SETTINGS, parse_map
+from memory.importers.deal_overlaps import counted_once
 from memory.importers.reading.source import with_its_log
 from memory.importers.reading.tables import Options
 from memory.importers.report import ReadFile, report_of
@@ -63,7 +64,10 @@ def parse_statement(name: str, data: bytes, account: Account, options: ImportOpt
     settings = account.settings
     hints = replace(
         options.hints(options.currency or settings.currency),
-        columns=options.map,
+        columns={name: heading for name, heading in options.map.items() if name not in SETTINGS},
+        decimal_mark=DECIMAL_MARKS.get(options.map.get("decimal", "").lower()),
+        clock=options.map.get("clock"),
+        takes_map=True,
         market=options.market or settings.default_market or None,
         multipliers=settings.multipliers,
         account_zone=settings.zone,
@@ -122,10 +126,17 @@ def import_statements(
         dry_run=options.dry_run,
         advance=advance,
     ) as clerk:
-        clerk.record(trades, cash, fills)
+        warnings: list[str] = []
+        with exactly():
+            trades = counted_once(clerk, trades)
+        clerk.record(
+            trades, repeats.funding_as_recorded(clerk, cash), repeats.fills_as_recorded(clerk, fills, warnings)
+        )
+        warnings += repeats.ignored_edits(clerk)
     report = report_of(
         files, clerk.tally, currency=account.settings.currency, mode=options.mode, dry_run=options.dry_run
     )
+    report["warnings"] += warnings
     report["warnings"] += zone_warnings(account, report["import_id"]) if report["import_id"] else []
     return report
 

@@ -10,6 +10,7 @@ from memory.importers.reading import numbers
 from memory.importers.reading.rows import Row
 from memory.importers.reading.tables import Section, Table, labelled
 from memory.importers.reading.times import looks_like_date
+from memory.importers.reading.units import other_unit
 from memory.importers.statement import Listed, Statement
 from memory.journal.facts import Ticket, Transfer
 from memory.journal.origin import magic_evidence
@@ -133,6 +134,9 @@ def paid(table: Table, row: Row, *names: str) -> Decimal | None:
 
 
 def check_unread_columns(statement: Statement, table: Table) -> None:
+    for name in table.columns.keys() & {"profit", "commission", "fee", "swap"}:
+        if other_unit(heading := table.section.header[table.columns[name]]):
+            raise Invalid(f"the column {quoted(heading)} may not be money; name the columns with --map", field="map")
     unread = [table.section.header[at] for at in table.section.headings if at not in table.columns.values()]
     for heading in unread:
         if re.match("comm[is]|swap|fee|tax", str(heading).lower()):

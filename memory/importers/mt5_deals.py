@@ -2,15 +2,17 @@
 
 import hashlib
 import re
+from collections import Counter
 from decimal import Decimal
-from itertools import pairwise
 
+from memory.amounts import total
 from memory.errors import Invalid, quoted
 from memory.importers import metatrader, mt5_reports
-from memory.importers.pairing import Deal, hedged, netted
+from memory.importers.pairing import lots_of
 from memory.importers.reading.rows import Row
 from memory.importers.reading.tables import Options, Table, labelled
 from memory.importers.statement import Listed, Statement
+from memory.journal.facts import Deal
 from memory.journal.origin import Evidence, magic_evidence, program_evidence
 from memory.words import Mode
 
@@ -23,7 +25,9 @@ def read(rows: list[Row], options: Options) -> Statement | None:
         return None
     account, prefix, by_program = mt5_reports.read_account(statement, rows), "MT5", list[Evidence]()
     listed = [(table, row) for table in tables for row in table.section.rows if metatrader.is_record(table, row)]
-    deals = [_deal(table, row) for table, row in listed if table.word(row, "type") in metatrader.SIDES]
+    accounting = "netting" if "netting" in account else "hedging" if "hedg" in account else ""
+    dealt = [(table, row) for table, row in listed if table.word(row, "type") in metatrader.SIDES]
+    deals = [_deal(table, row, accounting) for table, row in dealt]
     if any(re.search(r"strategy tester|\(build \d+\)", str(row.filled[0]).lower()) for row in rows[:4]):
         prefix, by_program = _tester_run(statement, rows, deals), program_evidence("the strategy tester")
     for table, row in listed:
@@ -34,13 +38,17 @@ def read(rows: list[Row], options: Options) -> Statement | None:
         mt5_reports.note_opening_balance(statement, table, first)
     statement.states(metatrader.stated_total(rows, "Total Net Profit:"))
 
-    deals.sort(key=lambda deal: (deal.time, int(deal.id)))
-    if ids := [deal.id for deal, following in pairwise(deals) if deal.id == following.id]:
+    if ids := [name for name, count in Counter(deal.id for deal in deals).items() if count > 1]:
         raise Invalid(f"deal {ids[0]} is listed twice")
-    lots = (None if "netting" in account else hedged(deals, is_sure="hedg" in account)) or netted(deals)
-    for lot in lots:
+    row_of = {deal.id: row.number for deal, (_, row) in zip(deals, dealt, strict=True)}
+    for lot in lots_of(deals):
         evidence = by_program + [one for deal in lot.deals for one in magic_evidence(deal.magic)]
-        statement.trades.append(Listed(lot.deals[0].row, lot.ticket(prefix, statement.currency), evidence, lot.rows))
+        ticket = lot.ticket(prefix, statement.currency)
+        if by_program:  # no two runs share a deal
+            ticket = ticket.model_copy(update={"deals": None})
+        statement.trades.append(Listed(row_of[lot.deals[0].id], ticket, evidence, lot.rows))
+    # Its trades may gain deals from other reports, which its own total leaves out.
+    statement.counted_net = {statement.currency: total(one.ticket.net_pnl for one in statement.trades)}
     return statement
 
 
@@ -53,13 +61,12 @@ def _tester_run(statement: Statement, rows: list[Row], deals: list[Deal]) -> str
     return f"TEST-{hashlib.sha256(repr(sorted(spelt)).encode()).hexdigest()[:6]}"
 
 
-def _deal(table: Table, row: Row) -> Deal:
+def _deal(table: Table, row: Row, accounting: str) -> Deal:
     table.check_shape(row)
     if (entry := _ENTRIES.get(re.sub(r"\W", "", table.word(row, "direction")))) is None:
         raise table.fault(row, "direction", f"must be in, out or in/out, not {quoted(table.cell(row, 'direction'))}")
     order, position = (table.id(row, name) if table.cell(row, name) != "" else "" for name in ("order", "position"))
     return Deal(
-        row=row.number,
         id=table.id(row, "ticket"),
         order=order,
         position=position,
@@ -74,4 +81,5 @@ def _deal(table: Table, row: Row) -> Deal:
         profit=table.optional_number(row, "profit") or Decimal(0),
         comment=table.text(row, "comment"),
         magic=table.text(row, "magic"),
+        accounting=accounting,
     )

@@ -1,36 +1,15 @@
 """MetaTrader 5 deals, which name no position, gathered into positions. Pure."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import dataclass, field
 from decimal import Decimal
 from statistics import median
 
 from memory.amounts import ZERO, rounded, total
-from memory.journal.facts import Details, Ticket
+from memory.journal.facts import Deal, Details, Ticket
 from memory.words import Direction, Market
 
 _A_CENT = Decimal("0.011")
-
-
-@dataclass(frozen=True)
-class Deal:
-    row: int
-    id: str
-    order: str
-    position: str
-    time: datetime
-    symbol: str
-    sign: int
-    entry: str  # in, out or in/out
-    volume: Decimal
-    price: Decimal
-    fees: Decimal | None
-    funding: Decimal | None
-    profit: Decimal
-    comment: str
-    magic: str
-    is_rest: bool = False  # of a deal that closed the position before
 
 
 @dataclass
@@ -54,9 +33,11 @@ class Lot:
         first, last = self.deals[0], self.deals[-1]
         ins, outs = ([deal for deal in self.deals if deal.sign == sign] for sign in (self.sign, -self.sign))
         is_whole = total(deal.volume for deal in ins) >= total(deal.volume for deal in outs)
-        fees, funding = (_sum([getattr(deal, name) for deal in self.deals]) for name in ("fees", "funding"))
-        net = total(deal.profit for deal in self.deals) - total([fees, funding])
-        late = ["It was opened before the report's first deal, so its entry is unknown."]
+        own = [deal for deal in self.deals if not deal.counted_in]
+        fees, funding = (_sum([getattr(deal, name) for deal in own]) for name in ("fees", "funding"))
+        net = total(deal.profit for deal in own) - total([fees, funding])
+        remarks = [] if is_whole else ["It was opened before the report's first deal, so its entry is unknown."]
+        remarks += [f"The P&L of deal {deal.id} is in {deal.counted_in}." for deal in self.deals if deal.counted_in]
         # A position takes the number of the order that opened it.
         name = first.position or (first.order if ins and first.order else f"deal-{first.id}")
         return Ticket(
@@ -74,7 +55,8 @@ class Lot:
             fees=fees if outs or net else None,
             funding=funding if outs or net else None,
             comment=first.comment,
-            details=None if is_whole else Details(timed=False, remarks=late),
+            details=Details(timed=is_whole, remarks=remarks) if remarks else None,
+            deals=self.deals,
         )
 
 
@@ -86,6 +68,11 @@ def _mean_price(deals: list[Deal]) -> Decimal:
     return rounded(total(deal.volume * deal.price for deal in deals) / total(deal.volume for deal in deals), 10)
 
 
+def lots_of(deals: list[Deal]) -> list[Lot]:
+    deals, stated = sorted(deals, key=lambda deal: (deal.time, int(deal.id))), {deal.accounting for deal in deals}
+    return (None if "netting" in stated else hedged(deals, is_sure="hedging" in stated)) or netted(deals)
+
+
 def netted(deals: list[Deal]) -> list[Lot]:
     """One position a symbol, from flat to flat."""
     lots: list[Lot] = []
@@ -93,8 +80,9 @@ def netted(deals: list[Deal]) -> list[Lot]:
     for deal in deals:
         lot = held.get(deal.symbol)
         if deal.entry == "in/out" and lot and 0 < lot.open < deal.volume:
-            rest = replace(deal, volume=deal.volume - lot.open, fees=None, funding=None, profit=ZERO, is_rest=True)
-            lot.take(replace(deal, volume=lot.open))
+            unbooked = {"fees": None, "funding": None, "profit": ZERO}
+            rest = deal.model_copy(update={"volume": deal.volume - lot.open, "is_rest": True} | unbooked)
+            lot.take(deal.model_copy(update={"volume": lot.open}))
             deal = rest
         elif lot and lot.open and (deal.sign == lot.sign) == (deal.entry == "in"):
             lot.take(deal)

@@ -41,6 +41,7 @@ def report_of(files: list[ReadFile], tally: Tally, *, currency: str, mode: str |
         for file in files
         for text in (*dict.fromkeys(file.statement.warnings), *(matches[file.source.name] or ()))
     ]
+    known_rows = sum(line.known_rows for line in tally.recorded if isinstance(line, TradeLine))
     checked = [found for found in matches.values() if found is not None]
     return {
         "import_id": None if dry_run else tally.import_id,
@@ -48,8 +49,8 @@ def report_of(files: list[ReadFile], tally: Tally, *, currency: str, mode: str |
         "format": ", ".join(dict.fromkeys(file.source.format for file in files)),
         "mode": mode or ", ".join(dict.fromkeys(file.statement.mode for file in files)),
         "rows_read": _rows(tally.recorded) + _rows(tally.duplicates) + len(skipped),
-        "recorded": _rows(tally.recorded),
-        "duplicates": _rows(tally.duplicates),
+        "recorded": _rows(tally.recorded) - known_rows,
+        "duplicates": _rows(tally.duplicates) + known_rows,
         "skipped": [{"file": file, "row": row, "reason": reason} for file, row, reason in sorted(skipped)],
         "conflicts": len(tally.conflicts),
         "closed_trades": statuses[Status.CLOSED],

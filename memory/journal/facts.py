@@ -204,6 +204,28 @@ class Details(Part):
     source: str | None = None  # JSON text of its record, whole
 
 
+class Deal(Part):
+    """A MetaTrader 5 deal, kept so that a report that overlaps it can be paired with it."""
+
+    id: str
+    order: str
+    position: str
+    time: Moment
+    symbol: str
+    sign: int
+    entry: str  # in, out or in/out
+    volume: Amount
+    price: Amount
+    fees: Amount | None = None
+    funding: Amount | None = None
+    profit: Amount
+    comment: str
+    magic: str
+    accounting: str = ""  # netting or hedging, if its report says
+    is_rest: bool = False  # of a deal that closed the position before
+    counted_in: str | None = None  # another trade, which has its money
+
+
 class Ticket(Part):
     """A position as a broker's statement lists it. While it is open, its money is what was realised so far."""
 
@@ -224,6 +246,7 @@ class Ticket(Part):
     funding: Amount | None = None
     comment: str = ""
     details: Details | None = None
+    deals: list[Deal] | None = None
 
 
 class TradeImported(TradeFact, Ticket):

@@ -20,6 +20,8 @@ class TradeLine(Line):
     mode: str
     evidence: list[Evidence]
     rows: int = 1
+    known_rows: int = 0  # those of them that were recorded before
+    revises: bool = False  # it has all that the recorded trade has, and more
 
     @property
     def key(self) -> str:

@@ -94,6 +94,22 @@ class Clerk:
         same = [one for one in self.earlier.values() if [file["sha256"] for file in one.files] == digests]
         return next((one.key for one in same if not one.voided), None)
 
+    def tickets(self, trades: Sequence[Trade]) -> dict[str, facts.Ticket]:
+        """Each trade as a file last listed it. That of a voided trade is the one that was withdrawn."""
+        indexes = (
+            index
+            for trade in trades
+            for index in trade.entries
+            if trade.status == Status.VOID or index not in trade.withdrawn
+        )
+        names = facts.Ticket.model_fields.keys()
+        return {
+            entry.body["trade_id"]: facts.Ticket(**{name: entry.body[name] for name in names & entry.body.keys()})
+            for some in chunks(indexes)
+            for entry in self.rows.entries(some)
+            if entry.kind == facts.TradeImported.KIND
+        }
+
     def _follow(self, filled: FillImport) -> None:
         """Note the trades that the lines are now part of."""
         self.writer.flush()
@@ -150,8 +166,11 @@ class Clerk:
 
     def _trade(self, line: TradeLine) -> None:
         ticket, known = line.ticket, self.rows.get(Trade, line.key)
-        if known is None or (known.status == Status.VOID and self._voided_with_its_import(known)):
+        if known is None or (known.status == Status.VOID and self.voided_with_its_import(known)):
             self._add(line, None)
+            return
+        if line.revises:
+            self._add(line, known)
             return
         listed: dict[str, object] = {"symbol": ticket.symbol, "direction": ticket.direction, "mode": line.mode}
         # An agent's report has its own clock and price. Only a statement is held to the broker's.
@@ -173,7 +192,7 @@ class Clerk:
         elif self._compare(line, known, listed):
             self._attest(known)
 
-    def _voided_with_its_import(self, trade: Trade) -> bool:
+    def voided_with_its_import(self, trade: Trade) -> bool:
         return trade.import_id in self.earlier and self.earlier[trade.import_id].voided
 
     def _compare(self, line: TradeLine | CashLine, known: Trade | CashMovement, listed: dict[str, object]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.errors import Invalid
 from memory.importers.reading.rows import Row
-from memory.importers.reading.tables import Options, Section, Table
+from memory.importers.reading.tables import Options, Section, Table, heading_of
 from memory.importers.statement import Statement
 
 Names = dict[str, Sequence[str]]
@@ -14,11 +14,17 @@ Names = dict[str, Sequence[str]]
 _MOST_TITLE_ROWS = 200
 
 
-def find_table(rows: list[Row], names: Names, needs: Callable[[set[str]], bool], options: Options) -> Table | None:
+def find_table(
+    rows: list[Row],
+    names: Names,
+    needs: Callable[[set[str]], bool],
+    options: Options,
+    spelling: Callable[[str], str] = heading_of,
+) -> Table | None:
     for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if needs(set(columns := Section(row).columns(names))):
+        if needs(set(columns := Section(row, [], spelling).columns(names))):
             under = [one for one in rows[at + 1 :] if one.cells != row.cells]
-            return Table(Section(row, under), columns, options, [])
+            return Table(Section(row, under, spelling), columns, options, [])
     return None
 
 

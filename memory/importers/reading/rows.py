@@ -37,7 +37,7 @@ class Row:
     cells: list[Cell]
     hidden: str = ""  # what an HTML row holds in a hidden cell
     tooltip: str = ""
-    delimited: bool = False  # so its number of cells may be an accident
+    delimiter: str = ""  # with one, its number of cells may be an accident
     unterminated: bool = False  # the file ends in it
 
     def __getitem__(self, position: int | None) -> Cell:
@@ -102,7 +102,7 @@ def _delimited_rows(text: str) -> Iterator[Row]:
     try:
         for cells in reader:
             unterminated = source.tell() == len(text) and not text.endswith(("\n", "\r"))
-            yield Row(line, [_tidy(cell) for cell in cells], delimited=True, unterminated=unterminated)
+            yield Row(line, [_tidy(cell) for cell in cells], delimiter=delimiter, unterminated=unterminated)
             line = reader.line_num + 1
     except csv.Error as error:
         raise Invalid(f"row {line} is not valid CSV ({error}), or the file is in no known format") from None

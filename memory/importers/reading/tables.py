@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from memory.errors import Invalid
+from memory.errors import Invalid, quoted
 from memory.importers.reading import numbers, times
 from memory.importers.reading.rows import Cell, Row
 from memory.inputs import fields, zones
@@ -40,6 +40,9 @@ class Options:
     market: str | None = None
     multipliers: dict[str, str] = field(default_factory=dict)
     account_zone: tzinfo = UTC
+    decimal_mark: str | None = None
+    clock: str | None = None  # the time of day of fills that have only a date
+    takes_map: bool = False  # so a refusal may point to --map
 
 
 def heading_of(text: str) -> str:
@@ -53,11 +56,12 @@ class Section:
 
     header: Row
     rows: list[Row] = field(default_factory=list)
+    spelling: Callable[[str], str] = heading_of
 
     @cached_property
     def headings(self) -> dict[int, str]:
         """By position, without case, spaces, punctuation or a unit or currency."""
-        return {at: heading_of(str(cell)) for at, cell in enumerate(self.header.cells) if cell}
+        return {at: self.spelling(str(cell)) for at, cell in enumerate(self.header.cells) if cell}
 
     def columns(self, names: dict[str, Sequence[str]]) -> dict[str, int]:
         """Where each field is. A heading that two fields share, such as Time, goes to them in order."""
@@ -180,7 +184,7 @@ class Table:
     def check_shape(self, row: Row) -> None:
         """A stray delimiter or a cut would otherwise be read as other figures."""
         beyond = row.cells[max(self.section.headings) + 1 :]
-        if any(cell != "" for cell in beyond) or (row.delimited and len(row.cells) > self._width):
+        if any(cell != "" for cell in beyond) or (row.delimiter and len(row.cells) > self._width):
             raise Invalid(f"row {row.number} has more cells than the header; is a delimiter inside a value unquoted?")
         if row.unterminated and len(row.cells) <= max(self.section.headings):
             raise Invalid(f"row {row.number} has fewer cells than the header and ends the file, which was cut short")
@@ -209,13 +213,32 @@ class Table:
             return Decimal(cell)
         if not numbers.is_ambiguous(cell):
             return numbers.read_number(cell, set())
+        if self.options.decimal_mark:
+            return numbers.read_number(cell, {self.options.decimal_mark})
         if name not in self._marks:
             # The cell's own column speaks first: a spreadsheet may have respelt only some columns.
             amounts = [other for other in self.columns if not other.endswith(("time", "comment", "ticket", "symbol"))]
             self._marks[name] = numbers.decimal_marks(self._cells([name])) or numbers.decimal_marks(
                 self._cells(amounts)
             )
-        return numbers.read_number(cell, self._marks[name])
+        marks = self._marks[name]
+        if len(marks) > 1 or (not marks and ("," in str(cell) or self._may_group_with_points)):
+            way = (
+                "give --map decimal=point or decimal=comma"
+                if self.options.takes_map
+                else "save it with a decimal point and commas between cells"
+            )
+            raise ValueError(f"is {quoted(cell)}, which may have decimals or thousands; {way}")
+        return numbers.read_number(cell, marks)
+
+    @cached_property
+    def _may_group_with_points(self) -> bool:
+        """Where 1.000 is a thousand, spreadsheets put semicolons between cells, and dates read 13.02.2026."""
+        delimiter = self.section.header.delimiter
+        dates = self._cells([name for name in self.columns if name.endswith("time")])
+        return delimiter == ";" or (
+            delimiter in ("\t", "|") and any(re.match(r"\d\d?\.\d\d?\.\d\d", str(cell)) for cell in dates)
+        )
 
     def _cells(self, names: list[str]) -> Iterator[Cell]:
         return (self.cell(row, name) for row in self.section.rows for name in names)
