@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from audit import clock
 from audit.models import Log, StoredEntry, as_bytes
 from audit.proofs.entry import Entry
+from audit.tables import table_of
 
 CHUNK = 500
 
@@ -47,20 +48,21 @@ class Appender:
     def flush(self) -> None:
         if not self._pending:
             return
-        StoredEntry.objects.bulk_create(
-            StoredEntry(
-                log=self.log,
-                index=entry.index,
-                kind=entry.kind,
-                recorded_at=entry.recorded_at,
-                data=entry.data,
-                leaf_hash=entry.receipt.leaf_hash,
-            )
+        table_of(StoredEntry).insert(
+            {
+                "log_id": self.log.pk,
+                "index": entry.index,
+                "kind": entry.kind,
+                "recorded_at": entry.recorded_at,
+                "data": entry.data,
+                "leaf_hash": entry.receipt.leaf_hash,
+            }
             for entry in self._pending.values()
         )
         self._pending.clear()
         written_to.add(self.log.pk)
-        Log.objects.filter(pk=self.log.pk).update(size=self.next_index, last_recorded_at=self.now)
+        logs = table_of(Log)
+        logs.update(logs.where(id=self.log.pk), size=self.next_index, last_recorded_at=self.now)
 
 
 @contextmanager
@@ -70,14 +72,24 @@ def appending(log_id: int) -> Iterator[Appender]:
     queued = connection.vendor == "sqlite" and not connection.in_atomic_block
     queue: AbstractContextManager[Any] = _sqlite_writers if queued else nullcontext()
     with queue, transaction.atomic():
-        appender = Appender(Log.objects.select_for_update().get(pk=log_id))
+        logs = table_of(Log)
+        locked = logs.select(logs.where(id=log_id), "FOR UPDATE" * connection.features.has_select_for_update)
+        if not locked:
+            raise Log.DoesNotExist
+        appender = Appender(locked[0])
         yield appender
         appender.flush()
 
 
 def read(log_id: int, indexes: Iterable[int]) -> list[Entry]:
-    stored = StoredEntry.objects.filter(log_id=log_id, index__in=list(indexes)).order_by("index")
-    return [Entry.from_bytes(as_bytes(data)) for data in stored.values_list("data", flat=True)]
+    stored = table_of(StoredEntry)
+    found = stored.fetch("data", stored.where(log_id=log_id, index__in=indexes), 'ORDER BY "index"')
+    return [Entry.from_bytes(as_bytes(data)) for (data,) in found]
+
+
+def leaf_hashes(log_id: int, indexes: Iterable[int]) -> dict[int, str]:
+    stored = table_of(StoredEntry)
+    return dict(stored.fetch('"index", leaf_hash', stored.where(log_id=log_id, index__in=indexes)))
 
 
 def scan(log_id: int, start: int, stop: int) -> Iterator[StoredEntry]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
+from audit.tables import table_of
 from memory.accounts.facts import TokenIssued, TokenRevoked
 from memory.accounts.secrets import digest, new_secret
 from memory.errors import NotFound, quoted
@@ -64,12 +65,12 @@ def revoke_tokens(*, account: Account, actor: Actor, which: str) -> list[str]:
 
 
 def caller_with(token: str, via: str) -> Caller | None:
-    secret = TokenSecret.objects.select_related("account").filter(digest=digest(token)).first()
-    if secret is None:
-        return None
-    live = Token.objects.current().filter(account=secret.account, revoked_at__isnull=True)
-    grant = live.filter(key=secret.token_id).first()
-    return Caller(secret.account, Actor(grant.agent, grant.kind, via, grant.key)) if grant else None
+    secrets_, accounts, tokens = table_of(TokenSecret), table_of(Account), table_of(Token)
+    for account_id, key in secrets_.fetch("account_id, token_id", secrets_.where(digest=digest(token))):
+        live = tokens.where(account_id=account_id, key=key, valid_to=None, revoked_at=None)
+        for agent, kind in tokens.fetch("agent, kind", live):
+            return Caller(accounts.select(accounts.where(id=account_id))[0], Actor(agent, kind, via, key))
+    return None
 
 
 def id_in(text: str) -> str:

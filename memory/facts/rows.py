@@ -1,6 +1,5 @@
 """An account's projected rows as one transaction sees them: what is stored, under what it has changed."""
 
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
@@ -9,14 +8,14 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from django.db.models import Count
-
 from audit import ledger
 from audit.proofs.entry import Entry
-from memory.amounts import EXACT, ZERO
+from audit.tables import Where, table_of
+from memory.amounts import EXACT
+from memory.facts.totals import RunningTotals, matches, share
 from memory.models import Account, Projection
-from memory.models.base import Versions
-from memory.models.exact import ExactSum
+from memory.models.base import Versions, past
+from memory.models.exact import exact_sum
 
 R = TypeVar("R", bound=Projection)
 T = TypeVar("T")
@@ -25,15 +24,6 @@ Change = tuple[Projection | None, Projection]
 Read = Callable[[list[int]], list[Entry]]
 
 CHUNK = 500
-
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "": operator.eq,
-    "lt": operator.lt,
-    "lte": operator.le,
-    "gt": operator.gt,
-    "gte": operator.ge,
-    "in": lambda value, options: value in options,
-}
 
 
 class Rows:
@@ -59,6 +49,7 @@ class Rows:
         self._changed: dict[Address, Projection] = {}
         self._history: list[Change] = []
         self._totals: dict[Any, tuple[Decimal, int]] = {}
+        self.running: RunningTotals | None = None  # a writer sets it, and it holds until the first flush
         self.recent: dict[int, Entry] = {}  # projected since the last flush, so perhaps not stored yet
 
     def entries(self, indexes: list[int]) -> list[Entry]:
@@ -86,7 +77,21 @@ class Rows:
     def preload(self, model: type[Projection], keys: Iterable[str]) -> None:
         for chunk in chunks([key for key in keys if (model, key) not in self._stored]):
             self._stored.update(dict.fromkeys((model, key) for key in chunk))
-            self._stored.update({(model, row.key): row for row in self.stored(model).filter(key__in=chunk)})
+            self._stored.update({(model, row.key): row for row in self.select(model, key__in=chunk)})
+
+    def has_stored(self, model: type[Projection]) -> bool:
+        return bool(table_of(model, self._using).fetch("1", self._where(model, {}), "LIMIT 1"))
+
+    def select(self, model: type[R], **lookups: Any) -> list[R]:
+        """Stored rows alone."""
+        return table_of(model, self._using).select(self._where(model, lookups))
+
+    def _where(self, model: type[Projection], lookups: dict[str, Any]) -> Where:
+        clauses, values = table_of(model, self._using).where(account_id=self.account.pk, **lookups)
+        index = view.index if self._as_of is None and (view := past.get()) else self._as_of
+        if index is None:
+            return f"{clauses} AND valid_to IS NULL", values
+        return f"{clauses} AND valid_from <= %s AND (valid_to IS NULL OR valid_to > %s)", [*values, index, index]
 
     def put(self, row: Projection) -> None:
         """Make `row` the new version of its key."""
@@ -107,9 +112,9 @@ class Rows:
         self.put(row)
 
     def find(self, model: type[R], **lookups: Any) -> list[R]:
-        """Matching rows in key order, to read only. Look-ups are those in _COMPARISONS."""
-        found = [row for row in self.stored(model).filter(**lookups) if (model, row.key) not in self._changed]
-        found += [row for row in self._changed.values() if isinstance(row, model) and _matches(row, lookups)]
+        """Matching rows in key order, to read only. Look-ups are those of `matches`."""
+        found = [row for row in self.select(model, **lookups) if (model, row.key) not in self._changed]
+        found += [row for row in self._changed.values() if isinstance(row, model) and matches(vars(row), lookups)]
         return sorted(found, key=lambda row: row.key)
 
     def count(self, model: type[Projection], **lookups: Any) -> int:
@@ -119,16 +124,30 @@ class Rows:
         """The sum of a field. A batch that asks again pays only for the rows that it changed since."""
         question = (model, field, tuple(sorted(lookups.items())))
         if question not in self._totals:
-            aggregate = ExactSum(field) if field else Count("*")
-            stored = self.stored(model).filter(**lookups).aggregate(total=aggregate)["total"]
-            self._totals[question] = (Decimal(stored or 0), 0)
+            self._totals[question] = (self._stored_total(model, field, lookups), 0)
         answer, seen = self._totals[question]
         for before, after in self._history[seen:]:
             if isinstance(after, model):
-                answer = EXACT.add(answer, _share(after, field, lookups))
-                answer = EXACT.subtract(answer, _share(before, field, lookups))
+                answer = EXACT.add(answer, share(vars(after), field, lookups))
+                answer = EXACT.subtract(answer, share(vars(before) if before else None, field, lookups))
         self._totals[question] = (answer, len(self._history))
         return answer
+
+    def _stored_total(self, model: type[Projection], field: str | None, lookups: dict[str, Any]) -> Decimal:
+        table = table_of(model, self._using)
+
+        def afresh() -> Decimal:
+            aggregate = f'{exact_sum(table.connection)}("{field}")' if field else "COUNT(*)"
+            return Decimal(table.fetch(aggregate, self._where(model, lookups))[0][0] or 0)
+
+        return self.running.total(model, field, lookups, afresh) if self.running else afresh()
+
+    def keep_totals(self) -> None:
+        """As a transaction ends, so that the next need not read back what this one wrote."""
+        if self.running and self.recent:
+            last = self.recent[max(self.recent)].receipt
+            for model, field, lookups in list(self._totals):
+                self.running.keep(model, field, dict(lookups), self.total(model, field, **dict(lookups)), last)
 
     def changes(self) -> Iterator[Change]:
         """Each changed row, after the stored version that it replaces."""
@@ -143,15 +162,16 @@ class Rows:
         for change in self.changes():
             by_model[type(change[1])].append(change)
         for model, changes in by_model.items():
-            replaced = [old for old, _ in changes if old]
+            table, replaced = table_of(model, self._using), [old for old, _ in changes if old]
             # A version from an earlier flush of this same transaction never held for anyone.
             for interim in chunks(old.pk for old in replaced if old.valid_from == self.start):
-                model.objects.using(self._using).filter(pk__in=interim).delete()
+                table.delete(table.where(id__in=interim))
             for earlier in chunks(old.pk for old in replaced if old.valid_from != self.start):
-                model.objects.using(self._using).filter(pk__in=earlier).update(valid_to=self.start)
-            model.objects.using(self._using).bulk_create([new for _, new in changes], batch_size=CHUNK)
+                table.update(table.where(id__in=earlier), valid_to=self.start)
+            table.insert(vars(new) for _, new in changes)
         for address in self._changed:
             del self._stored[address]
+        self.running = None if self._changed else self.running
         self._changed, self._history, self._totals, self.recent = {}, [], {}, {}
 
 
@@ -159,18 +179,3 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, CHUNK)):
         yield chunk
-
-
-def _matches(row: Projection, lookups: dict[str, Any]) -> bool:
-    for lookup, wanted in lookups.items():
-        field, _, comparison = lookup.partition("__")
-        value = getattr(row, field)
-        if value is None or not _COMPARISONS[comparison](value, wanted):
-            return False
-    return True
-
-
-def _share(row: Projection | None, field: str | None, lookups: dict[str, Any]) -> Decimal:
-    if row is None or not _matches(row, lookups):
-        return ZERO
-    return (getattr(row, field) or ZERO) if field else Decimal(1)

@@ -12,6 +12,7 @@ from memory.errors import Forbidden
 from memory.facts.actor import Actor, Right
 from memory.facts.base import Fact, project
 from memory.facts.rows import Rows
+from memory.facts.totals import RunningTotals
 from memory.models import Account, AccountSettings
 
 
@@ -22,6 +23,7 @@ class Writer:
         self.log = log
         self.now = log.now
         self.rows = Rows(account, log.start)
+        self.rows.running = RunningTotals(account, log.start - 1)
 
     @cached_property
     def settings(self) -> AccountSettings:
@@ -56,4 +58,5 @@ def writing(account: Account, actor: Actor, right: Right) -> Iterator[Writer]:
         if right != Right.MANAGE and writer.settings.archived:
             raise Forbidden(f"The account {account.name} is archived.", code="archived")
         yield writer
+        writer.rows.keep_totals()
         writer.rows.flush()

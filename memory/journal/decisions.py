@@ -83,6 +83,8 @@ def decision_fact(
     warnings = [*decision.unknown_fields("kept"), *market_warnings, *_cautions(fact), *miscited, *verdict.warnings]
     if fact.executed:
         warnings += [f"Recorded as a breach. {violation.message}" for violation in verdict.violations]
+    if not (warnings or verdict.violations):
+        return fact
     judged = DecisionRefused if verdict.violations and not fact.executed else DecisionRecorded
     return judged(**dict(fact) | {"breaches": verdict.violations, "warnings": warnings})
 

@@ -1,10 +1,11 @@
 """The state of an account that its limits ask about, counted over all three domains."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from audit import clock
@@ -25,6 +26,11 @@ _TRADED = (Status.OPEN, Status.CLOSED)
 _LOOSE_FUNDING = {"kind": CashKind.FUNDING, "trade_id": "", "voided": False}
 
 
+@lru_cache(maxsize=256)
+def _limits_in(text: str) -> Limits:
+    return Limits.parse(json.loads(text))
+
+
 class Exposure:
     """One transaction's view, its own earlier writes included.
 
@@ -35,7 +41,7 @@ class Exposure:
     def __init__(self, rows: Rows, settings: AccountSettings, now: datetime, *, count_voided: bool = True) -> None:
         self.rows, self.settings, self.now = rows, settings, now
         self.count_voided = count_voided
-        self._limit_sets = [(row, Limits.parse(row.limits)) for row in rows.find(LimitSet) if row.limits]
+        self._limit_sets = [(row, _limits_in(json.dumps(row.limits))) for row in rows.find(LimitSet) if row.limits]
         self._redatings: dict[Any, Decimal] = {}
         self._voided: dict[Any, list[VoidedTrade]] = {}
 
@@ -54,7 +60,8 @@ class Exposure:
 
     @cached_property
     def _adjustments(self) -> list[Adjustment]:
-        return list(self.rows.stored(Adjustment).filter(lifted_at=None).exclude(applied_at=None).order_by("index"))
+        standing = self.rows.select(Adjustment, lifted_at__isnull=True, applied_at__isnull=False)
+        return sorted(standing, key=lambda one: one.index)
 
     def judge_entry(self, candidate: Candidate, *, at: datetime, counted: Trade | None = None) -> Verdict:
         """`counted` is the candidate's own row, if fills have already made it one."""
@@ -159,7 +166,7 @@ class Exposure:
 
     @cached_property
     def _has_fills(self) -> bool:
-        return self.rows.stored(Fill).exists()
+        return self.rows.has_stored(Fill)
 
     def _voided_losses(self, day: dict[str, Any], moment: datetime, anew: str | None) -> Decimal:
         """What voids took off a day's loss. A trade recorded anew counts once, at its worst."""
@@ -188,5 +195,9 @@ class Exposure:
         ):
             return None
         cash = self.rows.total(CashMovement, "amount", trade_id="", voided=False, **held)
-        net = self.rows.total(Trade, "net_pnl", status__in=_TRADED, **held)
+        # All but what came later, since the whole is a running total and a part of it is not.
+        whole = {"status__in": _TRADED, "mode": mode, "currency": self.settings.currency}
+        net = self.rows.total(Trade, "net_pnl", **whole)
+        if moment < self.now:
+            net = total([net, self.rows.total(Trade, "net_pnl", at__gt=moment, **whole).copy_negate()])
         return total([self.settings.starting_balance, cash, net])

@@ -237,6 +237,13 @@ class _Desk:
             raise TypeError(f"entry {entry.index} answers no request")
         if not isinstance(fact, facts.TradeFact):
             return Recorded(entry, fact, None, duplicate)
+        if (
+            not duplicate
+            and (row := self.rows.get(Trade, fact.trade_id))
+            and row.entries == [entry.index]
+            and not row.position
+        ):
+            return Recorded(entry, fact, row, duplicate)
         # A decision's reply is made from its own entry, so later facts do not change a repeat's.
         alone = None if isinstance(fact, facts.DecisionRecorded) and fact.after_fills else apply(None, fact, entry)
         return Recorded(entry, fact, alone or self.rows.require(Trade, fact.trade_id), duplicate)

@@ -1,11 +1,14 @@
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar, Self, TypeVar
+from functools import cache
+from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import quote
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import DEFERRED, Q
+from django.db.models.base import ModelState
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,25 @@ class Projection(models.Model):
             ),
         ]
 
+    def __init__(self, *values: Any, **named: Any) -> None:
+        """Rows are made by the million, and Django's own way of setting each field is slow."""
+        names, fixed, made = _defaults(type(self))
+        if len(values) == len(names) and not named and not any(value is DEFERRED for value in values):
+            vars(self).update(zip(names, values, strict=True), _state=ModelState())
+        elif not values and named.keys() <= fixed.keys():
+            vars(self).update(fixed | {name: make() for name, make in made} | named, _state=ModelState())
+        else:
+            super().__init__(*values, **named)
+
     def __str__(self) -> str:
         return self.key
+
+    def __copy__(self) -> Self:
+        # The default goes by way of pickling, and a write copies several rows.
+        twin, state = object.__new__(type(self)), ModelState()
+        vars(state).update(vars(self._state), fields_cache=self._state.fields_cache.copy())
+        vars(twin).update(vars(self), _state=state)
+        return twin
 
     @staticmethod
     def url_of(section: str, account: object, key: str) -> str:
@@ -76,3 +96,10 @@ class Projection(models.Model):
         """The names of the fields that a subclass adds."""
         inherited = {"id", "account", "key", "valid_from", "valid_to"}
         return [field.name for field in cls._meta.fields if field.name not in inherited]
+
+
+@cache
+def _defaults(model: type[Projection]) -> tuple[list[str], dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
+    fields = model._meta.concrete_fields
+    made = [(field.attname, field.default) for field in fields if field.has_default() and callable(field.default)]
+    return [field.attname for field in fields], {field.attname: field.get_default() for field in fields}, made

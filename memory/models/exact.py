@@ -34,7 +34,7 @@ class ExactDecimalField(models.Field[_Set, _Get]):
         return None if value is None else Decimal(str(value))
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else plain(Decimal(str(value)))
+        return None if value is None else plain(value if type(value) is Decimal else Decimal(str(value)))
 
 
 class ExactSum(models.Aggregate):
@@ -42,6 +42,10 @@ class ExactSum(models.Aggregate):
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
         return self.as_sql(compiler, connection, function="exact_sum", **context)
+
+
+def exact_sum(connection: BaseDatabaseWrapper) -> str:
+    return "exact_sum" if connection.vendor == "sqlite" else "SUM"
 
 
 class _SqliteSum:

@@ -9,6 +9,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import rfc8785
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from audit.proofs import merkle
 from audit.proofs.entry import canonical
@@ -111,3 +114,15 @@ def test_go_accepts_our_checkpoints_and_proofs_and_refuses_edited_ones(bot, tmp_
     assert not accepts(given | {"entry": given["entry"].replace("XAU", "XAG")})
     assert not accepts(given | {"checkpoint": given["checkpoint"].replace("\n71\n", "\n72\n")})
     assert not accepts(given | {"consistency": given["consistency"][::-1]})
+
+
+_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | st.floats(-1e30, 1e30) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text("a\x00\x7f\u20ac\ufb33\U0001f602", max_size=2), inner),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(_VALUES)
+def test_canonical_bytes_are_those_of_the_reference_library(value):
+    assert canonical(value) == rfc8785.dumps(value)

@@ -1,0 +1,121 @@
+"""A model's table in plain SQL, for the write path, where building a query with the ORM would cost the most.
+
+Only the names of a model's own columns go into a statement. Every value is a parameter.
+"""
+# ruff: noqa: S608
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import Any, Generic, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+M = TypeVar("M", bound=models.Model)
+Where = tuple[str, list[Any]]
+Convert = Callable[[Any], Any]
+
+_OPERATORS = {"": "=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
+_AS_THEY_ARE = (models.IntegerField, models.BooleanField, models.FloatField, models.BinaryField, models.ForeignKey)
+
+
+def table_of(model: type[M], using: str | None = None) -> "Table[M]":
+    # Kept on the connection, which belongs to one thread.
+    connection = connections[using or DEFAULT_DB_ALIAS]
+    tables: dict[type[M], Table[M]] = vars(connection).setdefault("plain_tables", {})
+    return tables.get(model) or tables.setdefault(model, Table(model, connection))
+
+
+class Table(Generic[M]):
+    def __init__(self, model: type[M], connection: BaseDatabaseWrapper) -> None:
+        self.model, self.connection, self.name = model, connection, f'"{model._meta.db_table}"'
+        self._fields = {field.attname: field for field in model._meta.concrete_fields}
+        self._names = tuple(self._fields)
+        self._to_db = {name: self._adapter(field) for name, field in self._fields.items()}
+        self._readers = cache(self._converters)
+
+    def where(self, **lookups: Any) -> Where:
+        """Those of the ORM that are in _OPERATORS, `in` and `isnull`. Foreign keys go by their column's name."""
+        clauses, values = [], []
+        for lookup, wanted in lookups.items():
+            name, _, comparison = lookup.partition("__")
+            adapt = self._to_db[name] or _same
+            if wanted is None or comparison == "isnull":
+                clauses.append(f'"{name}" IS {"NOT " * (wanted is False)}NULL')
+            elif comparison == "in":
+                options = list(map(adapt, wanted))
+                clauses.append(f'"{name}" IN ({", ".join(["%s"] * len(options)) or "NULL"})')
+                values += options
+            else:
+                clauses.append(f'"{name}" {_OPERATORS[comparison]} %s')
+                values.append(adapt(wanted))
+        return " AND ".join(clauses), values
+
+    def select(self, where: Where, ending: str = "") -> list[M]:
+        alias, names = self.connection.alias, self._names
+        return [self.model.from_db(alias, names, row) for row in self.values(names, where, ending)]
+
+    def values(self, names: tuple[str, ...], where: Where, ending: str = "") -> list[list[Any]]:
+        columns, converters = self._readers(names)
+        rows = list(map(list, self.fetch(columns, where, ending)))
+        for at, convert in converters:
+            for row in rows:
+                if row[at] is not None:
+                    row[at] = convert(row[at])
+        return rows
+
+    def fetch(self, columns: str, where: Where, ending: str = "") -> list[tuple[Any, ...]]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"SELECT {columns} FROM {self.name} WHERE {where[0]} {ending}", where[1])
+            return list(cursor.fetchall())
+
+    def insert(self, rows: Iterable[dict[str, Any]]) -> None:
+        """Each holds every column but the id."""
+        names = self._names[1:]
+        adapters = [(at, adapt) for at, name in enumerate(names) if (adapt := self._to_db[name])]
+        prepared = [[row[name] for name in names] for row in rows]
+        for values in prepared:
+            for at, adapt in adapters:
+                if (value := values[at]) is not None and not (adapt is str and type(value) is str):
+                    values[at] = adapt(value)
+        statement = f"INSERT INTO {self.name} ({self._readers(names)[0]}) VALUES ({', '.join(['%s'] * len(names))})"
+        with self.connection.cursor() as cursor:
+            cursor.executemany(statement, prepared)
+
+    def update(self, where: Where, **values: Any) -> None:
+        assignments = ", ".join(f'"{name}" = %s' for name in values)
+        adapted = [(self._to_db[name] or _same)(value) for name, value in values.items()]
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"UPDATE {self.name} SET {assignments} WHERE {where[0]}", adapted + where[1])
+
+    def delete(self, where: Where) -> None:
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"DELETE FROM {self.name} WHERE {where[0]}", where[1])
+
+    def _adapter(self, field: "models.Field[Any, Any]") -> Convert | None:
+        if isinstance(field, _AS_THEY_ARE):
+            return None
+        if isinstance(field, models.TextField | models.CharField):
+            return str
+        if isinstance(field, models.JSONField) and field.encoder is None:
+            return _as_json
+        if isinstance(field, models.DateTimeField):
+            return self.connection.ops.adapt_datetimefield_value
+        return partial(field.get_db_prep_value, connection=self.connection)
+
+    def _converters(self, names: Sequence[str]) -> tuple[str, list[tuple[int, Convert]]]:
+        columns = [self._fields[name].get_col(self.model._meta.db_table) for name in names]
+        return ", ".join(f'"{name}"' for name in names), [
+            (at, lambda value, convert=convert, column=column: convert(value, column, self.connection))  # type: ignore[misc]
+            for at, column in enumerate(columns)
+            for convert in self.connection.ops.get_db_converters(column) + column.get_db_converters(self.connection)
+        ]
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _as_json(value: Any) -> str:
+    return "[]" if value == [] else json.dumps(value)
