@@ -1,5 +1,6 @@
 """The production server: granian, with one worker process and a few threads."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -68,7 +69,10 @@ def _application(overrides: dict[str, Any]) -> Any:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     application = get_wsgi_application()
     get_resolver().check()  # imports the views now, and not under the first request
+    gc.freeze()  # what was imported lives on, so no collection need look at it
+    gc.set_threshold(20_000)
     # By name, since their models need Django to be set up.
+    threading.Thread(target=import_module("memory.performance.warming").warm, daemon=True).start()
     for module, is_on in {
         "memory.evaluation.schedule": settings.BACKTEST_ENABLED,
         "memory.learning.reflection.running": settings.REFLECT_ENABLED,

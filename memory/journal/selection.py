@@ -127,11 +127,11 @@ class Selection:
         return self.of_mode().filter(status__in=Trade.COUNTED, **self._domain)
 
     def trades(self) -> QuerySet[Trade]:
-        return self._matching().filter(**self._domain)
+        return self.matching().filter(**self._domain)
 
     def left_out(self) -> QuerySet[Trade]:
         """What matches in all but its domain."""
-        return self._matching().exclude(**self._domain) if self._domain else Trade.objects.none()
+        return self.matching().exclude(**self._domain) if self._domain else Trade.objects.none()
 
     def voided(self) -> QuerySet[VoidedTrade]:
         voided = VoidedTrade.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode)
@@ -181,7 +181,8 @@ class Selection:
         }
         return {name: value for name, value in wanted.items() if value}
 
-    def _matching(self) -> QuerySet[Trade]:
+    def matching(self) -> QuerySet[Trade]:
+        """In every domain."""
         trades, filters = self.of_mode().filter(**self._narrowing), self.filters
         if isinstance(filters, ListFilters) and filters.voided:
             return self.of_mode().filter(key__in=self.voided().values("trade_id"))

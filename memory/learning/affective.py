@@ -60,7 +60,7 @@ class Mood:
 
     @cached_property
     def streak(self) -> int:
-        return streak(self.trades)
+        return self.trades.derive("streak", lambda: streak(self.trades))
 
     @property
     def wins(self) -> int:

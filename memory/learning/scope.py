@@ -55,7 +55,7 @@ class Memory:
         closed = narrowed(self.domain, replace(self.selection, filters=filters.model_copy(update={"symbol": None})))
         if filters.symbol:
             wanted = price_key(filters.symbol)
-            closed = closed.only(closed.rated("symbol", lambda symbol: price_key(symbol) == wanted))
+            closed = closed.where("symbol", ("priced as", wanted), lambda symbol: price_key(symbol) == wanted)
         return closed
 
     @cached_property

@@ -72,12 +72,11 @@ class Scores:
     def parts(self) -> dict[str, Floats]:
         episodes = self.episodes
         age = np.maximum(micros(self.now) - episodes["at"], 0) / DAY
-        missed = np.where(np.isnan(episodes["net_pnl"]), np.nan, np.abs(episodes["confidence"] - episodes.won))
         return {
-            "outcome": self._outcome(),
+            "outcome": episodes.derive("outcome", self._outcome, len),
             "similarity": self._similarity(),
             "recency": np.exp2(-age / HALF_LIFE_DAYS),
-            "calibration": np.nan_to_num(1 - missed, nan=UNKNOWN),
+            "calibration": episodes.derive("calibration", self._calibration, len),
         }
 
     @cached_property
@@ -107,6 +106,11 @@ class Scores:
             return self._all(UNKNOWN)
         weighted = sum(LIKENESS[name] * part for name, part in self.likeness.items())
         return np.asarray(weighted) / sum(LIKENESS[name] for name in self.likeness)
+
+    def _calibration(self) -> Floats:
+        episodes = self.episodes
+        missed = np.where(np.isnan(episodes["net_pnl"]), np.nan, np.abs(episodes["confidence"] - episodes.won))
+        return np.nan_to_num(1 - missed, nan=UNKNOWN)
 
     def _outcome(self) -> Floats:
         episodes = self.episodes

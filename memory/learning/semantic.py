@@ -46,7 +46,10 @@ class Record:
 
     @cached_property
     def net(self) -> dict[str, float]:
-        return {name: round(float(part["net_pnl"].sum()), 8) for (name,), part in self.trades.groups("currency")}
+        parts = self.trades.groups("currency")
+        return dict(
+            self.trades.derive("net", lambda: {name: round(float(part["net_pnl"].sum()), 8) for (name,), part in parts})
+        )
 
     @cached_property
     def rs(self) -> np.ndarray:
@@ -54,11 +57,11 @@ class Record:
 
     @property
     def mean_r(self) -> float | None:
-        return float(self.rs.mean()) if len(self.rs) else None
+        return self.trades.derive("mean R", lambda: float(self.rs.mean()) if len(self.rs) else None)
 
     @property
     def mean_r_interval(self) -> Interval | None:
-        return mean_interval(self.rs)
+        return self.trades.derive("mean R interval", lambda: mean_interval(self.rs))
 
     @property
     def in_words(self) -> str:

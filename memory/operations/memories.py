@@ -1,6 +1,7 @@
 """The operations that read semantic, procedural and affective memory."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -256,8 +257,9 @@ def get_strategy_performance(call: Call, request: StrategyQuery) -> Strategies:
     """Win rate, profit factor and P&L of each strategy, over every closed trade in memory."""
     closed = request.memory(call).episodes.priced
     strategies = {
-        trades.label("strategy"): _performance(trades, trades.main_currency(call.account.settings.currency))
+        trades.label("strategy"): trades.derive(("performance", currency), partial(_performance, trades, currency))
         for _, trades in closed.groups("strategy_key")
+        for currency in [trades.main_currency(call.account.settings.currency)]
     }
     return Strategies(
         strategy=request.strategy_name or "all",

@@ -2,7 +2,7 @@ from pydantic import BaseModel, Field
 
 from memory.journal.selection import Filters, Selection
 from memory.operations.base import Call, operation
-from memory.performance import totals
+from memory.performance import tallies
 from memory.performance.report import Report
 from memory.words import Result, Status
 
@@ -53,7 +53,7 @@ class Summary(BaseModel):
 
 
 def left_out(selection: Selection) -> dict[str, Subtotal]:
-    return {domain: Subtotal(**vars(hidden)) for domain, hidden in totals.left_out(selection).items()}
+    return {domain: Subtotal(**vars(hidden)) for domain, hidden in tallies.left_out(selection).items()}
 
 
 @operation()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.core.exceptions import BadRequest
-from django.core.paginator import Paginator
 from django.db.models import F, FloatField, QuerySet
 from django.db.models.functions import Cast
 from django.http import StreamingHttpResponse
@@ -14,8 +13,9 @@ from memory.evaluation.states import outcome_states
 from memory.journal.selection import IN_ACTIVITY, ListFilters, Selection
 from memory.models import Trade
 from memory.pages.filtering import FilteredPage
+from memory.pages.paging import paginator
 from memory.pages.spreadsheet import trades_as_csv
-from memory.performance import totals
+from memory.performance import tallies
 from memory.words import Status
 
 PAGE_SIZE = 50
@@ -50,16 +50,16 @@ class ActivityPage(FilteredPage):
 
     def content(self) -> dict[str, Any]:
         selection = self.selection()
-        page = Paginator(_in_order(selection).prefetch_related("account"), PAGE_SIZE).get_page(
-            self.request.GET.get("page")
-        )
+        among = tallies.matching(selection)
+        shown, rows = among.in_domain(selection.filters.domain), _in_order(selection).prefetch_related("account")
+        page = paginator(rows, PAGE_SIZE, shown.trades).get_page(self.request.GET.get("page"))
         outcomes = outcome_states(self.account, page, selection.index)
         sorting = {column: _sorting(column, _sort(selection)) for column in _SORTS}
-        return self.scope(selection) | {
+        return self.scope(selection, among) | {
             "page": page,
             "rows": [(trade, outcomes[trade.key]) for trade in page],
             "sorting": sorting,
-            "shown": totals.subtotal(selection.trades().exclude(status=Status.TRANSFER)),
+            "shown": shown.having(status=tuple(set(Status) - {Status.TRANSFER})).subtotal(),
         }
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Count, Min, Q, QuerySet
 
 from audit.models import StoredEntry
@@ -24,6 +23,7 @@ from memory.models.exact import ExactSum
 from memory.pages.base import Page
 from memory.pages.evidence import integrity_of
 from memory.pages.notes import with_trades
+from memory.pages.paging import paginator
 from memory.pages.steps import Step, steps_at
 from memory.performance.reconciliation import Books
 from memory.performance.totals import subtotal
@@ -45,6 +45,7 @@ class Section:
     rows: Any
     show: Callable[[Iterable[Any]], list[Any]] = list
     net: dict[str, Any] | None = None
+    count: int | None = None  # if it is known already
 
 
 class AuditPage(Page):
@@ -53,10 +54,7 @@ class AuditPage(Page):
     def content(self) -> dict[str, Any]:
         books = Books(self.account, self.account.last_index, self.mode())
         sections, wanted = self._sections(books), self.request.GET.get("section")
-        modes = {
-            *books.every(Trade).values_list("mode", flat=True).distinct(),
-            *books.every(DecisionEvent).values_list("mode", flat=True).distinct(),
-        }
+        modes = {*books.all_ids.values("mode"), *books.every(DecisionEvent).values_list("mode", flat=True).distinct()}
         context = {"mode": books.mode, "other_modes": sorted(modes - {books.mode})}
         if wanted == "signals":
             sections.append(self._signals(books.mode))
@@ -76,9 +74,9 @@ class AuditPage(Page):
             chosen = next((section for section in sections if section.name == wanted), None)
             if chosen is None:
                 raise Invalid(f"section must be one of {', '.join(section.name for section in sections)}.")
-            page = Paginator(chosen.rows, PAGE_SIZE).get_page(self.request.GET.get("page"))
+            page = paginator(chosen.rows, PAGE_SIZE, chosen.count).get_page(self.request.GET.get("page"))
             return context | {"page": page, "shown": [(chosen, page.paginator.count, chosen.show(page))]}
-        pages = [(section, Paginator(section.rows, GLIMPSE).page(1)) for section in sections]
+        pages = [(section, paginator(section.rows, GLIMPSE, section.count).page(1)) for section in sections]
         return context | {
             "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
             "integrity": integrity_of(self.account),
@@ -88,9 +86,10 @@ class AuditPage(Page):
         }
 
     def _sections(self, books: Books) -> list[Section]:
-        def trades(name: str, title: str, about: str, rows: QuerySet[Trade]) -> Section:
-            latest = rows.order_by("-at", "-key").prefetch_related("account")
-            return Section(name, title, about, "trades", latest, net=subtotal(rows).net)
+        def trades(name: str, title: str, about: str, rows: QuerySet[Trade], **wanted: Any) -> Section:
+            latest = rows.filter(**wanted).order_by("-at", "-key").prefetch_related("account")
+            summed = books.tally.having(**wanted).subtotal() if wanted else subtotal(rows)
+            return Section(name, title, about, "trades", latest, net=summed.net, count=summed.trades)
 
         def verdicts(name: str, title: str, about: str, *, refused: bool) -> Section:
             rows = books.of_mode(Breach).filter(refused=refused, voided=False).order_by("-at", "-index", "key")
@@ -115,13 +114,11 @@ class AuditPage(Page):
                 "quarantine",
                 "Quarantine",
                 "Perps whose origin is unknown. Nothing is learned from them.",
-                counted.filter(domain=Domain.QUARANTINE),
+                counted,
+                domain=Domain.QUARANTINE,
             ),
             trades(
-                "automated",
-                "Automated perps",
-                "Kept apart from what people traded.",
-                counted.filter(domain=Domain.AUTOMATED),
+                "automated", "Automated perps", "Kept apart from what people traded.", counted, domain=Domain.AUTOMATED
             ),
             verdicts("breaches", "Breaches", "Trades that went over a limit.", refused=False),
             verdicts("refusals", "Refusals", "Decisions and previews that a limit stopped.", refused=True),
@@ -144,7 +141,7 @@ class AuditPage(Page):
                 CashVoided.KIND,
                 PricesVoided.KIND,
             ),
-            trades("attested", "Attestations", "Manual on a person's word alone.", counted.filter(attested=True)),
+            trades("attested", "Attestations", "Manual on a person's word alone.", counted, attested=True),
             trades(
                 "unfilled",
                 "Confirmed decisions that lack a fill",
@@ -241,6 +238,11 @@ def _as_steps(stored: Iterable[StoredEntry]) -> list[Step]:
 
 def exposure(books: Books) -> list[dict[str, Any]]:
     grouping = ("symbol", "direction", "domain", "currency")
-    groups = books.counted.filter(status=Status.OPEN).order_by(*grouping).values(*grouping)
+    groups = (
+        Trade.objects.current()
+        .filter(account=books.account, mode=books.mode, status=Status.OPEN)
+        .order_by(*grouping)
+        .values(*grouping)
+    )
     sums = {"trades": Count("*"), "size": ExactSum("quantity"), "net": ExactSum("net_pnl"), "since": Min("opened_at")}
     return list(groups.annotate(**sums, without_stop=Count("*") - Count("stop")))

@@ -1,16 +1,15 @@
 """The filter bar that Activity and Performance share. Its state is the URL."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
-
-from django.db.models import Min
 
 from memory import sessions
 from memory.journal.selection import Filters, Selection
 from memory.models import Trade
 from memory.pages.base import Page
 from memory.pages.periods import usual_periods
-from memory.performance import totals
+from memory.performance import tallies, totals
 from memory.words import Direction, Mode, Origin, Status
 
 MOST_OPTIONS = 500
@@ -37,24 +36,26 @@ class FilteredPage(Page):
     def controls(self) -> dict[str, Any]:
         return {"dropdowns": [self._dropdown(name) for name in self.dropdowns]}
 
-    def scope(self, selection: Selection) -> dict[str, Any]:
+    def scope(self, selection: Selection, among: tallies.Tally | None = None) -> dict[str, Any]:
         """What the page leaves out, and the filters in force that the bar has no control for."""
         in_bar = {*self.dropdowns, "start", "end", "q", *_VIEWS}
         asked = {name: value for name, value in self.request.GET.items() if name in self.schema.model_fields and value}
-        trades = Trade.objects.as_of(selection.index).filter(account=self.account, status__in=Trade.COUNTED)
+        modes = tallies.tally_of(self.account, selection.index).having(status=Trade.COUNTED).values("mode")
         return {
             "filters": selection.filters,
             "periods": usual_periods(),
             "chips": {name: value for name, value in asked.items() if name not in in_bar},
             "is_filtered": bool(asked.keys() - _VIEWS),
-            "left_out": totals.left_out(selection),
+            "left_out": tallies.left_out(selection, among),
             "funding_left_out": totals.subtotal(selection.loose_funding(left_out=True), "amount"),
             "voided": totals.subtotal(selection.voided()),
-            "other_modes": [
-                mode for mode in Mode if mode != selection.filters.mode and trades.filter(mode=mode).exists()
-            ],
-            "is_empty": not trades.exists(),
+            "other_modes": [mode for mode in Mode if mode != selection.filters.mode and mode in modes],
+            "is_empty": not modes,
         }
+
+    @cached_property
+    def _groups(self) -> list[tallies.Group]:
+        return [group for group in tallies.tally_of(self.account).groups if group.status != Status.VOID]
 
     def _dropdown(self, name: str) -> Dropdown:
         label, options = self._options(name)
@@ -67,11 +68,10 @@ class FilteredPage(Page):
     def _options(self, name: str) -> tuple[str, list[tuple[str, str]]]:
         if name == "unit":
             return "Results in", [("", "Money"), ("r", "R")]
-        trades = Trade.objects.current().filter(account=self.account).exclude(status=Status.VOID)
         if name in ("symbol", "strategy", "session"):
             key = "strategy_key" if name == "strategy" else name
-            spellings = trades.exclude(**{key: ""}).values(key).annotate(spelt=Min(name)).order_by(key)
-            values = spellings.values_list("spelt", flat=True)[:MOST_OPTIONS]
+            pairs = {(getattr(one, key), getattr(one, name)) for one in self._groups if getattr(one, key)}
+            values = [spelt for _, spelt in sorted(dict(sorted(pairs, reverse=True)).items())[:MOST_OPTIONS]]
             return name.title(), [
                 ("", "All"),
                 *((one, sessions.label(one) if name == "session" else one) for one in values),

@@ -54,7 +54,14 @@ class LearnedPage(FilteredPage):
             list(group) for _, group in groupby(beliefs(memory.episodes), lambda one: (one.strategy, one.symbol))
         ]
         grouped.sort(key=lambda group: -group[0].record.n)
-        handled = sorted(habits(memory.episodes, memory.equity), key=lambda one: -one.n)
+        handled = sorted(
+            memory.episodes.derive(
+                ("habits", memory.equity.basis),
+                lambda: habits(memory.episodes, memory.equity),
+                lambda _: len(memory.episodes),
+            ),
+            key=lambda one: -one.n,
+        )
         most = None if self.request.GET.get("all") else MOST_ROWS
         return self._reflection(memory) | {
             "mood": Mood(memory, stopped),
@@ -78,8 +85,14 @@ class LearnedPage(FilteredPage):
             "search": done,
             "tested": tested,
             "tentative": patterns[len(tested) :],
-            "behaviours": behaviours(done.observations),
-            "calibrations": calibrations(memory.episodes),
+            "behaviours": memory.history.derive(
+                ("behaviours", str(done.observations.zone)),
+                lambda: behaviours(done.observations),
+                lambda _: len(memory.history),
+            ),
+            "calibrations": memory.episodes.derive(
+                "calibrations", lambda: calibrations(memory.episodes), lambda _: len(memory.episodes)
+            ),
             "totals": {},
         }
         for section, rows in lists_of(self.account, filters.mode, memory.index).items():

@@ -11,7 +11,6 @@ from memory.pages.base import Page
 from memory.performance import metrics
 from memory.performance.report import Report
 from memory.performance.results import Results
-from memory.performance.totals import subtotal
 from memory.words import Domain, Mode, Status
 
 PAGE_SIZE = 50
@@ -33,18 +32,18 @@ class OverviewPage(Page):
 def standing(account: Account) -> dict[str, Any]:
     """Of its live trades in all three domains."""
     report = Report(Selection.pinned_now(account, Filters(domain=ALL)))
-    trades, (depths, unit) = report.selection.trades(), Results(report).underwater
+    depths, unit = Results(report).underwater
     verdicts = Breach.objects.current().filter(account=account, mode=Mode.LIVE, voided=False)
-    opened = trades.filter(status=Status.OPEN)
+    opened = Trade.objects.current().filter(account=account, mode=Mode.LIVE, status=Status.OPEN)
     return {
         "account": account,
         "verification": Verification.objects.filter(log=account.log).first(),
         "net": report.realized.net,
-        "breached": subtotal(trades.filter(breached=True)),
+        "breached": report.tally.having(breached=True).subtotal(),
         "refusals": verdicts.filter(refused=True).count(),
         "open": opened.count(),
         "without_stop": opened.filter(stop__isnull=True).count(),
-        "quarantine": subtotal(trades.filter(domain=Domain.QUARANTINE)),
+        "quarantine": report.tally.having(domain=Domain.QUARANTINE).subtotal(),
         "drawdown": metrics.Figure(-float(depths[-1])) if len(depths) else metrics.Figure(None, "no closed trades"),
         "deepest": -float(depths.max(initial=0)),
         "unit": unit,

@@ -14,7 +14,6 @@ from memory.pages.notes import with_trades
 from memory.pages.performance import tables
 from memory.pages.performance.receipts import Receipts
 from memory.pages.periods import usual_periods
-from memory.performance import totals
 from memory.performance.reconciliation import Books
 from memory.performance.report import Report
 from memory.performance.results import Results
@@ -60,10 +59,10 @@ class RiskReportPage(Page):
             "every": every.url(),
             "parts": [
                 *(
-                    (name, totals.subtotal(trades.filter(domain=one)), every.url(domain=one))
+                    (name, report.tally.having(domain=one).subtotal(), every.url(domain=one))
                     for one, name in Domain.choices
                 ),
-                ("Of these, over a limit", totals.subtotal(trades.filter(breached=True)), every.url(breached="yes")),
+                ("Of these, over a limit", report.tally.having(breached=True).subtotal(), every.url(breached="yes")),
                 ("Of these, attested as manual", report.attested, every.url(attested="yes")),
                 ("Voided, and not counted", report.voided, every.url(voided="yes")),
             ],

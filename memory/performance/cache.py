@@ -7,7 +7,7 @@ import threading
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import groupby, islice
@@ -18,9 +18,12 @@ from django.db.models import FloatField, QuerySet
 from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
+from audit import ledger
 from audit.models import StoredEntry
+from audit.tables import table_of
 from memory.journal.terms import stem, words_in
 from memory.models import Account, Trade
+from memory.performance.derived import Derived
 from memory.words import Status
 
 Positions = NDArray[np.intp]
@@ -65,6 +68,8 @@ class Columns:
     names: dict[str, list[str]]
     order: Positions  # by time of close, then id
     _postings: dict[str, "array[int]"]
+    changed_at: int = 0  # no closed trade began or ended after this index
+    derived: Derived = field(default_factory=Derived)
 
     def with_word(self, word: str) -> NDArray[np.bool_]:
         """Which rows have a word, in any of its forms."""
@@ -84,10 +89,15 @@ class _Store:
         self.codes: dict[str, dict[str, int]] = {name: {} for name in LABELS}
         self.postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
         self.order: Positions = np.empty(0, np.intp)
+        self.changed_at, self.derived = -1, Derived()
 
     def top_up(self, index: int, leaf_hash: str) -> None:
         """Everything up to `index` is committed, since an entry and its rows commit together."""
         closed = Trade.objects.filter(account_id=self.account_id, status=Status.CLOSED)
+        if self.size and not self._has_changed():
+            self.index, self.leaf_hash = index, leaf_hash
+            return
+        self.changed_at, self.derived = index, Derived()
         if self.size:
             self._end(closed.filter(valid_to__gt=self.index, valid_to__lte=index, valid_from__lte=self.index))
         new = closed.filter(valid_from__gt=self.index, valid_from__lte=index).order_by("valid_from")
@@ -100,7 +110,16 @@ class _Store:
 
     def columns(self) -> Columns:
         arrays = {name: column[: self.size] for name, column in self.arrays.items()}
-        return Columns(self.index, arrays, self.names, self.order, self.postings)
+        return Columns(self.index, arrays, self.names, self.order, self.postings, self.changed_at, self.derived)
+
+    def _has_changed(self) -> bool:
+        table = table_of(Trade)
+        return any(
+            table.fetch(
+                "1", table.where(account_id=self.account_id, status=Status.CLOSED, **{edge: self.index}), "LIMIT 1"
+            )
+            for edge in ("valid_from__gt", "valid_to__gt")
+        )
 
     def _end(self, ended: QuerySet[Trade]) -> None:
         began, keys = self.arrays["valid_from"][: self.size], self.arrays["key"]
@@ -128,7 +147,9 @@ class _Store:
             self.names[name] += islice(codes, len(self.names[name]), None)
         for name, column in self.arrays.items():
             if stop > len(column):
-                self.arrays[name] = np.concatenate([column[:start], np.empty(stop - start + stop // 4, column.dtype)])
+                # Only what is written takes up memory.
+                self.arrays[name] = np.empty(stop + stop // 4, column.dtype)
+                self.arrays[name][:start] = column[:start]
             self.arrays[name][start:stop] = values[name]
         self.size = stop
 
@@ -165,10 +186,13 @@ _locks: dict[int, threading.Lock] = {}
 
 def columns_of(account: Account) -> Columns:
     """With all that any process has committed so far."""
-    entries = StoredEntry.objects.filter(log_id=account.log_id)
+    entries, accounts = table_of(StoredEntry), table_of(Account)
     with _locks.setdefault(account.pk, threading.Lock()):
-        head = entries.order_by("-index").values_list("index", "leaf_hash", "log__account__generation")
-        index, leaf_hash, generation = head[0]
+        ((generation,),) = accounts.fetch("generation", accounts.where(id=account.pk))
+        head = entries.fetch(
+            '"index", leaf_hash', entries.where(log_id=account.log_id), 'ORDER BY "index" DESC LIMIT 1'
+        )
+        index, leaf_hash = head[0]
         # Taken out while it changes, so that a failure leaves no half-filled store behind.
         store = _stores.pop(account.pk, None)
         is_current = store is not None and (store.index, store.leaf_hash) == (index, leaf_hash)
@@ -176,7 +200,7 @@ def columns_of(account: Account) -> Columns:
         if (
             store is None
             or store.generation != generation
-            or not (is_current or entries.filter(index=store.index, leaf_hash=store.leaf_hash).exists())
+            or not (is_current or store.leaf_hash in ledger.leaf_hashes(account.log_id, [store.index]).values())
         ):
             store = _Store(account, generation)
         if store.index != index:

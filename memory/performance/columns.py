@@ -1,10 +1,10 @@
 """Closed trades as columns, for statistics. These are floats: exact totals come from `totals`."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from memory.words import Result
 
 Mask = NDArray[np.bool_]
 
+T = TypeVar("T")
+
+WORTH_KEEPING = 2000
 SECOND = 10**6
 DAY = 86_400 * SECOND
 
@@ -27,6 +30,7 @@ class Closed:
 
     columns: Columns
     rows: Positions
+    identity: object = field(default_factory=object, compare=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -35,7 +39,21 @@ class Closed:
         return self.columns.arrays[column][self.rows]
 
     def only(self, chosen: Mask | Positions | slice) -> "Closed":
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool and chosen.all():
+            return self
         return Closed(self.columns, self.rows[chosen])
+
+    def derive(self, key: Hashable, make: Callable[[], T], rows: Callable[[T], int] = lambda _: 0) -> T:
+        """Something that follows from these trades and `key` alone. `rows` says how many it holds on to."""
+        if len(self) < WORTH_KEEPING:
+            return make()
+        return self.columns.derived.get((self.identity, key), make, rows)
+
+    def where(self, column: str, key: Hashable, passes: Callable[[str], bool]) -> "Closed":
+        """Those whose label passes a test, which `key` names."""
+        return self.derive(
+            (column, key), lambda: self.only(self.rated(column, passes)), lambda some: len(some) * (some is not self)
+        )
 
     def rated(self, column: str, rate: Callable[[str], Any]) -> NDArray[Any]:
         """A function of a label for each trade. It is called once for each different label."""
@@ -44,7 +62,7 @@ class Closed:
     def having(self, **labels: str) -> "Closed":
         closed = self
         for column, wanted in labels.items():
-            closed = closed.only(closed.rated(column, str(wanted).__eq__))
+            closed = closed.where(column, str(wanted), str(wanted).__eq__)
         return closed
 
     def label(self, column: str, position: int = 0) -> str:
@@ -55,17 +73,26 @@ class Closed:
         if not columns:
             yield (), self
             return
-        codes, names = self[columns[0]], self.columns.names[columns[0]]
-        in_order = codes.argsort(kind="stable")
-        parts = np.split(in_order, np.flatnonzero(np.diff(codes[in_order])) + 1) if len(self) else []
-        for part in sorted(parts, key=lambda part: names[codes[part[0]]]):
-            for rest, group in self.only(part).groups(*columns[1:]):
-                yield (names[codes[part[0]]], *rest), group
+        for name, part in self.derive(
+            ("by", columns[0]), lambda: self._split(columns[0]), lambda parts: len(self) * (len(parts) > 1)
+        ):
+            for rest, group in part.groups(*columns[1:]):
+                yield (name, *rest), group
 
-    @cached_property
+    def _split(self, column: str) -> list[tuple[str, "Closed"]]:
+        codes, names = self[column], self.columns.names[column]
+        if len(self) and (codes == codes[0]).all():
+            return [(names[codes[0]], self)]
+        in_order = codes.astype(np.min_scalar_type(len(names))).argsort(kind="stable")  # short ones sort by radix
+        parts = np.split(in_order, np.flatnonzero(np.diff(codes[in_order])) + 1) if len(self) else []
+        return sorted(((names[codes[part[0]]], self.only(part)) for part in parts), key=lambda part: part[0])
+
+    @property
     def priced(self) -> "Closed":
         """Those whose P&L is known."""
-        return self.only(~np.isnan(self["net_pnl"]))
+        return self.derive(
+            "priced", lambda: self.only(~np.isnan(self["net_pnl"])), lambda some: len(some) * (some is not self)
+        )
 
     @cached_property
     def won(self) -> Mask:
@@ -87,17 +114,21 @@ class Closed:
 
     def main_currency(self, own: str) -> str:
         """The account's own, unless none of these trades is in it."""
-        traded = sorted(self.columns.names["currency"][code] for code in np.flatnonzero(np.bincount(self["currency"])))
+        traded = [currency for (currency,), _ in self.groups("currency")]
         return own if own in traded or not traded else traded[0]
 
 
 def of_domain(selection: Selection) -> Closed:
     """Every closed trade of the selection's mode and domain, whatever else it filters."""
     columns, filters = columns_of(selection.account), selection.filters
-    index = columns.index if selection.index is None else selection.index
-    held = (columns.arrays["valid_from"] <= index) & (columns.arrays["valid_to"] > index)
+    index = columns.changed_at if selection.index is None else min(selection.index, columns.changed_at)
+
+    def held() -> Closed:
+        is_held = (columns.arrays["valid_from"] <= index) & (columns.arrays["valid_to"] > index)
+        return Closed(columns, columns.order[is_held[columns.order]])
+
     domain = {} if filters.domain == ALL else {"domain": filters.domain}
-    return Closed(columns, columns.order[held[columns.order]]).having(mode=filters.mode, **domain)
+    return columns.derived.get(index, held, len).having(mode=filters.mode, **domain)
 
 
 def narrowed(closed: Closed, selection: Selection) -> Closed:

@@ -1,5 +1,6 @@
 """What the account was worth around each closed trade, in one currency."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,7 +41,7 @@ class Equity:
             return float(settings.starting_balance)
         if not len(self.trades):
             return 0 if len(self._cash[0]) else None
-        return 0 if self._paid_in(self.trades["at"][:1])[0] else None
+        return 0 if self._paid_in(self.trades.only(slice(1))["at"])[0] else None
 
     @property
     def opening(self) -> float | None:
@@ -48,6 +49,9 @@ class Equity:
 
     def before(self, chosen: Closed) -> Floats | None:
         """The equity just before each result. `chosen` are among `trades`."""
+        return chosen.derive(("equity", self.basis), lambda: self._before(chosen), lambda _: len(chosen))
+
+    def _before(self, chosen: Closed) -> Floats | None:
         if self.opening is None:
             return None
         by_row = np.full(len(self.domain.columns.order), np.nan)
@@ -61,6 +65,14 @@ class Equity:
 
     def drawdowns(self, chosen: Closed) -> Floats | None:
         """From 0 to 1 after each of `chosen`. It is 1 until nothing is owed any more, and then starts afresh."""
+        return chosen.derive(("drawdowns", self.basis), lambda: self._drawdowns(chosen), lambda _: len(chosen))
+
+    @cached_property
+    def basis(self) -> Hashable:
+        """All that it depends on."""
+        return self.trades.identity, self.opening, *(part.tobytes() for part in self._cash)
+
+    def _drawdowns(self, chosen: Closed) -> Floats | None:
         if (before := self.before(chosen)) is None:
             return None
         net, ruined = chosen["net_pnl"], np.flatnonzero(before <= metrics.DUST)

@@ -9,6 +9,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from memory.journal.executions.facts import FillRecorded
 from memory.journal.facts import CashMoved, TransferRecorded
 from memory.models import Account, CashMovement, Fill, Trade
+from memory.performance.tallies import tally_of
 from memory.performance.totals import subtotal
 from memory.words import CashKind, Domain, Status
 
@@ -60,6 +61,9 @@ class Books:
         self.account, self.index, self.mode = account, index, mode
         kinds = account.log.entries.filter(index__lte=index).order_by().values_list("kind").annotate(n=Count("*"))
         self.kinds: dict[str, int] = dict(kinds)
+        self.all_ids = tally_of(account, index)
+        self.ids = self.all_ids.having(mode=mode)
+        self.tally = self.ids.having(status=Trade.COUNTED)
 
     def every(self, model: Any) -> QuerySet[Any]:
         rows: QuerySet[Any] = model.objects.as_of(self.index).filter(account=self.account)
@@ -74,7 +78,8 @@ class Books:
 
     @property
     def confirmed_without_fill(self) -> QuerySet[Trade]:
-        return self.counted.filter(confirmed=True, book="", import_id="")
+        confirmed = self.counted.filter(confirmed=True, book="", import_id="")
+        return confirmed if self.tally.having(confirmed=True).trades else confirmed.none()
 
     @property
     def mismatched_fills(self) -> QuerySet[Fill]:
@@ -93,7 +98,8 @@ class Books:
 
     @property
     def _fills(self) -> QuerySet[Fill]:
-        return self.of_mode(Fill).filter(voided=False)
+        fills = self.of_mode(Fill).filter(voided=False)
+        return fills if FillRecorded.KIND in self.kinds else fills.none()
 
     @property
     def _decided(self) -> Any:
@@ -105,8 +111,9 @@ class Books:
 
     def _trades(self) -> Reconciliation:
         buckets = [
-            _bucket(name, self.counted.filter(domain=domain), "net_pnl", f"domain={domain}")
+            Bucket(name, some.trades, some.net, f"domain={domain}")
             for domain, name in zip(Domain, ("Learning", "Automated", "Quarantine"), strict=True)
+            for some in [self.tally.having(domain=domain).subtotal()]
         ]
         for status, name in {
             Status.PREVIEWED: "Previewed, never confirmed",
@@ -115,11 +122,9 @@ class Books:
             Status.MERGED: "Merged by a late fill",
             Status.TRANSFER: "Transfers",
         }.items():
-            buckets.append(
-                Bucket(name, self.of_mode(Trade).filter(status=status).count(), query=f"domain=all&status={status}")
-            )
-        buckets.append(Bucket("In other modes", self.every(Trade).exclude(mode=self.mode).count()))
-        return Reconciliation("Trade ids", self.every(Trade).count(), buckets)
+            buckets.append(Bucket(name, self.ids.having(status=status).trades, query=f"domain=all&status={status}"))
+        buckets.append(Bucket("In other modes", self.all_ids.trades - self.ids.trades))
+        return Reconciliation("Trade ids", self.all_ids.trades, buckets)
 
     def _of_fills(self) -> Reconciliation:
         matching = self._fills.exclude(self._is_mismatched).filter(trade_id__in=self._decided)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.db.models import Count, QuerySet
 
 from memory.amounts import total
 from memory.journal.selection import Selection
-from memory.models import Trade
 from memory.performance import metrics, totals
 from memory.performance.columns import Closed, local_days, narrowed, of_domain
 from memory.performance.equity import UNKNOWN, Equity
 from memory.performance.metrics import Figure, Floats
+from memory.performance.tallies import Tally, matching
 from memory.words import Result
 
 
@@ -24,8 +23,12 @@ class Report:
     selection: Selection
 
     @cached_property
+    def tally(self) -> Tally:
+        return matching(self.selection).in_domain(self.selection.filters.domain)
+
+    @cached_property
     def realized(self) -> totals.Subtotal:
-        realized = totals.subtotal(self.selection.trades())
+        realized = self.tally.subtotal()
         for currency, received in self.loose_funding.net.items():
             realized.net[currency] = total([realized.net.get(currency), received])
         return realized
@@ -37,7 +40,7 @@ class Report:
     @cached_property
     def unpriced(self) -> int:
         """Trades that have exits and no known P&L. Money and ratios leave them out."""
-        return self.selection.trades().filter(net_pnl__isnull=True).exclude(book="").count()
+        return self.tally.sums.unpriced
 
     @cached_property
     def voided(self) -> totals.Subtotal:
@@ -45,7 +48,7 @@ class Report:
 
     @cached_property
     def attested(self) -> totals.Subtotal:
-        return totals.subtotal(self.selection.trades().filter(attested=True))
+        return self.tally.having(attested=True).subtotal()
 
     @cached_property
     def currency(self) -> str:
@@ -56,14 +59,9 @@ class Report:
     def counts(self) -> Counter[str]:
         """By status and by result."""
         counts: Counter[str] = Counter()
-        trades = self.selection.trades()
-        for status, result, number in trades.order_by().values_list("status", "result").annotate(n=Count("*")):
-            counts.update({status: number, result: number})
+        for group, sums in self.tally.groups.items():
+            counts.update({group.status: sums.trades, group.result: sums.trades})
         return counts
-
-    @property
-    def trades(self) -> QuerySet[Trade]:
-        return self.selection.trades().filter(currency=self.currency)
 
     @cached_property
     def equity(self) -> Equity:
@@ -75,9 +73,9 @@ class Report:
 
     @cached_property
     def costs(self) -> totals.Costs:
-        return totals.costs(self.trades, self.loose_funding.net.get(self.currency))
+        return self.tally.having(currency=self.currency).costs(self.loose_funding.net.get(self.currency))
 
-    @property
+    @cached_property
     def net(self) -> Floats:
         return self.closed["net_pnl"]
 
@@ -100,14 +98,19 @@ class Report:
     @cached_property
     def index(self) -> Floats | None:
         """The time-weighted index after each closed trade."""
-        return self.equity.index(self.closed)
+        return None if self._before is None else metrics.time_weighted_index(self.net, self._before)
+
+    @cached_property
+    def _before(self) -> Floats | None:
+        return self.equity.before(self.closed)
 
     @cached_property
     def daily_returns(self) -> Floats | None:
-        before = self.equity.before(self.closed)
-        if not self.closed or self.index is None or before is None:
+        if not self.closed or self.index is None or self._before is None:
             return None
-        return metrics.daily_returns(self.net / before, local_days(self.closed["at"], self.selection.settings.zone)[1])
+        return metrics.daily_returns(
+            self.net / self._before, local_days(self.closed["at"], self.selection.settings.zone)[1]
+        )
 
     @property
     def sharpe(self) -> Figure:

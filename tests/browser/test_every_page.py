@@ -40,7 +40,7 @@ def test_every_page_fits_and_is_accessible(visit, width, scheme):
             paths.append(page.locator(FOUND[path]).first.get_attribute("href"))
         if path == FIXED[0]:
             paths.append(next(iter(FOUND)))
-    assert "\n".join(faults) == ""
+    assert not faults, "\n".join(faults)
 
 
 def test_signing_in_and_memory_settings_are_accessible(visit):
@@ -50,4 +50,4 @@ def test_signing_in_and_memory_settings_are_accessible(visit):
     for path in ("/admin/", "/admin/memory/import/add/", "/admin/memory/note/add/"):
         page.goto(path)
         faults += violations(page)
-    assert "\n".join(faults) == ""
+    assert not faults, "\n".join(faults)

@@ -61,6 +61,7 @@ def test_filters_work_without_javascript(visit):
 def test_a_weekly_review(visit):
     page = visit("/performance/")
     page.get_by_role("link", name="Last month").click()
+    page.wait_for_url(re.compile("start="))
     page.get_by_label("Results in", exact=True).select_option("R")
     expect(page.locator("#calendar")).to_contain_text("in R.")
     week = page.locator(".calendar .week a").nth(1)

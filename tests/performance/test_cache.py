@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.db import transaction
 
 from memory.models import Trade
 from memory.replay.rebuild import rebuild
-from tests.support import told
+from tests.support import movement, told
 
 
 def test_a_rebuild_replaces_what_was_cached_from_edited_rows(desk, bot):
@@ -42,3 +43,17 @@ def test_two_servers_and_a_command_see_each_others_writes_at_once(installation):
             assert list(pool.map(write_then_read, range(24))) == [1] * 24
         installation.run("void", "t0", "--reason", "a test")
         assert sorted(recalled(one)) == sorted(recalled(other)) == sorted(f"t{number}" for number in range(1, 24))
+
+
+def test_what_was_derived_goes_when_a_trade_or_the_cash_changes(desk, bot, feed, monkeypatch):
+    monkeypatch.setattr("memory.performance.columns.WORTH_KEEPING", 0)
+    desk.configure(starting_balance=1000)
+    first = bot.trade(-100, closed="2026-02-03T10:00:00Z")
+    then = desk.entries()[-1].recorded_at.isoformat()
+    assert bot.summary()["max_drawdown_pct"] == pytest.approx(10)
+    feed.cash(movement("d", 1000, 0, kind="deposit"))
+    assert bot.summary()["max_drawdown_pct"] == pytest.approx(5)
+    second = bot.trade(-100, closed="2026-02-04T10:00:00Z")
+    assert (bot.summary()["max_drawdown_pct"], len(bot.recalled())) == (pytest.approx(10), 2)
+    desk.void(first)
+    assert (bot.recalled(), bot.recalled(as_of=then)) == ([second], [first])

@@ -22,7 +22,7 @@ def test_breakevens_are_neither_wins_nor_losses_on_any_page(bot, browse):
         bot.trade(r * 100, pnl_r=r)
     summary = bot.summary()
     assert [summary[name] for name in ("wins", "losses", "breakeven", "win_rate")] == [1, 1, 2, 0.25]
-    assert "Win rate 25.0% 1 won, 1 lost, 2 breakeven" in text_of(browse.get("/performance/"))
+    assert "25.0% 1 won, 1 lost, 2 breakeven" in text_of(browse.get("/performance/"))
 
 
 def test_profit_factor(bot):

@@ -44,6 +44,9 @@ class Sides:
     def mean(self, trades: Closed) -> tuple[float, str] | None:
         """With its unit. Without R, in the currency of the segment's first trade."""
         unit = "R" if self.in_r else self.own.label("currency") if self.own else ""
+        return trades.derive(("mean", unit), lambda: self._mean(trades, unit))
+
+    def _mean(self, trades: Closed, unit: str) -> tuple[float, str] | None:
         values = trades["r"] if self.in_r else trades.having(currency=unit)["net_pnl"]
         values = values[np.isfinite(values)]
         return (float(values.mean()), unit) if len(values) else None

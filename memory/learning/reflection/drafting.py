@@ -17,7 +17,7 @@ from memory.learning.reflection.grading import AfterTrade
 from memory.learning.reflection.periods import Period
 from memory.learning.scope import Memory
 from memory.models import Account, Adjustment
-from memory.performance import totals
+from memory.performance import tallies, totals
 from memory.performance.report import Report
 from memory.words import Status
 
@@ -104,7 +104,7 @@ class Draft:
             win_rate=_figure(report.win_rate.value),
             avg_r=_figure(report.average_r.value),
             grades=dict(sorted(self._process[0].items())),
-            left_out={domain: part.trades for domain, part in totals.left_out(self._closed).items()},
+            left_out={domain: part.trades for domain, part in tallies.left_out(self._closed).items()},
         )
 
     @cached_property

@@ -57,7 +57,8 @@ class Command(AccountCommand):
             print(*lines, sep="\n", flush=True)
             # In this process, so that the worker's requests do not share an interpreter with them.
             repeat(Signer(), settings.CHECKPOINT_SECONDS)
-            repeat(verify_all, settings.VERIFY_SECONDS)
+            if settings.VERIFY_ENABLED:
+                repeat(verify_all, settings.VERIFY_SECONDS)
 
         try:
             server.run(address, port, overrides=overrides, on_ready=on_ready)

@@ -1,0 +1,33 @@
+"""Kept sums follow the ledger, whoever wrote to it and whatever was taken back."""
+
+from django.db import transaction
+
+from memory.performance.tallies import tally_of
+
+
+def test_equity_follows_outcomes_voids_and_rollbacks(desk, bot):
+    desk.configure(starting_balance=1000)
+    desk.limit(risk_per_trade_percent=10)
+    risking_100 = {"lot_size": 1, "stop": 1900, "multiplier": 1}
+    first = bot.decide(**risking_100)["trade_id"]
+    bot.close(first, -1)
+    assert bot.refused(**risking_100) == ["risk_per_trade_percent"]
+    with transaction.atomic():
+        desk.void(first)
+        bot.decide(**risking_100)
+        transaction.set_rollback(True)
+    bot.decide(lot_size=0.1, stop=1900, multiplier=1)
+    assert bot.refused(**risking_100) == ["risk_per_trade_percent"]
+    desk.void(first)
+    bot.decide(**risking_100)
+
+
+def test_a_tally_goes_forward_and_back(desk, bot):
+    first = bot.trade("0.1")
+    assert str(tally_of(desk.account).subtotal().net["USD"]) == "0.1"
+    then = desk.size - 1
+    bot.trade("0.2")
+    desk.void(first)
+    assert str(tally_of(desk.account).having(status="closed").subtotal().net["USD"]) == "0.2"
+    assert tally_of(desk.account, then).values("status") == ["closed"]
+    assert tally_of(desk.account).values("status") == ["closed", "void"]
