@@ -5,13 +5,16 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # Checks load the settings, which would otherwise create the real home.
 SCRATCH := env -u DATABASE_URL TRADEMEMORY_HOME=.scratch/home
 
-.PHONY: run test lint format constraints screenshot
+.PHONY: run test test-slow lint format constraints screenshot bench
 
 run: $(VENV)/.run
 	$(BIN)/tradememory serve --demo $(ARGS)
 
 test: $(VENV)/.test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not slow' $(ARGS)
+
+test-slow:
+	$(MAKE) test ARGS="-m slow $(ARGS)"
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -24,6 +27,13 @@ lint: $(VENV)/.lint
 format: $(VENV)/.lint
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+bench: $(VENV)/.run .scratch/peer
+	$(BIN)/python -m benchmarks.speed --peer .scratch/peer $(ARGS)
+
+.scratch/peer:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet --disable-pip-version-check tradememory-protocol==0.5.6 || (rm -r $@; false)
 
 screenshot: $(VENV)/.test
 	$(BIN)/python -m docs.screenshot

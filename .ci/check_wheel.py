@@ -1,4 +1,4 @@
-"""Build the wheel, install it alone in a new environment, and have it serve the demo from another folder."""
+"""Install the wheel, and then the last commit by its git URL, in a new environment. Each must serve the demo."""
 
 import os
 import re
@@ -15,14 +15,6 @@ def run(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)  # noqa: S603
 
 
-def install(folder: Path) -> Path:
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
-    run(sys.executable, "-m", "venv", folder / "venv")
-    [wheel] = folder.glob("*.whl")
-    run(folder / "venv/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt", wheel)
-    return folder / "venv/bin/tradememory"
-
-
 def browse(link: str) -> None:
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
     site = link.partition("/signin/")[0]
@@ -35,18 +27,30 @@ def browse(link: str) -> None:
             browser.open(site + asset, timeout=60).close()
 
 
+def serve(folder: Path) -> None:
+    command = [folder / "venv/bin/tradememory", "serve", "--demo", "--port", "0"]
+    environment = os.environ | {"TRADEMEMORY_HOME": str(folder / "home"), "PYTHONPATH": ""}
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as server:  # noqa: S603
+        try:
+            link = next((line.strip() for line in server.stdout or () if "/signin/" in line), None)
+            browse(link or sys.exit("The server printed no sign-in link."))
+        finally:
+            server.terminate()
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        command = [install(folder), "serve", "--demo", "--port", "0"]
-        environment = os.environ | {"TRADEMEMORY_HOME": str(folder / "home"), "PYTHONPATH": ""}
-        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as server:  # noqa: S603
-            try:
-                link = next((line.strip() for line in server.stdout or () if "/signin/" in line), None)
-                browse(link or sys.exit("The server printed no sign-in link."))
-            finally:
-                server.terminate()
-    print("The installed wheel served the demo, the admin, the API reference and their static files.")
+        run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
+        run(sys.executable, "-m", "venv", folder / "venv")
+        sources, pip = [str(wheel) for wheel in folder.glob("*.whl")], folder / "venv/bin/pip"
+        if (ROOT / ".git").exists():
+            sources.append(f"git+{ROOT.as_uri()}")
+        for source in sources:
+            run(pip, "install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
+            serve(folder)
+            run(pip, "uninstall", "--quiet", "--yes", "trading-memory")
+            print(f"{source} served the demo, the admin, the API reference and their static files.")
 
 
 if __name__ == "__main__":

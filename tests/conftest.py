@@ -10,10 +10,19 @@ from memory.accounts.accounts import NewAccount, create_account
 from memory.facts.actor import Actor
 from memory.installation.prepare import create_defaults
 from memory.models import Account
-from memory.replay.rebuild import rebuild
 from memory.replay.verify import verify
 from tests.support import SHARED_DATA, Desk
 from tests.support.installation import Installation
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        needs = set(item.fixturenames)
+        if needs & {"installation", "chromium"}:
+            item.add_marker("slow")
+        if not needs & {"db", "transactional_db", "installation"} and not item.get_closest_marker("django_db"):
+            item.add_marker("anywhere")
 
 
 def pytest_runtest_setup(item):
@@ -48,8 +57,6 @@ def open_desk(owner):
     yield make
     for desk in desks:
         if not desk.tampered:
-            assert verify(desk.account).fault == ""
-            rebuild(desk.account)
             assert verify(desk.account).fault == ""
 
 

@@ -1,0 +1,30 @@
+"""Keeps what this version stores and serves, for later ones to be tested against: `python -m tests.release.freeze`."""
+
+import json
+import lzma
+import tempfile
+from pathlib import Path
+
+from tests.support.installation import Installation
+from tradememory_site import __version__
+
+ASKED = ("/performance/summary?domain=all", "/audit/export", "/notes/list", "/methodology/list")
+
+
+def main():
+    (kept := Path(__file__).with_name(__version__)).mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder, Installation(Path(folder, "home")) as installation:
+        with installation.serving("--demo") as server:
+            token = installation.run("token", "create", "auditor", "--kind", "reader", "--account", "demo")
+            answers = {path: server.call(path, token=token)[1] for path in ASKED}
+            schema = server.call("/api/schema/?format=json", token=token)[1]
+        installation.run("token", "revoke", "auditor", "--account", "demo")
+        installation.run("backup", backup := Path(folder, "backup"))
+        assert schema["paths"]
+        (kept / "database.sqlite3.xz").write_bytes(lzma.compress(backup.read_bytes()))
+        (kept / "answers.json.xz").write_bytes(lzma.compress(json.dumps(answers).encode()))
+        (kept / "openapi.json").write_text(json.dumps(schema, separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    main()

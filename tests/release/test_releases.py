@@ -1,0 +1,65 @@
+"""What each release stored still opens, and what it served is still there."""
+
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/openapi.json"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def kept(now, then):
+    """What is there now of the fields that were there then."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: kept(now[name], then[name]) for name in then if name in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [kept(*pair) for pair in zip(now, then, strict=True)]
+    return then if isinstance(then, float) and now == pytest.approx(then, rel=1e-12) else now
+
+
+def promises(schema):
+    """Each route, with each parameter, field and choice of its requests and replies."""
+
+    def within(node, path, seen):
+        if (name := node.get("$ref", "").rpartition("/")[2]) and name not in seen:
+            yield from within(schema["components"]["schemas"][name], path, {*seen, name})
+        yield from (f"{path}={choice}" for choice in node.get("enum", ()))
+        for field, inner in node.get("properties", {}).items():
+            yield f"{path}.{field}"
+            yield from within(inner, f"{path}.{field}", seen)
+        for inner in [
+            *node.get("anyOf", ()),
+            *node.get("oneOf", ()),
+            node.get("items"),
+            node.get("additionalProperties"),
+        ]:
+            yield from within(inner, path, seen) if isinstance(inner, dict) else ()
+
+    for route, methods in schema["paths"].items():
+        for method, operation in methods.items():
+            yield (name := f"{method} {route}")
+            yield from (f"{name}?{parameter['name']}" for parameter in operation.get("parameters", ()))
+            for part, body in {"request": operation.get("requestBody", {}), **operation["responses"]}.items():
+                for content in body.get("content", {}).values():
+                    yield from within(content["schema"], f"{name} {part}", set())
+
+
+@each_release
+def test_no_route_or_field_has_disappeared(release, bot):
+    then = set(promises(json.loads((release / "openapi.json").read_text())))
+    assert "post /trade/record_decision request.market_context.price" in then
+    assert then - set(promises(bot.get("/api/schema/", format="json"))) == set()
+
+
+@each_release
+def test_its_database_opens_whole(release, installation, tmp_path):
+    (backup := tmp_path / "backup").write_bytes(lzma.decompress((release / "database.sqlite3.xz").read_bytes()))
+    installation.run("restore", backup)
+    installation.run("verify", "--account", "demo")
+    token = installation.run("token", "create", "auditor", "--kind", "reader", "--account", "demo")
+    installation.environment |= {"BACKTEST_ENABLED": "0", "TRADEMEMORY_REFLECT": "0", "TRADEMEMORY_VERIFY": "0"}
+    with installation.serving() as server:
+        for path, then in json.loads(lzma.decompress((release / "answers.json.xz").read_bytes())).items():
+            assert kept(server.call(path, token=token)[1], then) == then, path
