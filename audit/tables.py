@@ -66,9 +66,7 @@ class Table(Generic[M]):
         return rows
 
     def fetch(self, columns: str, where: Where, ending: str = "") -> list[tuple[Any, ...]]:
-        with self.connection.cursor() as cursor:
-            cursor.execute(f"SELECT {columns} FROM {self.name} WHERE {where[0]} {ending}", where[1])
-            return list(cursor.fetchall())
+        return self._run(f"SELECT {columns} FROM {self.name} WHERE {where[0]} {ending}", where[1])
 
     def insert(self, rows: Iterable[dict[str, Any]]) -> None:
         """Each holds every column but the id."""
@@ -80,18 +78,26 @@ class Table(Generic[M]):
                 if (value := values[at]) is not None and not (adapt is str and type(value) is str):
                     values[at] = adapt(value)
         statement = f"INSERT INTO {self.name} ({self._readers(names)[0]}) VALUES ({', '.join(['%s'] * len(names))})"
-        with self.connection.cursor() as cursor:
-            cursor.executemany(statement, prepared)
+        self._run(statement, prepared, many=True)
 
     def update(self, where: Where, **values: Any) -> None:
         assignments = ", ".join(f'"{name}" = %s' for name in values)
         adapted = [(self._to_db[name] or _same)(value) for name, value in values.items()]
-        with self.connection.cursor() as cursor:
-            cursor.execute(f"UPDATE {self.name} SET {assignments} WHERE {where[0]}", adapted + where[1])
+        self._run(f"UPDATE {self.name} SET {assignments} WHERE {where[0]}", adapted + where[1])
 
     def delete(self, where: Where) -> None:
-        with self.connection.cursor() as cursor:
-            cursor.execute(f"DELETE FROM {self.name} WHERE {where[0]}", where[1])
+        self._run(f"DELETE FROM {self.name} WHERE {where[0]}", where[1])
+
+    def _run(self, statement: str, values: list[Any], *, many: bool = False) -> list[tuple[Any, ...]]:
+        connection = self.connection
+        if connection.vendor == "sqlite" and (driver := connection.connection) and not connection.queries_logged:
+            # Django's cursor would rewrite each placeholder with a regular expression.
+            connection.validate_no_broken_transaction()
+            with connection.wrap_database_errors:
+                return list((driver.executemany if many else driver.execute)(statement.replace("%s", "?"), values))
+        with connection.cursor() as cursor:
+            (cursor.executemany if many else cursor.execute)(statement, values)
+            return list(cursor.fetchall()) if not many and cursor.description else []
 
     def _adapter(self, field: "models.Field[Any, Any]") -> Convert | None:
         if isinstance(field, _AS_THEY_ARE):

@@ -1531,10 +1531,11 @@ class Migration(migrations.Migration):
                         fields=["account", "mode", "status", "at"],
                         name="trade_by_status",
                     ),
+                    models.Index(fields=["account", "mode", "opened_at", "valid_from"], name="trade_by_entry"),
                     models.Index(
-                        condition=models.Q(("valid_to__isnull", True)),
-                        fields=["account", "mode", "opened_at"],
-                        name="trade_by_entry",
+                        condition=models.Q(("framework_keys", ""), _negated=True),
+                        fields=["account", "mode", "domain", "status"],
+                        name="trade_with_frameworks",
                     ),
                     models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
                     models.Index(

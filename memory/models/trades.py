@@ -115,7 +115,12 @@ class Trade(Projection):
         indexes = [
             models.Index(fields=["account", "mode", "at", "key"], name="trade_by_time"),
             models.Index(fields=["account", "mode", "status", "at"], condition=_CURRENT, name="trade_by_status"),
-            models.Index(fields=["account", "mode", "opened_at"], condition=_CURRENT, name="trade_by_entry"),
+            models.Index(fields=["account", "mode", "opened_at", "valid_from"], name="trade_by_entry"),
+            models.Index(
+                fields=["account", "mode", "domain", "status"],
+                condition=~Q(framework_keys=""),
+                name="trade_with_frameworks",
+            ),
             models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
             models.Index(fields=["account", "serial"], condition=_CURRENT, name="trade_by_serial"),
             models.Index(fields=["account", "valid_from"], name="trade_by_beginning"),

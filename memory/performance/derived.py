@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-MOST_ROWS = 10_000_000
+MOST_ROWS = 20_000_000
 _OVERHEAD = 2000  # in rows, so that many small answers are bounded too
 
 
