@@ -17,6 +17,8 @@ from memory.models import AccountSettings, LimitSet, Methodology, Note, Person, 
 from memory.risk.notes import NoteInput, save_note
 from tests.support import SAMPLES, decision, fill, movement, order, outcome
 
+pytestmark = pytest.mark.slow
+
 SECRET = "zqxsecret"
 AMOUNT = 987654
 PRICES = {"symbol": "A", "interval": "1h", "candles": [["2026-01-01T00:00:00Z", *[AMOUNT] * 4]]}

@@ -1,6 +1,10 @@
+import pytest
+
 from memory.demo.seed import ensure_demo
 from memory.models import Account, Trade
 from tests.support import text_of
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(desk, open_desk, browse):

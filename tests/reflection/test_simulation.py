@@ -9,6 +9,8 @@ import pytest
 from benchmarks import traders
 from memory.learning.patterns.sequential import Contrast
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("results", "burst"), [(traders.no_edge, 1), (traders.heavy_tails, 1), (traders.no_edge, 8)])
 def test_traders_with_no_edge_rarely_get_an_established_pattern(results, burst):

@@ -39,7 +39,7 @@ def tiles(results: Results, every: Receipts, priced: Receipts, measured: Receipt
             url,
             f"The mean of the {name}.",
             f"{unmeasured}; breakevens",
-            f"Of {len(chosen):,}",
+            _of(len(chosen)),
         )
 
     return [
@@ -87,7 +87,7 @@ def tiles(results: Results, every: Receipts, priced: Receipts, measured: Receipt
             priced.url(with_r="yes"),
             "The mean of net over the loss at the initial stop, or of R as it was reported.",
             without_r,
-            f"Of {len(report.closed) - no_r:,}",
+            _of(len(report.closed) - no_r),
         ),
         average("wins", "win", values[trades.won]),
         average("losses", "loss", values[trades.lost]),
@@ -133,3 +133,7 @@ def _drawdown(results: Results, receipts: Receipts, leaves_out: str) -> Tile:
         f"{leaves_out}; moves within a trade",
         "Not recovered" if spells and spells[0][2] is None else "Recovered" if spells else "",
     )
+
+
+def _of(trades: int) -> str:
+    return f"Of {trades:,} trade{'s' * (trades != 1)}" if trades else ""
