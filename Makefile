@@ -5,6 +5,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # Checks load the settings, which would otherwise create the real home.
 SCRATCH := env -u DATABASE_URL TRADEMEMORY_HOME=.scratch/home
 
+# Many tests start the program, which would compile itself each time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-slow lint format constraints screenshot bench
 
 run: $(VENV)/.run

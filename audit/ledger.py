@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from audit import clock
 from audit.models import Log, StoredEntry, as_bytes
@@ -66,11 +66,21 @@ class Appender:
 
 
 @contextmanager
+def _in_turn() -> Iterator[None]:
+    if not _sqlite_writers.acquire(timeout=connection.settings_dict["OPTIONS"].get("timeout", 30)):
+        raise OperationalError("database is locked")
+    try:
+        yield
+    finally:
+        _sqlite_writers.release()
+
+
+@contextmanager
 def appending(log_id: int) -> Iterator[Appender]:
     """Lock a log. What is appended commits together, or not at all."""
     # Inside a transaction this thread already holds SQLite's lock, and queueing would deadlock.
     queued = connection.vendor == "sqlite" and not connection.in_atomic_block
-    queue: AbstractContextManager[Any] = _sqlite_writers if queued else nullcontext()
+    queue: AbstractContextManager[Any] = _in_turn() if queued else nullcontext()
     with queue, transaction.atomic():
         logs = table_of(Log)
         locked = logs.select(logs.where(id=log_id), "FOR UPDATE" * connection.features.has_select_for_update)

@@ -21,7 +21,11 @@ def pytest_collection_modifyitems(items):
         needs = set(item.fixturenames)
         if needs & {"installation", "chromium"}:
             item.add_marker("slow")
-        if not needs & {"db", "transactional_db", "installation"} and not item.get_closest_marker("django_db"):
+        if (
+            not needs & {"db", "transactional_db", "installation"}
+            and not item.get_closest_marker("django_db")
+            and "faults" not in item.path.parts
+        ):
             item.add_marker("anywhere")
 
 

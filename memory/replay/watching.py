@@ -22,7 +22,9 @@ def refusal(name: str, fault: Fault) -> str:
     )
 
 
-def sign_all(logs: Iterable[Log], say: Callable[[str], None]) -> None:
+def sign_all(logs: Iterable[Log], say: Callable[[str], None]) -> list[Log]:
+    """Returns those that the disk would not take, which are worth trying again."""
+    unwritten = []
     for log in logs:
         try:
             checkpoints.sign(log.pk)
@@ -30,6 +32,8 @@ def sign_all(logs: Iterable[Log], say: Callable[[str], None]) -> None:
             say(refusal(log.name, fault))
         except OSError as error:
             say(f"No checkpoint was written for {log.name}: {error}.")
+            unwritten.append(log)
+    return unwritten
 
 
 class Signer:
@@ -40,8 +44,8 @@ class Signer:
 
     def __call__(self) -> None:
         grown = [log for log in Log.objects.all() if self._sizes.get(log.pk) != log.size]
-        sign_all(grown, logger.error)
-        self._sizes |= {log.pk: log.size for log in grown}
+        unwritten = sign_all(grown, logger.error)
+        self._sizes |= {log.pk: log.size for log in grown if log not in unwritten}
 
 
 def verify_all() -> None:

@@ -41,6 +41,7 @@ def application():
         signal.connect(close_old_connections)
 
 
+@pytest.mark.slow
 def test_no_generated_request_gets_a_reply_outside_the_schema(application, assistant, feed):
     assistant.trade(10, stop=1990)
     assistant.remember(-5)

@@ -11,6 +11,7 @@ from benchmarks.faults.scratch import scratch
 
 @pytest.mark.skipif(os.name != "posix", reason="it kills process groups")
 @pytest.mark.parametrize("name", RUNS)
+@pytest.mark.slow
 def test_nothing_is_lost_or_doubled(name):
     with scratch() as site:
         assert "verified" in RUNS[name](site, 2, Random(0))

@@ -46,7 +46,7 @@ class Command(AccountCommand):
         with listen(host, 8001 if port is None else port) as listener:
             address, port = listener.getsockname()[:2]
             if not ip_address(address).is_loopback:
-                self.warn("This serves plain HTTP to other machines. docs/settings.md says how to put TLS in front.")
+                self.warn("This serves plain HTTP to other machines. docs/deployment.md says how to put TLS in front.")
             name = name_of(host, address)
             print(
                 f"MCP is at http://{name}:{port}/mcp. Send `Authorization: Bearer TOKEN`. Ctrl+C stops it.", flush=True
