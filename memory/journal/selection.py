@@ -63,9 +63,10 @@ class ListFilters(Filters):
     hour: int | None = Field(None, ge=0, le=23, description="Of the entry, in the account's time zone.")
     priced: bool | None = Field(None, description="Whether its P&L is known.")
     with_r: bool | None = None
+    with_result: bool | None = Field(None, description="Whether it is known to be a win, a loss or breakeven.")
     r_from: float | None = Field(None, allow_inf_nan=False)
     r_under: float | None = Field(None, allow_inf_nan=False)
-    without: Literal["strategy", "session", "agent", "weekday", "hour"] | None = Field(
+    without: Literal["strategy", "session", "direction", "symbol", "agent", "weekday", "hour"] | None = Field(
         None, description="Only the trades that lack it."
     )
     from_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or later.")
@@ -203,6 +204,8 @@ class Selection:
         }
         trades = trades.alias(in_r=Cast("r", FloatField()))
         trades = trades.filter(**{name: value for name, value in wanted.items() if value is not None})
+        if filters.with_result is not None:
+            trades = trades.filter(~Q(result="") if filters.with_result else Q(result=""))
         if filters.without:
             trades = trades.filter(_LACKING.get(filters.without, Q(**{filters.without: ""})))
         if filters.weekday or filters.hour is not None:

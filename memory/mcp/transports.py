@@ -14,6 +14,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from memory.accounts.tokens import Caller, caller_with
 from memory.mcp.server import build, in_thread
+from memory.operations import rates
 from memory.operations.base import MAX_BATCH_BYTES
 
 VIA = "mcp"
@@ -42,13 +43,19 @@ class _Tokens:
         return _Grant(token=token, client_id=caller.actor.token_id, scopes=[], caller=caller) if caller else None
 
 
+def _calling() -> Caller:
+    caller: Caller = cast("_Grant", get_access_token()).caller
+    rates.spend(caller)
+    return caller
+
+
 def serve_http(listener: socket.socket, url: str, hosts: list[str]) -> None:
     """`hosts` are the names that it may be called by."""
     pool = ThreadPoolExecutor(THREADS)
     named = [name for host in hosts for name in (host, f"{host}:*")]
     origins = [f"{scheme}://{name}" for name in named for scheme in ("http", "https")]
     # Sessions are kept, since an older client can only be asked a question within one.
-    application = build(lambda: cast("_Grant", get_access_token()).caller, pool).streamable_http_app(
+    application = build(_calling, pool).streamable_http_app(
         auth=AuthSettings(issuer_url=url, resource_server_url=None),
         token_verifier=_Tokens(pool),
         transport_security=TransportSecuritySettings(

@@ -1,5 +1,6 @@
 """One account over one period, on a page that is made to be printed."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -27,9 +28,12 @@ class RiskReportPage(Page):
     tab = "audit"
 
     def content(self) -> dict[str, Any]:
-        asked = {name: self.request.GET.get(name) for name in ("start", "end", "mode", "currency", "as_of")}
+        asked = {name: self.request.GET.get(name) for name in ("start", "end", "mode", "as_of")}
         selection = Selection.pinned_now(self.account, Filters.parse(asked | {"domain": ALL}))
-        report, books = Report(selection), Books(self.account, self.account.last_index, selection.filters.mode)
+        # Only the result is in one currency. Every list covers them all.
+        one_currency = Filters.parse(asked | {"domain": ALL, "currency": self.request.GET.get("currency")})
+        whole, report = Report(selection), Report(replace(selection, filters=one_currency))
+        books = Books(self.account, self.account.last_index, selection.filters.mode)
         every = Receipts({"account": self.account.name, "domain": ALL, **asked})
         closed, results = every.having(status="closed", priced="yes", currency=report.currency), Results(report)
         trades, period = selection.trades(), selection.period
@@ -56,15 +60,17 @@ class RiskReportPage(Page):
             "periods": usual_periods(),
             "report": report,
             "results": results,
-            "every": every.url(),
+            "by_currency": whole.realized.net,
+            "every": every.url(currency=one_currency.currency),
+            "closed": closed.url(),
             "parts": [
                 *(
-                    (name, report.tally.having(domain=one).subtotal(), every.url(domain=one))
+                    (name, whole.tally.having(domain=one).subtotal(), every.url(domain=one))
                     for one, name in Domain.choices
                 ),
-                ("Of these, over a limit", report.tally.having(breached=True).subtotal(), every.url(breached="yes")),
-                ("Of these, attested as manual", report.attested, every.url(attested="yes")),
-                ("Voided, and not counted", report.voided, every.url(voided="yes")),
+                ("Of these, over a limit", whole.tally.having(breached=True).subtotal(), every.url(breached="yes")),
+                ("Of these, attested as manual", whole.attested, every.url(attested="yes")),
+                ("Voided, and not counted", whole.voided, every.url(voided="yes")),
             ],
             "agents": tables.breakdown("agent", "agent", results.by_label("agent"), closed) if results.trades else None,
             "integrity": integrity_of(self.account),

@@ -72,6 +72,11 @@ class Report:
         return narrowed(self.equity.trades, self.selection)
 
     @cached_property
+    def every_closed(self) -> Closed:
+        """With those whose P&L is unknown. Some of them have an R."""
+        return narrowed(self.equity.domain.having(currency=self.currency), self.selection)
+
+    @cached_property
     def costs(self) -> totals.Costs:
         return self.tally.having(currency=self.currency).costs(self.loose_funding.net.get(self.currency))
 
@@ -93,7 +98,7 @@ class Report:
 
     @property
     def average_r(self) -> Figure:
-        return metrics.mean(self.closed["r"], "no closed trade has an initial stop or a reported R")
+        return metrics.mean(self.every_closed["r"], "no closed trade has an initial stop or a reported R")
 
     @cached_property
     def index(self) -> Floats | None:

@@ -33,8 +33,8 @@ class Results:
 
     @cached_property
     def trades(self) -> Closed:
-        closed = self.report.closed
-        return closed.only(np.isfinite(closed["r"])) if self.in_r else closed
+        every = self.report.every_closed
+        return every.only(np.isfinite(every["r"])) if self.in_r else self.report.closed
 
     @cached_property
     def values(self) -> Floats:

@@ -14,6 +14,7 @@ from memory.journal.selection import ALL, Selection
 from memory.models import Account, Trade
 from memory.models.exact import ExactSum
 from memory.performance.totals import Costs, Subtotal
+from memory.words import Status
 
 
 class Group(NamedTuple):
@@ -40,7 +41,7 @@ class Sums(NamedTuple):
 
     trades: int
     priced: int
-    unpriced: int  # it has fills, and no known P&L
+    unpriced: int  # it is closed or has fills, and has no known P&L
     with_fees: int
     with_funding: int
     net: Decimal
@@ -53,7 +54,7 @@ _PRICED = Q(net_pnl__isnull=False)
 _SUMS = {
     "n": Count("*"),
     "priced": Count("net_pnl"),
-    "unpriced": Count("key", filter=~_PRICED & ~Q(book="")),
+    "unpriced": Count("key", filter=~_PRICED & (Q(status=Status.CLOSED) | ~Q(book=""))),
     "with_fees": Count("fees", filter=_PRICED),
     "with_funding": Count("funding", filter=_PRICED),
     "net": ExactSum("net_pnl"),

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support import OMIT, decision, document, outcome, text_of
+from tests.support import OMIT, decision, document, fill, outcome, text_of
 
 
 @pytest.fixture
@@ -114,3 +114,23 @@ def test_the_overview_counts_all_three_domains(desk, bot, browse):
     bot.decide()
     shown = text_of(browse.get("/audit/overview/"))
     assert "1 trade-100.00 USD 1 refusal 1 open1 with no stop -10.00%at worst -10.00% 0 trades" in shown
+
+
+@pytest.mark.parametrize(("unit", "count"), [("money", 1), ("r", 3)])
+def test_trades_with_an_r_and_no_money(desk, bot, browse, unit, count):
+    entries = [{"id": f"s{day}", "date": f"2026-01-0{day}", "type": "Missed", "r": 2, "note": "x"} for day in (5, 6)]
+    desk.load(json.dumps({"metadata": {"symbol": "XAUUSD"}, "shadowTrades": entries}))
+    assert "+2.00R" in text_of(browse.get("/performance/", {"mode": "shadow", "unit": unit}))
+    bot.trade(10, pnl_r=1, mode="shadow")
+    rows = document(browse.get("/performance/", {"mode": "shadow", "unit": unit})).xpath(
+        "//section[contains(@class, 'breakdown')]//tbody/tr"
+    )
+    assert sum(int(row[1].text) for row in rows) == 6 * count
+    assert [len(behind(browse, row.find("th/a").get("href"))) for row in rows] == [int(row[1].text) for row in rows]
+
+
+def test_a_report_in_one_currency_still_lists_the_others(bot, feed, browse):
+    bot.trade(12)
+    feed.fills(fill(1, "buy", 1, 100, currency="JPY"), fill(2, "sell", 1, 130, currency="JPY"))
+    assert "Learning2+30.00 JPY, +12.00 USD" in text_of(browse.get("/audit/period/?currency=JPY"))
+    assert "+12.00 USD 1 closed, 0 open" in text_of(browse.get("/performance/"))

@@ -34,21 +34,27 @@ class PerformancePage(FilteredPage):
         report = Report(selection)
         results = Results(report, in_r=filters.unit == "r")
         asked = {name: value for name, value in self.request.GET.items() if name in Filters.model_fields}
-        every = Receipts({"account": self.account.name, **asked})
-        every = every.having(currency=report.currency) if len(report.realized.net) > 1 else every
-        priced = every.having(status="closed", priced="yes" if report.unpriced else None)
-        measured = priced.having(with_r="yes") if results.in_r else priced
+        any_currency = Receipts({"account": self.account.name, **asked})
+        every = any_currency.having(
+            currency=report.currency if len(report.tally.values("currency")) > 1 else filters.currency
+        )
+        closed, unpriced = every.having(status="closed"), len(report.every_closed) - len(report.closed)
+        priced = closed.having(priced="yes" if unpriced else None)
+        measured = closed.having(with_r="yes") if results.in_r else priced
         cash = selection.cash().filter(currency=report.currency, **selection.period).order_by("-at")
         context = self.scope(selection) | {
             "report": report,
             "results": results,
-            "tiles": tiles(results, every, priced, measured),
+            "tiles": tiles(results, any_currency, closed, priced, measured),
+            "unpriced": unpriced,
+            "open": report.tally.having(currency=report.currency, status="open").trades,
             "with_r": len(Results(report, in_r=True).trades),
             "links": {
                 "every": every.url(),
                 "measured": measured.url(),
-                "unpriced": every.url(priced="no", status="closed"),
-                "without_r": priced.url(with_r="no"),
+                "unpriced": closed.url(priced="no"),
+                "without_r": closed.url(with_r="no"),
+                **{result: any_currency.url(result=result) for result in ("win", "loss", "breakeven")},
             },
             "cash": list(cash[:MOST_MOVEMENTS]),
             "cash_count": cash.count(),

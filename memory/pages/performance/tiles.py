@@ -19,12 +19,13 @@ class Tile:
     note: str = ""
 
 
-def tiles(results: Results, every: Receipts, priced: Receipts, measured: Receipts) -> list[Tile]:
-    """`every` opens all that the page is about, `priced` its closed trades, and `measured` those that have the unit."""
+def tiles(results: Results, every: Receipts, closed: Receipts, priced: Receipts, measured: Receipts) -> list[Tile]:
+    """`every` is in any currency. Of the `closed` trades, `priced` have a P&L and `measured` have the page's unit."""
     report, trades, values, unit = results.report, results.trades, results.values, results.unit
-    unknown = "Open trades" + (f", and {report.unpriced:,} whose P&L is unknown" if report.unpriced else "")
-    no_r = len(report.closed) - len(Results(report, in_r=True).trades)
-    without_r = unknown + (f", and {no_r:,} with no R" if no_r else "")
+    unpriced = len(report.every_closed) - len(report.closed)
+    unknown = "Open trades" + (f", and {unpriced:,} whose P&L is unknown" if unpriced else "")
+    no_r = len(report.every_closed) - len(Results(report, in_r=True).trades)
+    without_r = "Open trades" + (f", and {no_r:,} with no R" if no_r else "")
     unmeasured = without_r if results.in_r else unknown
     nothing = "no closed trade has an R" if results.in_r else "no closed trades"
     days = 0 if report.daily_returns is None else len(report.daily_returns)
@@ -47,10 +48,10 @@ def tiles(results: Results, every: Receipts, priced: Receipts, measured: Receipt
             "Win rate",
             report.win_rate,
             "percent",
-            priced.url(currency=report.selection.filters.currency),
+            every.url(with_result="yes"),
             "Wins over closed trades in every currency, breakevens included. "
             "Breakeven is within ±0.05R, or with no R a net of zero.",
-            unknown,
+            "Open trades, and any with neither a P&L nor an R",
         ),
         Tile(
             "Profit factor",
@@ -84,10 +85,10 @@ def tiles(results: Results, every: Receipts, priced: Receipts, measured: Receipt
             "Average R",
             report.average_r,
             "R",
-            priced.url(with_r="yes"),
+            closed.url(with_r="yes"),
             "The mean of net over the loss at the initial stop, or of R as it was reported.",
             without_r,
-            _of(len(report.closed) - no_r),
+            _of(len(report.every_closed) - no_r),
         ),
         average("wins", "win", values[trades.won]),
         average("losses", "loss", values[trades.lost]),
