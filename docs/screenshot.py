@@ -1,12 +1,12 @@
 """Makes the README's picture from a new demo: `make screenshot`."""
 
+import shutil
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.support import program
-from tests.support.installation import Installation
+from tests.installation import Installation
 
 
 def main() -> None:
@@ -16,7 +16,7 @@ def main() -> None:
         installation.serving("--demo") as server,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=program("chromium", "chromium-browser", "google-chrome"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
         installation.run("verify")
         page.goto(server.link)

@@ -70,7 +70,7 @@ class Program:
         async def run() -> tuple[list[float], Any]:
             seconds = []
             async with Client(
-                StdioServerParameters(command=self.mcp[0], args=self.mcp[1:], env=self.environment)
+                StdioServerParameters(command=self.mcp[0], args=self.mcp[1:], env=self.environment), mode="legacy"
             ) as client:
                 for _ in range(times + 1):
                     began = time.perf_counter()

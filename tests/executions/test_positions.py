@@ -1,8 +1,8 @@
 import json
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 import pytest
-from django.db.models.signals import post_init
 
 from memory.models import Fill
 from tests.support import OMIT, SHARED_DATA, fill, movement, perp, text_of
@@ -174,16 +174,14 @@ def test_a_late_fill_merges_two_trades_and_the_lost_id_redirects(desk, feed, bot
 @pytest.mark.parametrize("book", [{}, {"position_id": 7}])
 def test_appending_a_fill_reads_no_earlier_ones(feed, book):
     feed.fills(*(fill(n, "buy" if n % 3 else "sell", 1, 100, **book) for n in range(1, 301)))
-    read = set()
+    read, make = set(), Fill.__init__
 
-    def note(instance, **kwargs):
-        read.add(instance.key)
+    def note(row, *values, **named):
+        make(row, *values, **named)
+        read.add(row.key)
 
-    post_init.connect(note, Fill)
-    try:
+    with patch.object(Fill, "__init__", note):
         feed.fills(fill(301, "sell", 100, 101, **book))
-    finally:
-        post_init.disconnect(note, Fill)
     assert (read, feed.shown("status", "net_pnl")) == ({"301"}, [("closed", 100)])
 
 

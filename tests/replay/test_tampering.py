@@ -17,6 +17,7 @@ from memory.replay.rebuild import rebuild
 from memory.replay.scratch import scratch_rows
 from memory.replay.transactions import replay
 from memory.replay.verify import verify
+from tests.importers import test_legacy
 from tests.replay.tampering import rewriting, sql, undone
 
 
@@ -31,6 +32,7 @@ def another(field, value):
 
 
 def test_an_edit_to_each_column_of_each_projection_is_named(everything, open_desk):
+    test_legacy.run(everything, test_legacy.OURS)
     account, size, other = everything.account, everything.size, open_desk("other").account
     with scratch_rows() as scratch:
         replay(account, everything.entries(), using=scratch)

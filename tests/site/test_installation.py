@@ -8,8 +8,8 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.installation import Installation
 from tests.support import SAMPLES, decision, order
-from tests.support.installation import Installation
 
 DECIDE = "/trade/record_decision"
 

@@ -8,10 +8,10 @@ import subprocess
 import sys
 import uuid
 from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.support import ROOT
-
+ROOT = Path(__file__).parents[1]
 TIMEOUT = 180
 
 
