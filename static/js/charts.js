@@ -77,7 +77,7 @@ function layout(data) {
   const across = {
     r: { ticksuffix: "R" },
     excursions: { ticksuffix: data.suffix, title: { text: "Worst" } },
-  }[data.kind] ?? { type: "date", nticks: innerWidth < 720 ? 4 : 8 };
+  }[data.kind] ?? { type: "date", tickangle: 0, nticks: innerWidth < 720 ? 3 : 8 };
   return {
     margin: { l: isHistogram ? 28 : 52, r: 8, t: 8, b: 24 },
     paper_bgcolor: "transparent",
