@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, get_args
 
 from django.db.models import BigIntegerField, Case, Func, Max, Min, QuerySet, Value, When
 
 from memory.models import Trade
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+WEEKDAYS: tuple[str, ...] = get_args(Weekday)
 HOUR, DAY = 3600, 86_400
 THURSDAY = 3  # 1 January 1970
 

@@ -15,14 +15,13 @@ from memory.errors import Invalid, quoted
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.zones import day_start
-from memory.journal.entry_time import entered
+from memory.journal.entry_time import Weekday, entered
 from memory.journal.setups import label
 from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedTrade
 from memory.models.base import past
 
 ALL = "all"
 IN_ACTIVITY = (*Trade.COUNTED, words.Status.TRANSFER)
-Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 
 
@@ -129,10 +128,6 @@ class Selection:
 
     def trades(self) -> QuerySet[Trade]:
         return self.matching().filter(**self._domain)
-
-    def left_out(self) -> QuerySet[Trade]:
-        """What matches in all but its domain."""
-        return self.matching().exclude(**self._domain) if self._domain else Trade.objects.none()
 
     def voided(self) -> QuerySet[VoidedTrade]:
         voided = VoidedTrade.objects.as_of(self.index).filter(account=self.account, mode=self.filters.mode)

@@ -58,11 +58,6 @@ class Equity:
         by_row[self.trades.rows] = metrics.equity_before(self.opening, self.trades["net_pnl"])
         return by_row[chosen.rows] + self._paid_in(chosen["at"])
 
-    def index(self, chosen: Closed) -> Floats | None:
-        """The time-weighted index after each of `chosen`."""
-        before = self.before(chosen)
-        return None if before is None else metrics.time_weighted_index(chosen["net_pnl"], before)
-
     def drawdowns(self, chosen: Closed) -> Floats | None:
         """From 0 to 1 after each of `chosen`. It is 1 until nothing is owed any more, and then starts afresh."""
         return chosen.derive(("drawdowns", self.basis), lambda: self._drawdowns(chosen), lambda _: len(chosen))

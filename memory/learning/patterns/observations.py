@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import sessions
+from memory.journal.entry_time import WEEKDAYS
 from memory.performance.columns import Closed, Mask, local_days
 from memory.performance.metrics import Floats
 
 UNKNOWN = -1
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 BANDS = ("low", "medium", "high")
 
 Codes = NDArray[np.integer]
