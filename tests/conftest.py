@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from threading import BoundedSemaphore
 
 import pytest
 from django.db import connection
@@ -10,6 +11,7 @@ from memory.accounts.accounts import NewAccount, create_account
 from memory.facts.actor import Actor
 from memory.installation.prepare import create_defaults
 from memory.models import Account
+from memory.operations import exports
 from memory.replay.verify import verify
 from tests.installation import Installation
 from tests.support import SHARED_DATA, Desk
@@ -38,6 +40,12 @@ def pytest_runtest_setup(item):
 def _own_checkpoints(settings, tmp_path):
     """Each test has a new database, which another's checkpoints would contradict."""
     settings.CHECKPOINTS = tmp_path / "checkpoints"
+
+
+@pytest.fixture(autouse=True)
+def _own_export_turns(monkeypatch):
+    """The test client leaves an unread export open until it is collected, which a server never does."""
+    monkeypatch.setattr(exports, "_running", BoundedSemaphore(exports.AT_ONCE))
 
 
 @pytest.fixture

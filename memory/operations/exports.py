@@ -26,7 +26,8 @@ COLUMNS = (
 )
 
 # An export holds one of the server's threads until its last byte, so some are always left for other requests.
-_running = threading.BoundedSemaphore(2)
+AT_ONCE = 2
+_running = threading.BoundedSemaphore(AT_ONCE)
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 

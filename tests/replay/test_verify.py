@@ -110,9 +110,7 @@ def test_pages_show_the_last_result(history, browse):
 
 def every_row():
     return {
-        model: sorted(
-            (row | {"id": 0} for row in model.objects.values()), key=lambda row: (row["key"], row["valid_from"])
-        )
+        model: [row | {"id": 0} for row in model.objects.order_by("account", "key", "valid_from").values()]
         for model in projection_models()
     }
 
