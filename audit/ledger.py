@@ -92,9 +92,13 @@ def appending(log_id: int) -> Iterator[Appender]:
 
 
 def read(log_id: int, indexes: Iterable[int]) -> list[Entry]:
+    return list(map(Entry.from_bytes, stored_bytes(log_id, indexes).values()))
+
+
+def stored_bytes(log_id: int, indexes: Iterable[int]) -> dict[int, bytes]:
     stored = table_of(StoredEntry)
-    found = stored.fetch("data", stored.where(log_id=log_id, index__in=indexes), 'ORDER BY "index"')
-    return [Entry.from_bytes(as_bytes(data)) for (data,) in found]
+    found = stored.fetch('"index", data', stored.where(log_id=log_id, index__in=indexes), 'ORDER BY "index"')
+    return {index: data if type(data) is bytes else as_bytes(data) for index, data in found}
 
 
 def leaf_hashes(log_id: int, indexes: Iterable[int]) -> dict[int, str]:
@@ -111,7 +115,10 @@ def scan(log_id: int, start: int, stop: int) -> Iterator[StoredEntry]:
 
 
 def size(log_id: int) -> int:
-    return Log.objects.values_list("size", flat=True).get(pk=log_id)
+    logs = table_of(Log)
+    for (found,) in logs.fetch("size", logs.where(id=log_id)):
+        return int(found)
+    raise Log.DoesNotExist
 
 
 def index_at(log_id: int, moment: datetime) -> int:

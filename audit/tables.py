@@ -6,7 +6,9 @@ Only the names of a model's own columns go into a statement. Every value is a pa
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from functools import cache, partial
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -33,6 +35,7 @@ class Table(Generic[M]):
         self._fields = {field.attname: field for field in model._meta.concrete_fields}
         self._names = tuple(self._fields)
         self._to_db = {name: self._adapter(field) for name, field in self._fields.items()}
+        self._adapters = [(at, adapt) for at, name in enumerate(self._names[1:]) if (adapt := self._to_db[name])]
         self._readers = cache(self._converters)
 
     def where(self, **lookups: Any) -> Where:
@@ -70,9 +73,8 @@ class Table(Generic[M]):
 
     def insert(self, rows: Iterable[dict[str, Any]]) -> None:
         """Each holds every column but the id."""
-        names = self._names[1:]
-        adapters = [(at, adapt) for at, name in enumerate(names) if (adapt := self._to_db[name])]
-        prepared = [[row[name] for name in names] for row in rows]
+        names, adapters = self._names[1:], self._adapters
+        prepared = list(map(list, map(itemgetter(*names), rows)))
         for values in prepared:
             for at, adapt in adapters:
                 if (value := values[at]) is not None and not (adapt is str and type(value) is str):
@@ -107,15 +109,24 @@ class Table(Generic[M]):
         if isinstance(field, models.JSONField) and field.encoder is None:
             return _as_json
         if isinstance(field, models.DateTimeField):
-            return self.connection.ops.adapt_datetimefield_value
+            return _as_sqlite_time if self.connection.vendor == "sqlite" else None
         return partial(field.get_db_prep_value, connection=self.connection)
 
     def _converters(self, names: Sequence[str]) -> tuple[str, list[tuple[int, Convert]]]:
-        columns = [self._fields[name].get_col(self.model._meta.db_table) for name in names]
-        return ", ".join(f'"{name}"' for name in names), [
-            (at, lambda value, convert=convert, column=column: convert(value, column, self.connection))  # type: ignore[misc]
-            for at, column in enumerate(columns)
-            for convert in self.connection.ops.get_db_converters(column) + column.get_db_converters(self.connection)
+        converters = [(at, one) for at, name in enumerate(names) for one in self._from_db(self._fields[name])]
+        return ", ".join(f'"{name}"' for name in names), converters
+
+    def _from_db(self, field: "models.Field[Any, Any]") -> list[Convert]:
+        connection, column = self.connection, field.get_col(self.model._meta.db_table)
+        if isinstance(field, models.BooleanField):
+            return []  # both drivers give a bool
+        if isinstance(field, models.DateTimeField) and connection.vendor == "sqlite":
+            return [lambda naive: naive.replace(tzinfo=UTC)]
+        if isinstance(field, models.JSONField):
+            return [lambda text: [] if text == "[]" else field.from_db_value(text, column, connection)]
+        return [
+            lambda value, convert=convert: convert(value, column, connection)  # type: ignore[misc]
+            for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
         ]
 
 
@@ -124,4 +135,9 @@ def _same(value: Any) -> Any:
 
 
 def _as_json(value: Any) -> str:
-    return "[]" if value == [] else json.dumps(value)
+    return json.dumps(value) if value or not isinstance(value, list | dict) else str(value)
+
+
+def _as_sqlite_time(moment: datetime | None) -> str | None:
+    """As Django spells it, but faster."""
+    return moment.astimezone(UTC).isoformat(" ")[:-6] if moment else None

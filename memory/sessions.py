@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 STANDARD = {"asian": "Asian", "london": "London", "newyork": "New York"}
@@ -16,6 +17,7 @@ _SPELLINGS = {
 _CLOCKS = {"newyork": ZoneInfo("America/New_York"), "london": ZoneInfo("Europe/London")}
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """The name that a session counts under. A custom session keeps its own, in lower case."""
     return _SPELLINGS.get(re.sub(r"[\s_-]", "", name.lower()), " ".join(name.lower().split()))

@@ -1,8 +1,10 @@
 """The production server: granian, with one worker process and a few threads."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import socket
 import threading
 from collections.abc import Callable
@@ -71,15 +73,27 @@ def _application(overrides: dict[str, Any]) -> Any:
     get_resolver().check()  # imports the views now, and not under the first request
     gc.freeze()  # what was imported lives on, so no collection need look at it
     gc.set_threshold(20_000)
+    _return_large_blocks()
     # By name, since their models need Django to be set up.
-    threading.Thread(target=import_module("memory.performance.warming").warm, daemon=True).start()
+    import_module("memory.performance.warming").warm(then=_start_schedules)
+    return application
+
+
+def _start_schedules() -> None:
     for module, is_on in {
         "memory.evaluation.schedule": settings.BACKTEST_ENABLED,
         "memory.learning.reflection.running": settings.REFLECT_ENABLED,
     }.items():
         if is_on:
             threading.Thread(target=import_module(module).run_until, args=(threading.Event(),), daemon=True).start()
-    return application
+
+
+def _return_large_blocks() -> None:
+    """Left to itself, glibc keeps for each thread the most that it ever used, and statistics use much at once."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
+        mallopt(mmap_threshold, 2**20)
+        mallopt(trim_threshold, 8 * 2**20)
 
 
 def _exit_with_parent() -> None:

@@ -36,7 +36,7 @@ def leaf_hash(data: bytes) -> str:
 
 def stamp(moment: datetime) -> str:
     """The ledger's one spelling of a time."""
-    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+    return moment.astimezone(UTC).isoformat("T", "microseconds")[:-6] + "Z"
 
 
 @dataclass(frozen=True)

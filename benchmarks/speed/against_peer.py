@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from uuid import uuid4
 
-from benchmarks.speed.history import closed_trades, decision
+from benchmarks.speed.history import CONTEXTS, REGIMES, closed_trades, decision
 from benchmarks.speed.programs import Ours, Peer, Program
 
-ROUNDS = 3
+ROUNDS = 5
 DECISIONS = 400
-RECALL = {
-    "symbol": "XAUUSD",
-    "market_context": "violent London breakout",
-    "context_regime": "volatile",
-    "memory_types": ["episodic"],
-}
+RECALLS = [
+    {"symbol": "XAUUSD", "market_context": context, "context_regime": regime, "memory_types": ["episodic"]}
+    for context in CONTEXTS
+    for regime in REGIMES
+]
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -67,14 +67,20 @@ def _export(program: Program, count: int) -> tuple[float, float]:
     return took, waited
 
 
+def _recalling(programs: tuple[Program, Program], more: dict[str, str]) -> Callable[[Program], float]:
+    """Each program gets the same queries, and none twice in a row."""
+    queries = {program: cycle(RECALLS) for program in programs}
+    return lambda program: timed(partial(program.call, "/owm/recall", next(queries[program]) | more))
+
+
 def reads(folder: Path, peer_in: Path, count: int) -> Iterator[str]:
     both = ours, peer = Ours(folder / "reads", limits=False), Peer(folder / "peer-reads", peer_in)
     with ours.serving(), peer.serving():
         peer.call("/trade/get_active")  # it makes its tables on first use
         for program in both:
             program.load(count)
-        for name, asked in (("Recall", RECALL), ("Recall, one strategy", RECALL | {"strategy_name": "Trend"})):
-            own, theirs = _in_turn(both, lambda one: timed(partial(one.call, "/owm/recall", asked)), 21)  # noqa: B023
+        for name, more in (("Recall", {}), ("Recall, one strategy", {"strategy_name": "Trend"})):
+            own, theirs = _in_turn(both, _recalling(both, more), 3 * len(RECALLS))
             yield f"{name} | {own * 1000:,.1f} ms | {theirs * 1000:,.1f} ms | {theirs / own:.2f}"
         (seconds, answer), (their_seconds, _) = (one.time_tool("get_strategy_performance", 7) for one in both)
         if sum(one["total_pnl"] for one in answer["strategies"].values()) != sum(
@@ -86,3 +92,5 @@ def reads(folder: Path, peer_in: Path, count: int) -> Iterator[str]:
         (own, waited), (theirs, they_waited) = (_export(one, count) for one in both)
         yield f"Full export | {own:,.1f} s | {theirs:,.1f} s | {theirs / own:.1f}"
         yield f"`/health` during it | {waited:,.2f} s | {they_waited:,.2f} s | {they_waited / waited:,.0f}"
+        after = median(ours.close_one() or timed(partial(ours.call, "/owm/recall", one)) for one in RECALLS)
+        yield f"Our first recall after a close | {after * 1000:,.1f} ms | | "

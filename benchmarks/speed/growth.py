@@ -29,17 +29,20 @@ def _measured(ours: Ours, *arguments: str) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
+def _price(ours: Ours) -> None:
+    candles, hours = ours.home / "candles.csv", (START + timedelta(hours=hour) for hour in range(-24, 367 * 24))
+    rows = "".join(f"{at.isoformat()},2000,2002,1999,2001\n" for at in hours)
+    candles.write_text(f"time,open,high,low,close\n{rows}")
+    ours.run("import_prices", str(candles), "--symbol", "XAUUSD")
+
+
 def _commands(home: Path, count: int) -> dict[str, tuple[float, float]]:
-    ours, trades, candles = Ours(home, limits=False), home / "trades.csv", home / "candles.csv"
+    ours, trades = Ours(home, limits=False), home / "trades.csv"
     row = "{trade_id},XAUUSD,{direction},0.1,{entry_timestamp},2000,{timestamp},2001,{pnl}\n"
     heading = "Id,Symbol,Side,Quantity,Open Time,Entry Price,Close Time,Exit Price,Net\n"
     trades.write_text(heading + "".join(row.format_map(trade) for trade in closed_trades(count)))
-    hours = (START + timedelta(hours=hour) for hour in range(-24, 367 * 24))
-    candles.write_text(
-        "time,open,high,low,close\n" + "".join(f"{at.isoformat()},2000,2002,1999,2001\n" for at in hours)
-    )
-    ours.run("import_prices", str(candles), "--symbol", "XAUUSD")
-    start_up = _measured(ours, "token", "list")[0]
+    _price(ours)
+    start_up = median(_measured(ours, "token", "list")[0] for _ in range(3))
     commands = [
         ("import_trades", str(trades)),
         ("evaluate",),
@@ -59,18 +62,20 @@ def commands(folder: Path, count: int) -> Iterator[str]:
 
 
 def _multiply(home: Path, times: int) -> None:
-    """Copies the trades' rows by SQL, a second apart, which is far quicker than recording them."""
+    """Copies the rows of trades and runs by SQL, a second apart, which is far quicker than recording them."""
+    renamed = {name: f"{name} || '-' || n" for name in ("key", "subject", "basis", "entry_basis", "result_basis")}
+    moved = {name: f"datetime({name}, n || ' seconds')" for name in ("at", "opened_at", "closed_at", "decided_at")}
     with closing(sqlite3.connect(home / "db.sqlite3")) as database, database:
-        names = [f'"{row[1]}"' for row in database.execute("PRAGMA table_info(memory_trade)")][1:]
-        changed = {'"key"': "key || '-' || n", '"at"': "datetime(at, n || ' seconds')"}
-        copied = ", ".join(changed.get(one, one) for one in names)
         database.execute("PRAGMA cache_size=-1000000")
-        database.execute(
-            f"""WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
-            INSERT INTO memory_trade ({", ".join(names)}) SELECT {copied}
-            FROM memory_trade CROSS JOIN copies WHERE valid_to IS NULL""",  # noqa: S608
-            [times - 1],
-        )
+        for table in ("memory_trade", "memory_run"):
+            names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")][1:]
+            database.execute(
+                f"""WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
+                INSERT INTO {table} ({", ".join(f'"{name}"' for name in names)})
+                SELECT {", ".join((renamed | moved).get(name, f'"{name}"') for name in names)}
+                FROM {table} CROSS JOIN copies WHERE valid_to IS NULL""",  # noqa: S608
+                [times - 1],
+            )
 
 
 def _memory(pid: int) -> float:
@@ -82,18 +87,28 @@ def _memory(pid: int) -> float:
 
 def _pages(ours: Ours) -> dict[str, float]:
     with ours.serving():
-        get = partial(ours.call, Cookie=ours.sign_in())
-        figures = {"First Activity page after a start, ms": timed(partial(get, PAGES[0])) * 1000}
-        get("/performance/")
-        figures |= {f"`{page}`, ms": median(timed(partial(get, page)) for _ in range(3)) * 1000 for page in PAGES}
-        return figures | {"Peak memory of the server, MB": _memory(ours.pid)}
+        get, began, slowest = partial(ours.call, Cookie=ours.sign_in()), time.perf_counter(), 0.0
+        while b'id="warming"' in get("/performance/"):
+            slowest = max(slowest, *(timed(partial(get, page)) for page in ("/activity/", "/notes/")))
+        figures = {"From a start to a full Performance page, ms": time.perf_counter() - began}
+        figures["Slowest Activity or notes page meanwhile, ms"] = slowest
+        for page in PAGES:
+            get(page)
+            figures[f"`{page}`, ms"] = median(timed(partial(get, page)) for _ in range(7))
+        for page in ("/activity/", "/learned/", "/performance/"):
+            ours.close_one()
+            figures[f"`{page}` just after a close, ms"] = timed(partial(get, page))
+        in_ms = {name: seconds * 1000 for name, seconds in figures.items()}
+        return in_ms | {"Peak memory of the server, MB": _memory(ours.pid)}
 
 
 def pages(folder: Path, count: int) -> Iterator[str]:
     ours = Ours(folder / "pages", limits=False)
     with ours.serving():
         ours.load(FEW)
+    _price(ours)
+    ours.run("evaluate")
     few = _pages(ours)
     _multiply(ours.home, count // FEW)
     for name, figure in _pages(ours).items():
-        yield f"{name} | {few[name]:,.0f} | {figure:,.0f} | {figure / few[name]:.1f}"
+        yield f"{name} | {few[name]:,.0f} | {figure:,.0f} | {f'{figure / few[name]:.1f}' if few[name] else ''}"

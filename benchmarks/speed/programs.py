@@ -15,10 +15,11 @@ from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.speed.history import closed_trades
+from benchmarks.speed.history import END, closed_trades
 
 LIMITS = {"max_lot_size": 5, "risk_per_trade_percent": 5, "max_daily_loss": 10**9, "max_open_trades": 10**6}
 
@@ -104,6 +105,11 @@ class Ours(Program):
         trades = ({"op": "remember", **trade} for trade in closed_trades(count))
         while batch := list(islice(trades, 2000)):
             self.call("/trade/record_batch", {"records": batch})
+
+    def close_one(self) -> None:
+        (trade,) = closed_trades(1)
+        times = {"entry_timestamp": END.isoformat(), "timestamp": None}
+        self.call("/trade/record_batch", {"records": [trade | times | {"op": "remember", "trade_id": uuid4().hex}]})
 
     def sign_in(self) -> str:
         """A cookie for the pages."""

@@ -6,6 +6,7 @@ from django.urls import URLPattern, path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
 from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request as HttpRequest
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -29,7 +30,13 @@ class AlwaysJson(BaseContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+class ModelRenderer(JSONRenderer):
+    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
+        return data.model_dump_json().encode() if isinstance(data, BaseModel) else super().render(data, *args, **kwargs)
+
+
 class Endpoint(APIView):
+    renderer_classes = (ModelRenderer,)
     content_negotiation_class = AlwaysJson
     metadata_class = None
 
@@ -78,7 +85,7 @@ def _body(request: HttpRequest, most: int) -> bytes:
 
 def reply(body: BaseModel) -> Response:
     status = (422 if body.violations else 409) if isinstance(body, RefusalReply) else 200
-    return Response(body.model_dump(mode="json"), status)
+    return Response(body, status)
 
 
 def _documented(route: str, operation: Operation, method: str, query: bool) -> Any:

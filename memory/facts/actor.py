@@ -34,6 +34,7 @@ class Right(Enum):
 RUNNER = "runner"
 TRUSTED_LOCAL = "trust-local"  # the door of clients without a token
 
+_ROLES = frozenset(Role.values)
 _AGENT = {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.RECALL, Right.PLAN, Right.REFLECT}
 _RIGHTS: dict[str, set[Right]] = {
     Role.OWNER: set(Right),
@@ -64,7 +65,7 @@ class Actor:
 
     @property
     def is_person(self) -> bool:
-        return self.kind in Role.values
+        return self.kind in _ROLES
 
     @property
     def agent(self) -> str:

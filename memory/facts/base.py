@@ -55,7 +55,10 @@ def projects(*fact_types: type[F]) -> Callable[[Projector[F]], Projector[F]]:
 def fact_of(entry: Entry) -> Fact:
     if (entry.kind, entry.version) not in _registry:
         raise ValueError(f"{entry.kind} version {entry.version} is not a fact that this release knows")
-    return _registry[entry.kind, entry.version][0].model_validate(entry.body)
+    if "fact" not in (kept := vars(entry)):
+        kept["fact"] = _registry[entry.kind, entry.version][0].model_validate(entry.body)
+    fact: Fact = kept["fact"]
+    return fact
 
 
 def project(rows: Rows, entry: Entry) -> None:

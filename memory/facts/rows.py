@@ -6,13 +6,14 @@ from copy import copy
 from decimal import Decimal
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from audit import ledger
 from audit.proofs.entry import Entry
 from audit.tables import Where, table_of
 from memory.amounts import EXACT
-from memory.facts.totals import RunningTotals, matches, share
+from memory.facts.carried import Carried
+from memory.facts.totals import Filter, Total, total_of
 from memory.models import Account, Projection
 from memory.models.base import Versions, past
 from memory.models.exact import exact_sum
@@ -48,9 +49,14 @@ class Rows:
         self._stored: dict[Address, Projection | None] = {}
         self._changed: dict[Address, Projection] = {}
         self._history: list[Change] = []
-        self._totals: dict[Any, tuple[Decimal, int]] = {}
-        self.running: RunningTotals | None = None  # a writer sets it, and it holds until the first flush
+        self._totals: dict[Total, tuple[Decimal, int]] = {}
+        self.carried: Carried | None = None  # a writer sets it, and it holds until the first flush
         self.recent: dict[int, Entry] = {}  # projected since the last flush, so perhaps not stored yet
+
+    @classmethod
+    def as_of(cls, account: Account, index: int | None) -> Self:
+        """For a reader. None is the present."""
+        return cls(account, -1) if index is None else cls(account, index + 1, replaying=True)
 
     def entries(self, indexes: list[int]) -> list[Entry]:
         stored = [index for index in indexes if index not in self.recent]
@@ -65,7 +71,8 @@ class Rows:
 
     def get(self, model: type[R], key: str) -> R | None:
         """A copy to change and `put`. It is shallow: replace a list, do not append to it."""
-        self.preload(model, [key])
+        if (model, key) not in self._stored:
+            self._stored[model, key] = next(iter(self.select(model, key=key)), None)
         return cast("R | None", copy(self._changed.get((model, key)) or self._stored[model, key]))
 
     def require(self, model: type[R], key: str) -> R:
@@ -80,11 +87,22 @@ class Rows:
             self._stored.update({(model, row.key): row for row in self.select(model, key__in=chunk)})
 
     def has_stored(self, model: type[Projection]) -> bool:
-        return bool(table_of(model, self._using).fetch("1", self._where(model, {}), "LIMIT 1"))
+        def read() -> bool:
+            return bool(table_of(model, self._using).fetch("1", self._where(model, {}), "LIMIT 1"))
+
+        return self.carried.answer(model, "any", read) if self.carried else read()
+
+    def highest(self, model: type[Projection], field: str, **lookups: Any) -> Any:
+        """Among stored rows."""
+        return table_of(model, self._using).fetch(f'MAX("{field}")', self._where(model, lookups))[0][0]
 
     def select(self, model: type[R], **lookups: Any) -> list[R]:
-        """Stored rows alone."""
-        return table_of(model, self._using).select(self._where(model, lookups))
+        """Stored rows alone, to read only."""
+
+        def read() -> list[R]:
+            return table_of(model, self._using).select(self._where(model, lookups))
+
+        return self.carried.answer(model, repr(lookups), read) if self.carried and model.SELDOM_CHANGES else read()
 
     def _where(self, model: type[Projection], lookups: dict[str, Any]) -> Where:
         clauses, values = table_of(model, self._using).where(account_id=self.account.pk, **lookups)
@@ -96,7 +114,8 @@ class Rows:
     def put(self, row: Projection) -> None:
         """Make `row` the new version of its key."""
         address = (type(row), row.key)
-        self.preload(type(row), [row.key])
+        if address not in self._stored:
+            self.preload(type(row), [row.key])
         self._history.append((self._changed.get(address) or self._stored[address], row))
         row.pk, row.account_id, row.valid_from, row.valid_to = None, self.account.pk, self.start, None
         self._changed[address] = row
@@ -112,9 +131,11 @@ class Rows:
         self.put(row)
 
     def find(self, model: type[R], **lookups: Any) -> list[R]:
-        """Matching rows in key order, to read only. Look-ups are those of `matches`."""
+        """Matching rows in key order, to read only. Look-ups are those of Filter."""
         found = [row for row in self.select(model, **lookups) if (model, row.key) not in self._changed]
-        found += [row for row in self._changed.values() if isinstance(row, model) and matches(vars(row), lookups)]
+        if changed := [row for row in self._changed.values() if isinstance(row, model)]:
+            wanted = Filter(lookups)
+            found += [row for row in changed if wanted.passes(vars(row))]
         return sorted(found, key=lambda row: row.key)
 
     def count(self, model: type[Projection], **lookups: Any) -> int:
@@ -122,32 +143,30 @@ class Rows:
 
     def total(self, model: type[Projection], field: str | None, **lookups: Any) -> Decimal:
         """The sum of a field. A batch that asks again pays only for the rows that it changed since."""
-        question = (model, field, tuple(sorted(lookups.items())))
-        if question not in self._totals:
-            self._totals[question] = (self._stored_total(model, field, lookups), 0)
-        answer, seen = self._totals[question]
+        return self._total(total_of(model, field, tuple(lookups.items())))
+
+    def _total(self, total: Total) -> Decimal:
+        answer, seen = self._totals.get(total) or (self._stored_total(total), 0)
         for before, after in self._history[seen:]:
-            if isinstance(after, model):
-                answer = EXACT.add(answer, share(vars(after), field, lookups))
-                answer = EXACT.subtract(answer, share(vars(before) if before else None, field, lookups))
-        self._totals[question] = (answer, len(self._history))
+            if type(after) is total.model:
+                answer = EXACT.add(answer, total.share(vars(after)))
+                answer = EXACT.subtract(answer, total.share(vars(before))) if before else answer
+        self._totals[total] = (answer, len(self._history))
         return answer
 
-    def _stored_total(self, model: type[Projection], field: str | None, lookups: dict[str, Any]) -> Decimal:
-        table = table_of(model, self._using)
-
+    def _stored_total(self, total: Total) -> Decimal:
         def afresh() -> Decimal:
-            aggregate = f'{exact_sum(table.connection)}("{field}")' if field else "COUNT(*)"
-            return Decimal(table.fetch(aggregate, self._where(model, lookups))[0][0] or 0)
+            table = table_of(total.model, self._using)
+            aggregate = f'{exact_sum(table.connection)}("{total.field}")' if total.field else "COUNT(*)"
+            return Decimal(table.fetch(aggregate, self._where(total.model, total.lookups))[0][0] or 0)
 
-        return self.running.total(model, field, lookups, afresh) if self.running else afresh()
+        return self.carried.total(total, afresh) if self.carried else afresh()
 
-    def keep_totals(self) -> None:
-        """As a transaction ends, so that the next need not read back what this one wrote."""
-        if self.running and self.recent:
-            last = self.recent[max(self.recent)].receipt
-            for model, field, lookups in list(self._totals):
-                self.running.keep(model, field, dict(lookups), self.total(model, field, **dict(lookups)), last)
+    def hand_on(self) -> None:
+        """Before a writer's rows are stored, so that the next need not read back what it wrote."""
+        if self.carried and self.recent:
+            totals = {total: self._total(total) for total in list(self._totals)}
+            self.carried.hand_on(self.recent[max(self.recent)].receipt, (model for model, _ in self._changed), totals)
 
     def changes(self) -> Iterator[Change]:
         """Each changed row, after the stored version that it replaces."""
@@ -171,7 +190,7 @@ class Rows:
             table.insert(vars(new) for _, new in changes)
         for address in self._changed:
             del self._stored[address]
-        self.running = None if self._changed else self.running
+        self.carried = None if self._changed else self.carried
         self._changed, self._history, self._totals, self.recent = {}, [], {}, {}
 
 

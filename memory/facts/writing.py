@@ -11,8 +11,8 @@ from memory.amounts import exactly
 from memory.errors import Forbidden
 from memory.facts.actor import Actor, Right
 from memory.facts.base import Fact, project
+from memory.facts.carried import Carried
 from memory.facts.rows import Rows
-from memory.facts.totals import RunningTotals
 from memory.models import Account, AccountSettings
 
 
@@ -23,7 +23,7 @@ class Writer:
         self.log = log
         self.now = log.now
         self.rows = Rows(account, log.start)
-        self.rows.running = RunningTotals(account, log.start - 1)
+        self.rows.carried = Carried(account)
 
     @cached_property
     def settings(self) -> AccountSettings:
@@ -45,6 +45,7 @@ class Writer:
 
     def flush(self) -> None:
         """Write what is pending, without committing it."""
+        self.rows.hand_on()
         self.log.flush()
         self.rows.flush()
 
@@ -58,5 +59,5 @@ def writing(account: Account, actor: Actor, right: Right) -> Iterator[Writer]:
         if right != Right.MANAGE and writer.settings.archived:
             raise Forbidden(f"The account {account.name} is archived.", code="archived")
         yield writer
-        writer.rows.keep_totals()
+        writer.rows.hand_on()
         writer.rows.flush()

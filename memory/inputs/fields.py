@@ -21,11 +21,15 @@ CLOCK_SKEW = timedelta(minutes=1)
 FIRST_YEAR, LAST_YEAR = 1970, 2200
 
 _DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
+# Most numbers come within bounds and already in their one spelling.
+_PLAIN = re.compile(rf"-?[1-9]\d{{0,{MAX_DIGITS - 1}}}(\.\d{{0,11}}[1-9])?|-?0\.\d{{0,11}}[1-9]|0", re.ASCII)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def number(value: Any) -> Decimal:
     text = str(value).strip()
+    if _PLAIN.fullmatch(text):
+        return Decimal(text)
     try:
         if isinstance(value, bool) or len(text) > 200 or not _DECIMAL.fullmatch(text):
             raise InvalidOperation

@@ -4,9 +4,10 @@ import hashlib
 import json
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError, ValidatorFunctionWrapHandler, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidatorFunctionWrapHandler, model_validator
 from pydantic_core import ErrorDetails
 
 from memory.amounts import plain
@@ -48,7 +49,7 @@ class Request(Input):
     @model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
+        if not isinstance(data, dict) or None not in data.values():
             return data
         known = cls.model_fields
         return {name: value for name, value in data.items() if value is not None or name not in known}
@@ -88,18 +89,26 @@ def _sha256(meaning: Any) -> str:
 
 
 def _comparable(value: Any) -> Any:
-    if isinstance(value, BaseModel):
-        # Defaults are left out, so that a field added later does not turn a retry into a conflict.
-        fields = type(value).model_fields
-        value = {name: item for name, item in value if name not in fields or item != fields[name].default}
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        amount = value if isinstance(value, Decimal) else Decimal(str(value))
+        return ["number", plain(amount) if abs(amount.adjusted()) < 400 else str(amount)]
     if isinstance(value, dict):
         return {key: _comparable(item) for key, item in value.items()}
     if isinstance(value, list):
         return ["list", *map(_comparable, value)]
-    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
-        amount = Decimal(str(value))
-        return ["number", plain(amount) if abs(amount.adjusted()) < 400 else str(amount)]
+    if isinstance(value, BaseModel):
+        # Defaults are left out, so that a field added later does not turn a retry into a conflict.
+        held = vars(value)
+        given = {name: held[name] for name, default in _defaults(type(value)) if held.get(name, default) != default}
+        return _comparable(given | (value.model_extra or {}))
     return value.isoformat() if isinstance(value, date) else value
+
+
+@cache
+def _defaults(model: type[BaseModel]) -> list[tuple[str, Any]]:
+    return [(name, field.default) for name, field in model.model_fields.items()]
 
 
 def _first_problem(errors: list[ErrorDetails]) -> Invalid:
@@ -124,16 +133,15 @@ def _wording(error: ErrorDetails) -> str:
 class Verbatim(Request):
     """A request that also keeps what was sent, before any of it was normalised."""
 
-    _sent: dict[str, Any] = PrivateAttr(default_factory=dict)
-
     @model_validator(mode="wrap")
     @classmethod
     def _keep_as_sent(cls, data: Any, check: ValidatorFunctionWrapHandler) -> Self:
         request: Self = check(data)
         if isinstance(data, dict):
-            request._sent = data
+            vars(request)["_sent"] = data  # a private attribute of pydantic's costs more than all the checks
         return request
 
     @property
     def sent(self) -> dict[str, Any]:
-        return self._sent
+        sent: dict[str, Any] = vars(self).get("_sent", {})
+        return sent

@@ -12,6 +12,7 @@ MAX_DEPTH = 32
 MAX_TEXT = 100_000
 MAX_NUMBER_LENGTH = 100
 
+_encode = json.JSONEncoder(default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -89,7 +90,7 @@ def _fault(path: tuple[str | int, ...], fault: str, code: str | None = None) -> 
 
 
 def dumps(value: Any) -> str:
-    return json.dumps(value, default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return _encode(value)
 
 
 def check(value: Any) -> None:

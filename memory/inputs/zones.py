@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from memory.errors import quoted
@@ -56,6 +56,7 @@ def zone(name: str) -> tzinfo:
     raise ValueError(f"must be a name such as Europe/London, an offset such as +08:00, or broker, not {quoted(name)}")
 
 
+@lru_cache(maxsize=1024)
 def day_start(day: date, where: tzinfo) -> datetime:
     return datetime.combine(day, time(), where).astimezone(UTC)
 

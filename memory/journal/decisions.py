@@ -86,7 +86,7 @@ def decision_fact(
     if not (warnings or verdict.violations):
         return fact
     judged = DecisionRefused if verdict.violations and not fact.executed else DecisionRecorded
-    return judged(**dict(fact) | {"breaches": verdict.violations, "warnings": warnings})
+    return judged(**vars(fact) | {"breaches": verdict.violations, "warnings": warnings})
 
 
 def _cited(writer: Writer, decision: Decision) -> tuple[list[int], list[Framework], list[str]]:

@@ -48,7 +48,7 @@ class Exposure:
     @classmethod
     def now_of(cls, account: Account) -> Self:
         """For a reader, outside any transaction."""
-        return cls(Rows(account, start=-1), account.settings, clock.now())
+        return cls(Rows.as_of(account, None), account.settings, clock.now())
 
     def limits_for(self, *, agent: str, symbol: str) -> list[tuple[LimitSet, Limits]]:
         return [(row, limits) for row, limits in self._limit_sets if applies(row, agent=agent, symbol=symbol)]

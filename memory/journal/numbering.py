@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import count
 
-from django.db.models import Max
-
 from memory.facts.rows import CHUNK, Rows
 from memory.models import Trade
 
@@ -19,13 +17,11 @@ def serial(trade_id: str) -> int:
 def free_ids(rows: Rows, year: int) -> Iterator[str]:
     """Unused ids in order. One that a caller has brought for itself is passed over."""
     base = year * _PER_YEAR
-    of_year = rows.stored(Trade).filter(serial__gt=base, serial__lt=base + _PER_YEAR)
-    first = (of_year.aggregate(last=Max("serial"))["last"] or base) - base + 1
-    for start in count(first, CHUNK):
-        ids = [f"T-{year}-{number:04}" for number in range(start, start + CHUNK)]
-        for position, trade_id in enumerate(ids):
-            # A second request for an id means a batch, which is worth one look-up for all.
-            if position == 1:
-                rows.preload(Trade, ids)
-            if rows.get(Trade, trade_id) is None:
-                yield trade_id
+    first = (rows.highest(Trade, "serial", serial__gt=base, serial__lt=base + _PER_YEAR) or base) - base + 1
+    spelt = f"T-{year}-{{:04}}".format
+    for number in count(first):
+        # A second request for an id means a batch, which is worth one look-up for many.
+        if (number - first) % CHUNK == 1:
+            rows.preload(Trade, map(spelt, range(number, number + CHUNK)))
+        if rows.get(Trade, spelt(number)) is None:
+            yield spelt(number)

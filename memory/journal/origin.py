@@ -77,7 +77,7 @@ def gate(market: str, evidence: Iterable[Evidence], fills: FillEvidence | None =
 def _origin(own: list[Evidence], fills: FillEvidence) -> tuple[Origin, str]:
     evidence = [*own, *fills.evidence]
     if marker := next(filter(is_marker, evidence), None):
-        return Origin.AUTOMATED, _AI_MARKERS[marker.sign].format(**dict(marker))
+        return Origin.AUTOMATED, _AI_MARKERS[marker.sign].format(**vars(marker))
     for item in evidence:
         if not is_proof(item) and item.sign != Sign.UNPROVEN_CLAIM:
             return Origin.UNKNOWN, f"Its evidence could not be read: {item.detail or item.sign}."
@@ -87,7 +87,7 @@ def _origin(own: list[Evidence], fills: FillEvidence) -> tuple[Origin, str]:
     proofs += [] if fills.unproven else filter(is_proof, fills.evidence)
     if proofs:
         is_elicited = (proofs[0].sign, proofs[0].detail) == (Sign.CONFIRMATION, "elicited")
-        return Origin.MANUAL, (_ELICITED if is_elicited else _MANUAL_PROOFS[proofs[0].sign]).format(**dict(proofs[0]))
+        return Origin.MANUAL, (_ELICITED if is_elicited else _MANUAL_PROOFS[proofs[0].sign]).format(**vars(proofs[0]))
     if proof := next(filter(is_proof, own), None):
         return Origin.UNKNOWN, f"Its {proof.sign} does not cover its fills: {fills.mismatch}."
     if any(map(is_proof, evidence)):
@@ -116,7 +116,7 @@ def doubts(evidence: Iterable[Evidence]) -> list[str]:
         Sign.UNREADABLE: "{detail} is not known, so it cannot show a manual origin.",
         Sign.UNPROVEN_CLAIM: "A manual source counts only from a feed token.",
     }
-    said = (wording[Sign(item.sign)].format(**dict(item)) for item in evidence if item.sign in wording)
+    said = (wording[Sign(item.sign)].format(**vars(item)) for item in evidence if item.sign in wording)
     return [text[0].upper() + text[1:] for text in dict.fromkeys(said)]
 
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from audit import ledger
 from memory import sessions, words
 from memory.errors import Invalid, quoted
+from memory.facts.rows import Rows
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.zones import day_start
@@ -22,6 +23,7 @@ from memory.models.base import past
 
 ALL = "all"
 IN_ACTIVITY = (*Trade.COUNTED, words.Status.TRANSFER)
+_NOT_PROFIT = tuple(kind for kind in words.CashKind if kind != words.CashKind.FUNDING)
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 
 
@@ -105,7 +107,7 @@ class Selection:
     def settings(self) -> AccountSettings:
         if self.index is None:
             return self.account.settings
-        return AccountSettings.objects.as_of(self.index).filter(account=self.account).first() or self.account.settings
+        return Rows.as_of(self.account, self.index).get(AccountSettings, AccountSettings.KEY) or self.account.settings
 
     @cached_property
     def period(self) -> dict[str, datetime]:
@@ -135,7 +137,12 @@ class Selection:
 
     def cash(self) -> QuerySet[CashMovement]:
         """What moved equity without being profit, in every period."""
-        return self._movements().exclude(kind=words.CashKind.FUNDING)
+        return self._movements().filter(kind__in=_NOT_PROFIT)
+
+    def cash_in(self, currency: str) -> list[CashMovement]:
+        """Those of `cash`, without the ORM, since every recall reads them."""
+        wanted = {"mode": self.filters.mode, "currency": currency, "voided": False, "kind__in": _NOT_PROFIT}
+        return Rows.as_of(self.account, self.index).select(CashMovement, **wanted)
 
     def loose_funding(self, *, left_out: bool = False) -> QuerySet[CashMovement]:
         """Payments that fell in no position. They are profit or loss, and belong to no trade."""

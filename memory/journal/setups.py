@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache, lru_cache
 from typing import Any
 
 from memory import sessions
@@ -63,6 +64,7 @@ def setup_of(context: dict[str, Any], reasoning: str = "") -> Setup:
     )
 
 
+@lru_cache(maxsize=1024)
 def label(kind: str, text: str) -> str:
     """One spelling: "Trending Up" and "trending-up" are trending_up."""
     name = re.sub(r"[\s_-]+", "_", text.strip().casefold())[:MOST_LABEL]
@@ -76,26 +78,26 @@ def regime_parts(regime: str) -> tuple[str, str]:
 
 
 def _text(context: dict[str, Any], *names: str) -> str:
-    return next((context[name] for name in names if isinstance(context.get(name), str)), "")
+    for name in names:
+        if isinstance(text := context.get(name), str):
+            return text
+    return ""
 
 
 def _named(description: str, phrases: dict[str, str]) -> str:
     """The label that a text names, if it names just one."""
-    named = (
-        [
-            name
-            for name, phrase in phrases.items()
-            if re.search(rf"(?<!\bnot )(?<!\bno )(?<!\bnon-)\b({phrase})\b", description)
-        ]
-        if description
-        else []
-    )
+    named = [name for name, phrase in phrases.items() if description and _affirmed(phrase).search(description)]
     return named[0] if len(named) == 1 else ""
+
+
+@cache
+def _affirmed(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?=({phrase})\b)(?<!\bnot )(?<!\bno )(?<!\bnon-)")
 
 
 def _atr(context: dict[str, Any]) -> Decimal | None:
     for name in ("atr_d1", "atr"):
-        with suppress(ValueError):
-            if name in context:
+        if name in context:
+            with suppress(ValueError):
                 return fields.positive(context[name])
     return None

@@ -226,7 +226,7 @@ class Clerk:
         else:
             breaches = entry_breaches(self.writer, self.exposure, known)
         fact = facts.TradeImported(
-            **dict(ticket),
+            **vars(ticket),
             import_id=self.import_id(),
             file=line.file,
             row=line.row,

@@ -84,8 +84,8 @@ class Mood:
         trades = self.trades.having(currency=self.equity.currency)
         if not trades:
             return Figure(0)
-        drawdowns = self.equity.drawdowns(trades)
-        return Figure(None, UNKNOWN) if drawdowns is None else Figure(float(drawdowns[-1]))
+        drawdown = self.equity.drawdown_now(trades)
+        return Figure(None, UNKNOWN) if drawdown is None else Figure(drawdown)
 
     @cached_property
     def current_equity(self) -> float | None:
@@ -130,7 +130,7 @@ class Mood:
         return "reduce_size" if reasons else "normal", reasons
 
     def _signs(self, trade: Trade, *, is_latest: bool) -> list[TiltSign]:
-        ended = int(self.trades["at"].searchsorted(micros(trade.opened_at), "right"))
+        ended = self.trades.closed_by(micros(trade.opened_at))
         earlier = self.trades.only(slice(max(ended - LOOKED_BACK, 0), ended))
         earlier = earlier.only(earlier["key"] != trade.key)
         last, alike = earlier.only(slice(-1, None)), earlier.having(symbol=trade.symbol).only(slice(-1, None))

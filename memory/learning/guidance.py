@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memory.facts.rows import Rows
 from memory.journal.instruments import quote_of
 from memory.journal.symbols import price_key
 from memory.journal.terms import SESSION_WORDS, stem, words_in
@@ -15,7 +16,7 @@ def notes_about(account: Account, symbol: str | None, index: int | None = None) 
     """Hard ones first. A note that names no ticker is about all of them."""
     notes = [
         note
-        for note in Note.objects.as_of(index).filter(account=account, retired=False)
+        for note in Rows.as_of(account, index).select(Note, retired=False)
         if not (symbol and note.tickers) or any(_covers(ticker, symbol) for ticker in note.tickers)
     ]
     return sorted(notes, key=lambda note: (_RANKS.index(NoteType(note.fact_type)), len(note.key), note.key))
@@ -30,7 +31,7 @@ def _covers(ticker: str, symbol: str) -> bool:
 def methodologies_for(account: Account, said: Sequence[str], index: int | None) -> list[tuple[Methodology, list[str]]]:
     """Those that share two words with the context, or half the words of their name. Most words first."""
     context, found = {stem(word): word for word in said}, []
-    for one in Methodology.objects.as_of(index).filter(account=account, retired=False):
+    for one in Rows.as_of(account, index).select(Methodology, retired=False):
         name = set(map(stem, words_in(one.name)))
         roots = name | set(map(stem, words_in(one.description)))
         shared = [word for root, word in context.items() if root in roots]

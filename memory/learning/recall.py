@@ -13,6 +13,7 @@ from pydantic import Field
 from audit.proofs.entry import Entry
 from memory import sessions, words
 from memory.facts.actor import Actor, Right
+from memory.facts.rows import Rows, chunks
 from memory.facts.writing import writing
 from memory.inputs import fields, strict_json
 from memory.inputs.schema import Request
@@ -28,6 +29,7 @@ from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
 from memory.learning.semantic import Belief, Record, beliefs
 from memory.models import Account, Methodology, Note, RoleCase, Trade
+from memory.performance.cache import Positions
 
 MOST_MEMORIES = 1000
 SIMILAR_LOSSES = 3
@@ -62,7 +64,8 @@ class RecallQuery(Request):
     def setup(self) -> Setup:
         stated = {name: getattr(self, name) for name in ("session", "volatility", "trend")}
         context = {"description": self.market_context, "regime": self.context_regime, "atr": self.context_atr_d1}
-        said = [word for word in words_in(self.market_context) if word not in words_in(self.symbol)]
+        of_symbol = words_in(self.symbol)
+        said = [word for word in words_in(self.market_context) if word not in of_symbol]
         return replace(setup_of(context | stated), words=tuple(said))
 
 
@@ -103,21 +106,12 @@ class Recollection:
 
     @cached_property
     def memories(self) -> list[Match]:
-        scores, limit = self.scores, self.query.limit
-        first, rest = (
-            np.empty(0, np.intp),
-            np.arange(len(scores.episodes) if "episodic" in self.query.memory_types else 0),
-        )
-        if self.query.order == "losses_first" and len(rest):
-            first, rest = self._losses(limit), np.flatnonzero(~scores.episodes.lost)
-        episodes = self._episodes(np.concatenate([first, best(scores.total, rest, limit - len(first))]))
-        others = sorted(episodes[len(first) :] + self.knowledge, key=lambda match: -round(match.score, 12))
-        return (episodes[: len(first)] + others)[:limit]
+        first, rest = (self._episodes(positions) for positions in self._ranked)
+        return (first + sorted(rest + self.knowledge, key=lambda match: -round(match.score, 12)))[: self.query.limit]
 
     @cached_property
     def similar_losses(self) -> list[Match]:
-        losses = self._losses(SIMILAR_LOSSES)
-        return self._episodes(losses[self.scores.parts["similarity"][losses] > 0])
+        return self._episodes(self._similar_losses)
 
     @cached_property
     def knowledge(self) -> list[Match]:
@@ -125,13 +119,11 @@ class Recollection:
         if "semantic" not in self.query.memory_types:
             return []
         scores, setup, matches = self.scores, self.scores.setup, []
-        position = np.zeros(len(scores.episodes.columns.order), np.intp)
-        position[scores.episodes.rows] = np.arange(len(scores.episodes))
         for belief in beliefs(scores.episodes, self.query.symbol):
             regime = belief.regime in ("", setup.regime) or regime_parts(belief.regime)[0] == setup.regime
             if belief.session in ("", setup.session) and regime:
-                own = position[belief.record.trades.rows]
-                parts = {name: float(part[own].mean()) for name, part in scores.parts.items()}
+                own = scores.episodes.positions_of(belief.record.trades)
+                parts = {name: float(part.take(own).sum()) / len(own) for name, part in scores.parts.items()}
                 score = sum(WEIGHTS[name] * part for name, part in parts.items())
                 matches.append(Match(belief.id, score, parts, {}, [], belief=belief))
         return sorted(matches, key=lambda match: -match.score)[: self.query.limit]
@@ -139,10 +131,10 @@ class Recollection:
     @cached_property
     def base_rate(self) -> Record | None:
         """Of every similar setup, winners and losers alike."""
-        similar = self.scores.episodes.only(self.scores.is_similar).priced
+        similar = self.scores.episodes.only(np.flatnonzero(self.scores.is_similar)).priced
         return Record(similar) if similar else None
 
-    @property
+    @cached_property
     def base_rate_in_words(self) -> str:
         return f"Similar setups {self.base_rate.in_words}" if self.base_rate else "No closed trade had a similar setup."
 
@@ -165,25 +157,49 @@ class Recollection:
         cases = standing_cases(memory.account, self.query.mode, memory.index)
         for_role = {key for key, named in cases.values_list("key", "roles") if role in named}
         among = np.flatnonzero([key in for_role for key in episodes["key"]])
-        keys = list(episodes.only(best(self.scores.parts["similarity"], among, MOST_CASES))["key"])
+        keys = list(episodes.only(best(self.scores.parts["similarity"], MOST_CASES, among))["key"])
         return sorted(cases.filter(key__in=keys), key=lambda case: keys.index(case.key))
 
-    def _losses(self, most: int) -> np.ndarray:
-        return best(self.scores.parts["similarity"], np.flatnonzero(self.scores.episodes.lost), most)
+    @cached_property
+    def _ranked(self) -> tuple[Positions, Positions]:
+        """The episodes that the order puts first, and the best of the rest."""
+        scores, none = self.scores, np.empty(0, np.intp)
+        limit = self.query.limit if "episodic" in self.query.memory_types else 0
+        if self.query.order != "losses_first" or not limit:
+            return none, best(scores.total, limit) if limit else none
+        first = self._losses(limit)
+        return first, best(scores.total, limit - len(first), np.flatnonzero(~scores.episodes.lost))
 
-    def _episodes(self, positions: np.ndarray) -> list[Match]:
-        scores, keys = self.scores, list(self.scores.episodes.only(positions)["key"])
-        trades = {trade.key: trade for trade in self.memory.selection.of_mode().filter(key__in=keys)}
+    @cached_property
+    def _similar_losses(self) -> Positions:
+        losses = self._losses(SIMILAR_LOSSES)
+        return losses[self.scores.parts["similarity"][losses] > 0]
+
+    def _losses(self, most: int) -> Positions:
+        episodes = self.scores.episodes
+        return best(
+            self.scores.parts["similarity"], most, episodes.derive("losses", lambda: np.flatnonzero(episodes.lost))
+        )
+
+    @cached_property
+    def _trades(self) -> dict[str, Trade]:
+        """All that are shown, in one query."""
+        keys = self.scores.episodes.only(np.concatenate([*self._ranked, self._similar_losses]))["key"].tolist()
+        rows = Rows.as_of(self.memory.account, self.memory.index)
+        return {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, key__in=some)}
+
+    def _episodes(self, positions: Positions) -> list[Match]:
+        scores = self.scores
         return [
             Match(
                 key,
                 float(scores.total[at]),
                 {name: float(part[at]) for name, part in scores.parts.items()},
-                {name: float(part[at]) for name, part in scores.likeness.items()},
+                scores.likeness_at(at),
                 [word for word, hit in scores.hits.items() if hit[at]],
-                trade=trades[key],
+                trade=self._trades[key],
             )
-            for key, at in zip(keys, positions, strict=True)
+            for key, at in zip(scores.episodes.only(positions)["key"].tolist(), positions.tolist(), strict=True)
         ]
 
 

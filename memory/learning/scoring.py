@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.journal.setups import Setup, regime_parts
 from memory.journal.terms import SESSION_WORDS, stem
@@ -26,6 +27,7 @@ HALF_LIFE_DAYS = 30
 UNKNOWN = 0.5
 SIMILAR_FROM = 0.5
 
+_TIE = 1e-12
 _DEFINING = ("session", "regime", "direction")
 
 
@@ -42,70 +44,99 @@ class Scores:
         return list({stem(word): word for word in reversed(self.setup.words)}.values())[::-1]
 
     @cached_property
-    def hits(self) -> dict[str, np.ndarray]:
-        return {word: self.episodes.columns.with_word(word)[self.episodes.rows] for word in self.words}
-
-    @cached_property
-    def likeness(self) -> dict[str, Floats]:
-        """The parts of similarity, for whatever the query states."""
-        episodes, setup = self.episodes, self.setup
-        parts: dict[str, Floats] = {"words": np.mean(list(self.hits.values()), axis=0)} if self.words else {}
-        wanted = {
-            "session": setup.session,
-            "direction": self.direction,
-            "volatility": setup.volatility,
-            "trend": setup.trend,
-        }
-        parts |= {column: self._alike(column, value) for column, value in wanted.items() if value}
-        if setup.regime:
-            # Its direction counts as the trend.
-            family = regime_parts(setup.regime)[0]
-            parts["regime"] = episodes.rated(
-                "regime", lambda name: float(regime_parts(name)[0] == family) if name else UNKNOWN
-            )
-        if setup.atr:
-            ratio = episodes["atr"] / float(setup.atr)
-            parts["atr"] = np.nan_to_num(np.minimum(ratio, 1 / ratio), nan=UNKNOWN)
-        return {name: parts[name] for name in LIKENESS if name in parts}
+    def hits(self) -> dict[str, Mask]:
+        return {word: self.episodes.derive(("word", stem(word)), partial(self._having, word)) for word in self.words}
 
     @cached_property
     def parts(self) -> dict[str, Floats]:
-        episodes = self.episodes
-        age = np.maximum(micros(self.now) - episodes["at"], 0) / DAY
         return {
-            "outcome": episodes.derive("outcome", self._outcome, len),
+            "outcome": self.episodes.derive("outcome", self._outcome),
             "similarity": self._similarity(),
-            "recency": np.exp2(-age / HALF_LIFE_DAYS),
-            "calibration": episodes.derive("calibration", self._calibration, len),
+            "recency": self._recency(),
+            "calibration": self.episodes.derive("calibration", self._calibration),
         }
 
     @cached_property
     def total(self) -> Floats:
-        return np.asarray(sum(weight * self.parts[name] for name, weight in WEIGHTS.items()))
+        return np.asarray(reduce(np.add, (weight * self.parts[name] for name, weight in WEIGHTS.items())))
+
+    def likeness_at(self, position: int) -> dict[str, float]:
+        """The parts of one episode's similarity, for whatever the query states."""
+        parts = {name: int(halves[position]) / 2 for name, halves in self._labels.items()}
+        if self.words:
+            parts["words"] = int(self._shared[position]) / len(self.words)
+        if self._atr is not None:
+            parts["atr"] = float(self._atr[position])
+        return {name: parts[name] for name in LIKENESS if name in parts}
 
     @cached_property
     def is_similar(self) -> Mask:
         """Something agrees, and no defining label differs. Only a word other than a session's shows the setup."""
-        labels = np.array([part for name, part in self.likeness.items() if name != "words"] or [self._all(1)])
-        defining = [self.likeness[name] > 0 for name in _DEFINING if name in self.likeness]
-        telling = [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]
-        agrees = (labels == 1).any(axis=0)
-        if telling:
-            is_close = self.parts["similarity"].round(12) >= SIMILAR_FROM
-            agrees = np.any(telling, axis=0) & (is_close | (np.sum(list(self.hits.values()), axis=0) >= 2))
-        return np.all([agrees, *defining], axis=0)
+        if telling := [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]:
+            is_close = self.parts["similarity"] >= SIMILAR_FROM - _TIE / 2
+            agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2))
+        else:
+            same = [halves == 2 for halves in self._labels.values()] + ([] if self._atr is None else [self._atr == 1])
+            agrees = reduce(np.logical_or, same) if same else np.ones(len(self.episodes), bool)
+        return reduce(np.logical_and, (self._labels[name] > 0 for name in _DEFINING if name in self._labels), agrees)
 
-    def _all(self, value: float) -> Floats:
-        return np.full(len(self.episodes), value, float)
+    def _having(self, word: str) -> Mask:
+        return self.episodes.columns.with_word(word).take(self.episodes.rows)
 
-    def _alike(self, column: str, wanted: str) -> Floats:
-        return self.episodes.rated(column, lambda name: float(name == wanted) if name else UNKNOWN)
+    @cached_property
+    def _shared(self) -> NDArray[np.int8]:
+        """How many of the query's words each has."""
+        return reduce(np.add, (hit.view(np.int8) for hit in self.hits.values()))
+
+    @cached_property
+    def _labels(self) -> dict[str, NDArray[np.int8]]:
+        """In halves, since small integers are quick to add: 2 agrees, 1 is unknown and 0 differs."""
+        setup = self.setup
+        stated = {"session": setup.session, "volatility": setup.volatility, "trend": setup.trend}
+        # A regime's direction counts as the trend.
+        stated |= {"direction": self.direction, "regime": regime_parts(setup.regime)[0]}
+        return {
+            column: self.episodes.derive(("alike", column, wanted), partial(self._alike, column, wanted))
+            for column, wanted in stated.items()
+            if wanted
+        }
+
+    def _alike(self, column: str, wanted: str) -> NDArray[np.int8]:
+        def halves(name: str) -> np.int8:
+            return np.int8(2 * ((regime_parts(name)[0] if column == "regime" else name) == wanted) if name else 1)
+
+        return self.episodes.rated(column, halves)
+
+    @cached_property
+    def _atr(self) -> Floats | None:
+        if not self.setup.atr:
+            return None
+        ratio = self.episodes.derive("atr", lambda: self.episodes["atr"]) / float(self.setup.atr)
+        alike: Floats = np.minimum(ratio, 1 / ratio)
+        alike[np.isnan(alike)] = UNKNOWN
+        return alike
 
     def _similarity(self) -> Floats:
-        if not self.likeness:
-            return self._all(UNKNOWN)
-        weighted = sum(LIKENESS[name] * part for name, part in self.likeness.items())
-        return np.asarray(weighted) / sum(LIKENESS[name] for name in self.likeness)
+        stated = [*self._labels, *["words"] * bool(self.words), *["atr"] * (self._atr is not None)]
+        if not stated:
+            return np.full(len(self.episodes), UNKNOWN)
+        weight, parts = sum(LIKENESS[name] for name in stated), []
+        if self._labels:
+            percents = (halves * np.int8(round(100 * LIKENESS[name])) for name, halves in self._labels.items())
+            parts.append(reduce(np.add, percents) * (1 / 200 / weight))
+        if self.words:
+            parts.append(self._shared * (LIKENESS["words"] / len(self.words) / weight))
+        if self._atr is not None:
+            parts.append(self._atr * (LIKENESS["atr"] / weight))
+        return np.asarray(reduce(np.add, parts), float)
+
+    def _recency(self) -> Floats:
+        """That at the latest close is kept, and all fade alike from there."""
+        episodes, half_life = self.episodes, HALF_LIFE_DAYS * DAY
+        latest = int(episodes.only(slice(-1, None))["at"].sum())
+        then: Floats = episodes.derive("recency", lambda: np.exp2((episodes["at"] - latest) / half_life))
+        faded: Floats = then * np.exp2((latest - micros(self.now)) / half_life)
+        return np.minimum(faded, 1) if latest > micros(self.now) else faded
 
     def _calibration(self) -> Floats:
         episodes = self.episodes
@@ -123,10 +154,15 @@ class Scores:
         return 0.5 + 0.5 * np.tanh(result / 2)  # the logistic, in a form that cannot overflow
 
 
-def best(values: Floats, among: Positions, most: int) -> Positions:
-    """The highest `most` of some positions. Of two that are equal, the later comes first."""
-    rounded = values[among].round(12)  # so that the order of a sum decides no tie
-    if 0 < most < len(among):
-        kept = rounded >= np.partition(rounded, -most)[-most]
-        among, rounded = among[kept], rounded[kept]
-    return among[np.lexsort((among, rounded))[::-1][:most]]
+def best(values: Floats, most: int, among: Positions | None = None) -> Positions:
+    """The positions of the highest `most`. Of two that are equal, the later comes first."""
+    values = values if among is None else values.take(among)
+    if 0 < most < len(values):
+        # The lowest of the stretches' highs is a floor that few values reach.
+        floor = np.maximum.reduceat(values, np.arange(most) * (len(values) // most)).min()
+        near = np.flatnonzero(values >= floor - _TIE)
+    else:
+        near = np.arange(len(values))
+    # Rounded, so that the order of a sum decides no tie.
+    chosen = near[values[near].round(12).argsort(kind="stable")[::-1][:most]]
+    return chosen if among is None else among[chosen]

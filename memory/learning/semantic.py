@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,24 @@ from memory import sessions
 from memory.amounts import money
 from memory.evaluation.estimates import FEWEST_USES, Interval, mean_interval, wilson
 from memory.performance.columns import Closed
+
+
+@dataclass(frozen=True)
+class _Sums:
+    wins: int
+    losses: int
+    net: dict[str, float]
+    with_r: int
+    mean_r: float | None
+    mean_r_interval: Interval | None
+
+    @classmethod
+    def of(cls, trades: Closed) -> Self:
+        rs = trades["r"]
+        rs = rs[np.isfinite(rs)]
+        net = {name: round(float(part["net_pnl"].sum()), 8) for (name,), part in trades.groups("currency")}
+        wins, losses = (int(np.count_nonzero(mask)) for mask in (trades.won, trades.lost))
+        return cls(wins, losses, net, len(rs), float(rs.mean()) if len(rs) else None, mean_interval(rs))
 
 
 @dataclass(frozen=True)
@@ -25,12 +44,16 @@ class Record:
         return len(self.trades)
 
     @cached_property
-    def wins(self) -> int:
-        return int(self.trades.won.sum())
+    def _sums(self) -> _Sums:
+        return self.trades.derive("record", lambda: _Sums.of(self.trades))
 
-    @cached_property
+    @property
+    def wins(self) -> int:
+        return self._sums.wins
+
+    @property
     def losses(self) -> int:
-        return int(self.trades.lost.sum())
+        return self._sums.losses
 
     @property
     def breakeven(self) -> int:
@@ -44,24 +67,17 @@ class Record:
     def wilson(self) -> Interval:
         return wilson(self.wins, self.n)
 
-    @cached_property
+    @property
     def net(self) -> dict[str, float]:
-        parts = self.trades.groups("currency")
-        return dict(
-            self.trades.derive("net", lambda: {name: round(float(part["net_pnl"].sum()), 8) for (name,), part in parts})
-        )
-
-    @cached_property
-    def rs(self) -> np.ndarray:
-        return self.trades["r"][np.isfinite(self.trades["r"])]
+        return dict(self._sums.net)
 
     @property
     def mean_r(self) -> float | None:
-        return self.trades.derive("mean R", lambda: float(self.rs.mean()) if len(self.rs) else None)
+        return self._sums.mean_r
 
     @property
     def mean_r_interval(self) -> Interval | None:
-        return self.trades.derive("mean R interval", lambda: mean_interval(self.rs))
+        return self._sums.mean_r_interval
 
     @property
     def in_words(self) -> str:
@@ -77,7 +93,7 @@ class Record:
         )
         if self.mean_r is not None:
             text += f", at a mean of {self.mean_r:+.2f}R" + (
-                f" over the {len(self.rs):,} with an R" if len(self.rs) < self.n else ""
+                f" over the {self._sums.with_r:,} with an R" if self._sums.with_r < self.n else ""
             )
         return f"{text}." + (" That is too few to tell from luck." if self.n < FEWEST_USES else "")
 

@@ -363,6 +363,7 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "indexes": [
                     models.Index(fields=["account", "symbol", "at"], name="cash_by_symbol"),
+                    models.Index(fields=["account", "kind"], name="cash_by_kind"),
                     models.Index(fields=["account", "trade_id"], name="cash_by_trade"),
                 ],
                 "constraints": [
@@ -1539,7 +1540,7 @@ class Migration(migrations.Migration):
                     ),
                     models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
                     models.Index(
-                        condition=models.Q(("valid_to__isnull", True)),
+                        condition=models.Q(("valid_to__isnull", True), ("serial__isnull", False)),
                         fields=["account", "serial"],
                         name="trade_by_serial",
                     ),

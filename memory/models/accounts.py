@@ -43,6 +43,7 @@ class Account(models.Model):
 
 class AccountSettings(Projection):
     KEY = "settings"
+    SELDOM_CHANGES = True
 
     currency = models.TextField()
     starting_balance = ExactDecimalField(null=True)

@@ -49,6 +49,8 @@ class Projection(models.Model):
     Only memory.facts writes these tables, and nothing may point at their ids, which a rebuild changes.
     """
 
+    SELDOM_CHANGES: ClassVar[bool] = False  # every decision reads it, so a process keeps what it read
+
     account = models.ForeignKey("memory.Account", on_delete=models.PROTECT, related_name="+", db_index=False)
     key = models.TextField()
     valid_from = models.BigIntegerField()

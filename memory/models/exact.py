@@ -25,7 +25,7 @@ class ExactDecimalField(models.Field[_Set, _Get]):
 
     def from_db_value(self, value: Any, *args: Any) -> Decimal | None:
         try:
-            return self.to_python(value)
+            return Decimal(value) if type(value) is str else self.to_python(value)
         except InvalidOperation:
             # Only an edit from outside puts other text here. NaN equals nothing, so verify names the row.
             return Decimal("NaN")

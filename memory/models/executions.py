@@ -84,5 +84,6 @@ class CashMovement(Projection):
     class Meta(Projection.Meta):
         indexes = [
             models.Index(fields=["account", "symbol", "at"], name="cash_by_symbol"),
+            models.Index(fields=["account", "kind"], name="cash_by_kind"),
             models.Index(fields=["account", "trade_id"], name="cash_by_trade"),
         ]

@@ -10,6 +10,8 @@ from memory.words import Mode, ReportType, ReviewStatus
 class Adjustment(Projection):
     """A change within the user's own limits, which their results called for."""
 
+    SELDOM_CHANGES = True
+
     DISABLE = "strategy_disable"
     NO_LIMIT = "size_factor"  # the parameter of one that has no size limit to scale
 

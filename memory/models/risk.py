@@ -25,6 +25,8 @@ class Note(Projection):
 class LimitSet(Projection):
     """The limits of an account, or of one agent or symbol in it."""
 
+    SELDOM_CHANGES = True
+
     agent = models.TextField(blank=True)
     symbol = models.TextField(blank=True)
     limits = models.JSONField()

@@ -8,6 +8,7 @@ from memory.models.exact import ExactDecimalField
 from memory.words import DecisionType, Direction, Domain, Market, Mode, Origin, Result, Status
 
 _CURRENT = Q(valid_to__isnull=True)
+_NUMBERED = Q(serial__isnull=False)
 _ENDED = Q(valid_to__isnull=False)
 
 
@@ -122,7 +123,7 @@ class Trade(Projection):
                 name="trade_with_frameworks",
             ),
             models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
-            models.Index(fields=["account", "serial"], condition=_CURRENT, name="trade_by_serial"),
+            models.Index(fields=["account", "serial"], condition=_CURRENT & _NUMBERED, name="trade_by_serial"),
             models.Index(fields=["account", "valid_from"], name="trade_by_beginning"),
             models.Index(fields=["account", "valid_to"], condition=_ENDED, name="trade_by_ending"),
         ]
@@ -141,6 +142,8 @@ class Trade(Projection):
 
 class VoidedTrade(Projection):
     """A trade or an outcome as it stood when it was voided."""
+
+    SELDOM_CHANGES = True
 
     trade_id = models.TextField()
     agent = models.TextField(blank=True)

@@ -24,7 +24,8 @@ from memory.models.base import Past, past
 from memory.operations.base import Call, operation
 from memory.operations.replies import Receipt
 from memory.replay.one_trade import TradeCheck
-from memory.replay.records import RecordFilters, Records, data_hash
+from memory.replay.record_rows import data_hash
+from memory.replay.records import RecordFilters, Records
 from memory.replay.verify import verify
 
 MOST_RECORDS = 1000

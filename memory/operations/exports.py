@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
+import orjson
 from django.http import StreamingHttpResponse
 
 from memory.errors import Busy
@@ -28,7 +29,6 @@ COLUMNS = (
 # An export holds one of the server's threads until its last byte, so some are always left for other requests.
 AT_ONCE = 2
 _running = threading.BoundedSemaphore(AT_ONCE)
-_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class ExportQuery(RecordFilters):
@@ -38,12 +38,12 @@ class ExportQuery(RecordFilters):
 class _Turn:
     """A response closes its content even if it never read it, which a generator would not notice."""
 
-    def __init__(self, parts: Iterator[str]) -> None:
+    def __init__(self, parts: Iterator[str | bytes]) -> None:
         if not _running.acquire(blocking=False):
             raise Busy("Two exports are running. Ask again when one has ended.")
         self._parts, self.close = parts, weakref.finalize(self, _running.release)
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[str | bytes]:
         yield from self._parts
         self.close()
 
@@ -61,18 +61,29 @@ def export(account: Account, query: ExportQuery) -> StreamingHttpResponse:
     )
 
 
-def _parts(records: Iterable[Record], kind: str) -> Iterator[str]:
+def _parts(records: Iterable[Record], kind: str) -> Iterator[str | bytes]:
     if kind == "csv":
         yield from csv_parts(COLUMNS, ([_cell(record[name]) for name in COLUMNS] for record in records))
     elif kind == "jsonl":
-        yield from ("".join(f"{_encode(record)}\n" for record in some) for some in chunks(records))
+        yield from (b"\n".join(lines) + b"\n" for lines in chunks(map(_encode, records)))
     else:
         yield "["
-        yield from (
-            ",\n" * bool(number) + ",\n".join(map(_encode, some)) for number, some in enumerate(chunks(records))
-        )
+        for number, lines in enumerate(chunks(map(_encode, records))):
+            yield b",\n" * bool(number) + b",\n".join(lines)
         yield "]\n"
 
 
+def _encode(value: Any) -> bytes:
+    """In ASCII, since some readers break lines at characters other than a line feed."""
+    try:
+        if (encoded := orjson.dumps(value)).isascii():
+            return encoded
+    except TypeError:
+        pass  # a context may hold an integer that is too long for it
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
 def _cell(value: Any) -> Any:
-    return as_text(value) if isinstance(value, str) else _encode(value) if isinstance(value, dict | list) else value
+    if isinstance(value, dict | list):
+        return _encode(value).decode()
+    return as_text(value) if isinstance(value, str) else value

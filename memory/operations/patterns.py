@@ -128,7 +128,7 @@ def _described(found: Pattern | Behaviour, mode: str) -> PatternRecord:
         retired=found.is_retired,
         confidence=round(found.confidence, 4),
         sample_size=len(found.evidence),
-        evidence=list(found.evidence["key"][-MOST_EVIDENCE:]),
+        evidence=found.evidence.last_ids(MOST_EVIDENCE),
         date_range=f"{first:%Y-%m-%d} to {last:%Y-%m-%d}",
         strategy=found.segment.get("strategy"),
         symbol=found.segment.get("symbol"),

@@ -1,6 +1,5 @@
 """What a write answers. It is made from the ledger entry, so a repeat gets the same."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Literal
 
@@ -177,4 +176,4 @@ def _remembered(shared: dict[str, Any], entry: Entry, fact: facts.OutcomeRecorde
 def written(entry: Entry, duplicate: bool, warnings: list[str] | None = None) -> dict[str, Any]:
     """The fields of Written."""
     warnings = entry.body.get("warnings", []) if warnings is None else warnings
-    return {"duplicate": duplicate, "receipt": asdict(entry.receipt), "warnings": warnings}
+    return {"duplicate": duplicate, "receipt": vars(entry.receipt), "warnings": warnings}

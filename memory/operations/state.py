@@ -138,7 +138,7 @@ def _insights(memory: Memory) -> list[Insight]:
         Insight(
             pattern=one.description,
             confidence=round(one.confidence, 4),
-            evidence=list(one.evidence["key"][-MOST_EVIDENCE:]),
+            evidence=one.evidence.last_ids(MOST_EVIDENCE),
             created_at=one.established_at,
         )
         for one in search(memory).established

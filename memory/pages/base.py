@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.cache import patch_vary_headers
 from django.views import View
+from django_htmx.http import HttpResponseClientRedirect
 
 from audit import epochs
 from audit.models import Verification
@@ -21,9 +22,11 @@ from memory.inputs.past import AsOf
 from memory.journal.past import Restatements, as_it_stood
 from memory.models import Account, Person, Trade
 from memory.models.base import past
+from memory.performance.readiness import Warming, waiting_at_most
 from memory.words import Mode
 
 GLIMPSE = 10
+PATIENCE = 1  # seconds
 
 
 class Page(View):
@@ -73,15 +76,34 @@ class Page(View):
         except Invalid as problem:
             raise BadRequest(problem.message) from None
         with as_it_stood(self.account, as_of) as self.account, timezone.override(self.account.settings.zone):
-            response = self.respond()
+            try:
+                with waiting_at_most(PATIENCE):
+                    response = self.respond()
+            except Warming:
+                response = self._while_warming()
         patch_vary_headers(response, ["HX-Request"])
         return response
 
     def respond(self) -> HttpResponseBase:
-        view, status = past.get(), 200
+        context, status = self._place(), 200
+        try:
+            context |= self.content()
+        except Invalid as problem:
+            context, status = context | {"problem": problem.message}, 400
+        if self.swaps and self.request.headers.get("HX-Target") == "results":
+            return render(self.request, f"pages/{self.name}_results.html", context, status=status)
+        context |= self._header() | self.controls()
+        if view := past.get():
+            restated = Restatements(self.account, view)
+            context["restated"] = restated.described(list(restated.trades[:GLIMPSE]))
+            context["restated_count"] = restated.trades.count()
+        return render(self.request, f"pages/{self.name}.html", context, status=status)
+
+    def _place(self) -> dict[str, Any]:
+        view = past.get()
         # What a link to another page has to carry.
         here = urlencode({"account": self.account.name} | ({"as_of": view.asked} if view else {}))
-        context = {
+        return {
             "account": self.account,
             "tab": self.tab or self.name,
             "has_past": self.has_past,
@@ -89,20 +111,18 @@ class Page(View):
             "here": here,
             "past": view,
         }
-        try:
-            context |= self.content()
-        except Invalid as problem:
-            context, status = context | {"problem": problem.message}, 400
-        if self.swaps and self.request.headers.get("HX-Target") == "results":
-            return render(self.request, f"pages/{self.name}_results.html", context, status=status)
-        verification = Verification.objects.filter(log=self.account.log).first()
-        context |= {"accounts": self.accounts, "verification": verification} | self.controls()
-        context["epoch"] = self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last()
-        if view:
-            restated = Restatements(self.account, view)
-            context["restated"] = restated.described(list(restated.trades[:GLIMPSE]))
-            context["restated_count"] = restated.trades.count()
-        return render(self.request, f"pages/{self.name}.html", context, status=status)
+
+    def _header(self) -> dict[str, Any]:
+        return {
+            "accounts": self.accounts,
+            "verification": Verification.objects.filter(log=self.account.log).first(),
+            "epoch": self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last(),
+        }
+
+    def _while_warming(self) -> HttpResponseBase:
+        if self.request.headers.get("HX-Request"):
+            return HttpResponseClientRedirect(self.request.get_full_path())
+        return render(self.request, "pages/warming.html", self._place() | self._header() | {"past": None})
 
     def _with_zone(self) -> str:
         """A browser's time field has no zone. The person means the account's."""

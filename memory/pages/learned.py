@@ -54,14 +54,10 @@ class LearnedPage(FilteredPage):
             list(group) for _, group in groupby(beliefs(memory.episodes), lambda one: (one.strategy, one.symbol))
         ]
         grouped.sort(key=lambda group: -group[0].record.n)
-        handled = sorted(
-            memory.episodes.derive(
-                ("habits", memory.equity.basis),
-                lambda: habits(memory.episodes, memory.equity),
-                lambda _: len(memory.episodes),
-            ),
-            key=lambda one: -one.n,
+        handled = memory.episodes.derive(
+            ("habits", memory.equity.basis), lambda: habits(memory.episodes, memory.equity)
         )
+        handled = sorted(handled, key=lambda one: -one.n)
         most = None if self.request.GET.get("all") else MOST_ROWS
         return self._reflection(memory) | {
             "mood": Mood(memory, stopped),
@@ -88,10 +84,10 @@ class LearnedPage(FilteredPage):
             "behaviours": memory.history.derive(
                 ("behaviours", str(done.observations.zone)),
                 lambda: behaviours(done.observations),
-                lambda _: len(memory.history),
+                memory.history.rows.nbytes,
             ),
             "calibrations": memory.episodes.derive(
-                "calibrations", lambda: calibrations(memory.episodes), lambda _: len(memory.episodes)
+                "calibrations", lambda: calibrations(memory.episodes), memory.episodes.rows.nbytes
             ),
             "totals": {},
         }

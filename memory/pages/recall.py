@@ -2,30 +2,36 @@
 
 from typing import Any
 
+import numpy as np
+
 from memory.learning.recall import RecallQuery, Recollection
 from memory.learning.scope import Memory
 from memory.learning.scoring import LIKENESS, WEIGHTS
 from memory.pages.base import Page
+from memory.performance.columns import Closed
 
 MOST_SUGGESTIONS = 200
 
 
 def suggestions(memory: Memory) -> dict[str, list[str]]:
     """What the form offers: the labels that memory has, commonest first."""
-    offered = {}
-    for column in ("symbol", "strategy", "session", "regime"):
-        groups = sorted(memory.domain.groups(column), key=lambda group: -len(group[1]))
-        offered[column] = [name for (name,), _ in groups[:MOST_SUGGESTIONS] if name]
-    return offered
+    return {column: _commonest(memory.domain, column) for column in ("symbol", "strategy", "session", "regime")}
+
+
+def _commonest(trades: Closed, column: str) -> list[str]:
+    names, counts = trades.columns.names[column], trades.derive(("counts", column), lambda: np.bincount(trades[column]))
+    ranked = sorted((-counts[code], names[code]) for code in np.flatnonzero(counts))
+    return [name for _, name in ranked[:MOST_SUGGESTIONS] if name]
 
 
 class RecallPage(Page):
     name = "recall"
+    tab = "learned"
     swaps = True
 
     def controls(self) -> dict[str, Any]:
         memory = Memory.of(self.account, mode=self.request.GET.get("mode", "").lower() or "live")
-        return {"tab": "learned", "suggestions": suggestions(memory)}
+        return {"suggestions": suggestions(memory)}
 
     def content(self) -> dict[str, Any]:
         asked = {name: value for name, value in self.request.GET.dict().items() if value.strip() and name != "account"}

@@ -63,10 +63,11 @@ def shown(section: str, rows: Any) -> dict[str, Any]:
 
 class ListPage(Page):
     name = "learned_list"
+    tab = "learned"
 
     def controls(self) -> dict[str, Any]:
         section = self.kwargs["section"]
-        return {"tab": "learned", "section": "Limit changes" if section == "adjustments" else section.capitalize()}
+        return {"section": "Limit changes" if section == "adjustments" else section.capitalize()}
 
     def content(self) -> dict[str, Any]:
         section, mode = self.kwargs["section"], self.mode()
@@ -76,9 +77,7 @@ class ListPage(Page):
 
 class PatternPage(Page):
     name = "pattern"
-
-    def controls(self) -> dict[str, Any]:
-        return {"tab": "learned"}
+    tab = "learned"
 
     def content(self) -> dict[str, Any]:
         query = self.request.GET
@@ -109,6 +108,7 @@ class PatternPage(Page):
 
 class ReportPage(Page):
     name = "report"
+    tab = "learned"
 
     def content(self) -> dict[str, Any]:
         versions = list(
@@ -121,4 +121,4 @@ class ReportPage(Page):
         if row is None:
             raise Http404
         report = Reflected.in_entry(ledger.read(self.account.log_id, [row.index])[0])
-        return {"tab": "learned", "report": report, "content": report.content, "versions": versions}
+        return {"report": report, "content": report.content, "versions": versions}

@@ -25,6 +25,7 @@ PAGE_SIZE = 100
 
 class TradePage(Page):
     name = "trade"
+    tab = "activity"
 
     def respond(self) -> HttpResponseBase:
         named = {"account": self.account, "key": self.kwargs["trade_id"]}
@@ -49,7 +50,6 @@ class TradePage(Page):
             for item in page
         ]
         return market_of(self.account, trade) | {
-            "tab": "activity",
             "trade": trade,
             "after": AfterTrade(trade),
             "case": standing_cases(self.account, trade.mode).filter(key=trade.key).first(),
@@ -91,8 +91,9 @@ def _when(item: Any) -> tuple[datetime, bool]:
 
 class EventPage(Page):
     name = "event"
+    tab = "audit"
 
     def content(self) -> dict[str, Any]:
         event = get_object_or_404(DecisionEvent.objects.current(), account=self.account, key=self.kwargs["event_id"])
         trade = Trade.objects.current().filter(account=self.account, key=event.trade_id).first()
-        return {"tab": "audit", "event": event, "step": steps_at(self.account, [event.index])[0], "trade": trade}
+        return {"event": event, "step": steps_at(self.account, [event.index])[0], "trade": trade}

@@ -5,28 +5,30 @@ It holds every version of a row with its ledger range, so it only ever grows, an
 
 import threading
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import count, groupby, islice
 from typing import Any
 
 import numpy as np
 from django.db.models import FloatField, QuerySet
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Coalesce
 from numpy.typing import NDArray
 
-from audit import ledger
-from audit.models import StoredEntry
 from audit.tables import table_of
+from memory.facts.head import Head
 from memory.journal.terms import stem, words_in
 from memory.models import Account, Trade
+from memory.models.raw import Micros, raw_chunks
+from memory.performance import readiness
 from memory.performance.derived import Derived
 from memory.words import Status
 
-Positions = NDArray[np.intp]
+Positions = NDArray[np.signedinteger]
 
 LABELS = (
     *("mode", "domain", "origin", "agent", "symbol", "direction", "currency", "strategy", "strategy_key", "session"),
@@ -38,16 +40,16 @@ _NUMBERS = (
 )
 _TIMES = ("at", "opened_at", "decided_at")
 _PLAIN: dict[str, Any] = {
-    "key": object,
-    "valid_from": np.int64,
-    "valid_to": np.int64,
+    "key": np.dtypes.StringDType(),
+    **dict.fromkeys(["valid_from", "valid_to"], np.int32),
     **dict.fromkeys(["sealed", "timed", "exit_timed", "dated", "relabelled"], bool),
 }
-_KINDS = _PLAIN | dict.fromkeys(LABELS, np.int32) | dict.fromkeys(_TIMES, np.int64) | dict.fromkeys(_NUMBERS, float)
+# A label's column widens when it has more names than it can number.
+_KINDS = _PLAIN | dict.fromkeys(LABELS, np.int8) | dict.fromkeys(_TIMES, np.int64) | dict.fromkeys(_NUMBERS, float)
 _WORDED = ("strategy", "session", "regime", "volatility", "trend")
 
-_CHUNK = 5000
-_NEVER = np.iinfo(np.int64).max
+_CHUNK = 2000
+_NEVER = np.iinfo(np.int32).max
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
@@ -63,12 +65,11 @@ def moment_of(microseconds: Any) -> datetime:
 class Columns:
     """The cache at one moment. Later top-ups change nothing that held at `index` or before."""
 
-    index: int
+    index: int  # no closed trade has begun or ended since
     arrays: dict[str, NDArray[Any]]  # a label is a position in `names`; a missing number is NaN, a missing time 0
     names: dict[str, list[str]]
     order: Positions  # by time of close, then id
     _postings: dict[str, "array[int]"]
-    changed_at: int = 0  # no closed trade began or ended after this index
     derived: Derived = field(default_factory=Derived)
 
     def with_word(self, word: str) -> NDArray[np.bool_]:
@@ -81,42 +82,40 @@ class Columns:
 
 
 class _Store:
-    def __init__(self, account: Account, generation: object) -> None:
-        self.account_id, self.generation = account.pk, generation
-        self.index, self.leaf_hash, self.size = -1, "", 0
+    def __init__(self, account: Account) -> None:
+        self.account_id, self.head, self.size = account.pk, Head(None, -1, ""), 0
         self.arrays = {name: np.empty(0, kind) for name, kind in _KINDS.items()}
         self.names: dict[str, list[str]] = {name: [] for name in LABELS}
-        self.codes: dict[str, dict[str, int]] = {name: {} for name in LABELS}
+        self.codes: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in LABELS}
         self.postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        self.order: Positions = np.empty(0, np.intp)
-        self.changed_at, self.derived = -1, Derived()
+        self.order: Positions = np.empty(0, np.int32)
+        self.columns = self._as_it_stands(-1)
 
-    def top_up(self, index: int, leaf_hash: str) -> None:
-        """Everything up to `index` is committed, since an entry and its rows commit together."""
-        closed = Trade.objects.filter(account_id=self.account_id, status=Status.CLOSED)
-        if self.size and not self._has_changed():
-            self.index, self.leaf_hash = index, leaf_hash
-            return
-        self.changed_at, self.derived = index, Derived()
-        if self.size:
-            self._end(closed.filter(valid_to__gt=self.index, valid_to__lte=index, valid_from__lte=self.index))
-        new = closed.filter(valid_from__gt=self.index, valid_from__lte=index).order_by("valid_from")
-        floats = (Cast(name, FloatField()) for name in _NUMBERS)
-        rows = new.values_list(*_PLAIN, *LABELS, *_TIMES, *floats, "words").iterator(_CHUNK)
-        while chunk := list(islice(rows, _CHUNK)):
-            self._append(dict(zip([*_KINDS, "words"], zip(*chunk, strict=True), strict=True)))
-        self._sort()
-        self.index, self.leaf_hash = index, leaf_hash
+    def top_up(self, head: Head) -> None:
+        """Everything up to the head is committed, since an entry and its rows commit together."""
+        if self.head.index < 0 or self._has_changed():
+            closed = Trade.objects.filter(account_id=self.account_id, status=Status.CLOSED)
+            span = (self.head.index + 1, head.index)
+            if self.size:
+                self._end(closed.filter(valid_to__range=span, valid_to__isnull=False, valid_from__lt=span[0]))
+            new = closed.filter(valid_from__range=span).order_by("valid_from")
+            numbers = (Cast(name, FloatField()) for name in _NUMBERS)
+            times = (Coalesce(Micros(name), 0) for name in _TIMES)
+            for chunk in raw_chunks(new.values_list(*_PLAIN, *LABELS, *times, *numbers, "words"), _CHUNK):
+                self._append(dict(zip([*_KINDS, "words"], zip(*chunk, strict=True), strict=True)))
+            self._sort()
+            self.columns = self._as_it_stands(head.index)
+        self.head = head
 
-    def columns(self) -> Columns:
+    def _as_it_stands(self, index: int) -> Columns:
         arrays = {name: column[: self.size] for name, column in self.arrays.items()}
-        return Columns(self.index, arrays, self.names, self.order, self.postings, self.changed_at, self.derived)
+        return Columns(index, arrays, self.names, self.order, self.postings)
 
     def _has_changed(self) -> bool:
         table = table_of(Trade)
         return any(
             table.fetch(
-                "1", table.where(account_id=self.account_id, status=Status.CLOSED, **{edge: self.index}), "LIMIT 1"
+                "1", table.where(account_id=self.account_id, status=Status.CLOSED, **{edge: self.head.index}), "LIMIT 1"
             )
             for edge in ("valid_from__gt", "valid_to__gt")
         )
@@ -139,12 +138,12 @@ class _Store:
             for root in {*map(stem, words.split()), *_roots(*labels)}:
                 self.postings[root].append(position)
         values["valid_to"] = [_NEVER if end is None else end for end in values["valid_to"]]
-        for name in _TIMES:
-            values[name] = [micros(moment) if moment else 0 for moment in values[name]]
         for name in LABELS:
             codes = self.codes[name]
-            values[name] = [codes.setdefault(text, len(codes)) for text in values[name]]
-            self.names[name] += islice(codes, len(self.names[name]), None)
+            values[name] = list(map(codes.__getitem__, values[name]))
+            self.names[name] += reversed([*islice(reversed(codes), len(codes) - len(self.names[name]))])
+            if len(codes) >= np.iinfo(self.arrays[name].dtype).max:
+                self.arrays[name] = self.arrays[name].astype(np.min_scalar_type(-2 * len(codes) - 2))
         for name, column in self.arrays.items():
             if stop > len(column):
                 # Only what is written takes up memory.
@@ -157,16 +156,15 @@ class _Store:
         """Only the end of the order moves, unless a trade arrives that closed long ago."""
         if len(self.order) == self.size:
             return
-        at, keys, new = self.arrays["at"], self.arrays["key"], np.arange(len(self.order), self.size)
-        kept = at[self.order].searchsorted(at[new].min())
+        at, keys, new = self.arrays["at"], self.arrays["key"], np.arange(len(self.order), self.size, dtype=np.int32)
+        kept = bisect_left(self.order, at[new].min(), key=at.__getitem__)
         rest = np.concatenate([self.order[kept:], new])
         rest = rest[at[rest].argsort(kind="stable")]
         same = at[rest[1:]] == at[rest[:-1]]
         tied = np.flatnonzero(np.append(same, False) | np.insert(same, 0, False))
         # Ids break ties here, because databases sort text differently.
-        rest[tied] = [
-            row for *_, row in sorted(zip(at[rest[tied]].tolist(), keys[rest[tied]], rest[tied].tolist(), strict=True))
-        ]
+        by_id = rest[tied][keys[rest[tied]].argsort(kind="stable")]
+        rest[tied] = by_id[at[by_id].argsort(kind="stable")]
         self.order = np.concatenate([self.order[:kept], rest])
 
 
@@ -186,24 +184,13 @@ _locks: dict[int, threading.Lock] = {}
 
 def columns_of(account: Account) -> Columns:
     """With all that any process has committed so far."""
-    entries, accounts = table_of(StoredEntry), table_of(Account)
+    readiness.wait_for(columns_of, account)
     with _locks.setdefault(account.pk, threading.Lock()):
-        ((generation,),) = accounts.fetch("generation", accounts.where(id=account.pk))
-        head = entries.fetch(
-            '"index", leaf_hash', entries.where(log_id=account.log_id), 'ORDER BY "index" DESC LIMIT 1'
-        )
-        index, leaf_hash = head[0]
         # Taken out while it changes, so that a failure leaves no half-filled store behind.
-        store = _stores.pop(account.pk, None)
-        is_current = store is not None and (store.index, store.leaf_hash) == (index, leaf_hash)
-        # A rebuild may have mended rows, and a restore or a rollback may have taken entries away.
-        if (
-            store is None
-            or store.generation != generation
-            or not (is_current or store.leaf_hash in ledger.leaf_hashes(account.log_id, [store.index]).values())
-        ):
-            store = _Store(account, generation)
-        if store.index != index:
-            store.top_up(index, leaf_hash)
+        store, head = _stores.pop(account.pk, None), Head.of(account)
+        if store is None or not head.follows(store.head, account):
+            store = _Store(account)
+        if store.head != head:
+            store.top_up(head)
         _stores[account.pk] = store
-        return store.columns()
+        return store.columns

@@ -1,7 +1,8 @@
 """Closed trades as columns, for statistics. These are floats: exact totals come from `totals`."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from memory.inputs.zones import day_start
 from memory.journal.selection import ALL, Selection
 from memory.performance.cache import Columns, Positions, columns_of, micros, moment_of
+from memory.performance.derived import Derived
 from memory.performance.metrics import Floats
 from memory.words import Result
 
@@ -26,38 +28,70 @@ DAY = 86_400 * SECOND
 
 @dataclass(frozen=True)
 class Closed:
-    """Some closed trades, oldest close first."""
+    """Some closed trades, oldest close first. `name` says how they were chosen, if a later request may do the same."""
 
     columns: Columns
     rows: Positions
-    identity: object = field(default_factory=object, compare=False)
+    name: Hashable = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
-        return self.columns.arrays[column][self.rows]
+        return self.columns.arrays[column].take(self.rows)
 
     def only(self, chosen: Mask | Positions | slice) -> "Closed":
         if isinstance(chosen, np.ndarray) and chosen.dtype == bool and chosen.all():
             return self
         return Closed(self.columns, self.rows[chosen])
 
-    def derive(self, key: Hashable, make: Callable[[], T], rows: Callable[[T], int] = lambda _: 0) -> T:
-        """Something that follows from these trades and `key` alone. `rows` says how many it holds on to."""
+    def derive(self, key: Hashable, make: Callable[[], T], size: int | None = None) -> T:
+        """Something that follows from these trades and `key` alone. `size` is as in `Derived.get`."""
         if len(self) < WORTH_KEEPING:
             return make()
-        return self.columns.derived.get((self.identity, key), make, rows)
+        return self.columns.derived.get((self.name, key), make, size) if self.name else self._own.get(key, make, size)
+
+    @cached_property
+    def _own(self) -> Derived:
+        return Derived()
+
+    def chosen(self, key: Hashable, choose: Callable[[], Mask | slice]) -> "Closed":
+        """As `only`, and kept under `key`."""
+
+        def rows() -> Positions | None:
+            return None if (some := self.only(choose())) is self else some.rows
+
+        kept = self.derive(key, rows)
+        return self if kept is None else Closed(self.columns, kept, self.name and (self.name, key))
 
     def where(self, column: str, key: Hashable, passes: Callable[[str], bool]) -> "Closed":
         """Those whose label passes a test, which `key` names."""
-        return self.derive(
-            (column, key), lambda: self.only(self.rated(column, passes)), lambda some: len(some) * (some is not self)
-        )
+        return self.chosen((column, key), lambda: self.rated(column, passes))
+
+    def closed_by(self, microseconds: int) -> int:
+        """How many had."""
+        return bisect_right(self.rows, microseconds, key=self.columns.arrays["at"].__getitem__)
+
+    def positions_of(self, some: "Closed") -> Positions:
+        """Where some of these trades are among them."""
+
+        def found() -> Positions:
+            by_row = self.derive("positions", self._positions_by_row)
+            return by_row.take(some.rows).astype(np.intp)
+
+        return some.derive(("among", self.name), found) if self.name else found()
+
+    def _positions_by_row(self) -> Positions:
+        by_row = np.zeros(len(self.columns.order), np.int32)
+        by_row[self.rows] = np.arange(len(self))
+        return by_row
+
+    def last_ids(self, most: int) -> list[str]:
+        return list(self.only(slice(-most, None))["key"])
 
     def rated(self, column: str, rate: Callable[[str], Any]) -> NDArray[Any]:
         """A function of a label for each trade. It is called once for each different label."""
-        return np.array([rate(name) for name in [*self.columns.names[column], ""]])[self[column]]
+        return np.array([rate(name) for name in [*self.columns.names[column], ""]]).take(self[column])
 
     def having(self, **labels: str) -> "Closed":
         closed = self
@@ -73,34 +107,35 @@ class Closed:
         if not columns:
             yield (), self
             return
-        for name, part in self.derive(
-            ("by", columns[0]), lambda: self._split(columns[0]), lambda parts: len(self) * (len(parts) > 1)
-        ):
-            for rest, group in part.groups(*columns[1:]):
+        column, *others = columns
+        labels = self.derive(("labels", column), lambda: np.flatnonzero(np.bincount(self[column])).tolist())
+        if len(labels) > 1:
+            parts = self.derive(("by", column), lambda: self._split(column), self.rows.nbytes)
+        else:
+            parts = [(self.columns.names[column][code], self.rows) for code in labels]
+        for name, rows in parts:
+            part = self if len(parts) == 1 else Closed(self.columns, rows, self.name and (self.name, (column, name)))
+            for rest, group in part.groups(*others):
                 yield (name, *rest), group
 
-    def _split(self, column: str) -> list[tuple[str, "Closed"]]:
+    def _split(self, column: str) -> list[tuple[str, Positions]]:
         codes, names = self[column], self.columns.names[column]
-        if len(self) and (codes == codes[0]).all():
-            return [(names[codes[0]], self)]
-        in_order = codes.astype(np.min_scalar_type(len(names))).argsort(kind="stable")  # short ones sort by radix
-        parts = np.split(in_order, np.flatnonzero(np.diff(codes[in_order])) + 1) if len(self) else []
-        return sorted(((names[codes[part[0]]], self.only(part)) for part in parts), key=lambda part: part[0])
+        counts = np.bincount(codes)
+        parts = np.split(self.rows[codes.argsort(kind="stable")], counts.cumsum()[:-1])
+        return sorted(((names[code], parts[code]) for code in np.flatnonzero(counts)), key=lambda part: part[0])
 
     @property
     def priced(self) -> "Closed":
         """Those whose P&L is known."""
-        return self.derive(
-            "priced", lambda: self.only(~np.isnan(self["net_pnl"])), lambda some: len(some) * (some is not self)
-        )
+        return self.chosen("priced", lambda: ~np.isnan(self["net_pnl"]))
 
     @cached_property
     def won(self) -> Mask:
-        return self.rated("result", Result.WIN.value.__eq__)
+        return self.derive("won", lambda: self.rated("result", Result.WIN.value.__eq__))
 
     @cached_property
     def lost(self) -> Mask:
-        return self.rated("result", Result.LOSS.value.__eq__)
+        return self.derive("lost", lambda: self.rated("result", Result.LOSS.value.__eq__))
 
     @property
     def held(self) -> Floats:
@@ -121,14 +156,13 @@ class Closed:
 def of_domain(selection: Selection) -> Closed:
     """Every closed trade of the selection's mode and domain, whatever else it filters."""
     columns, filters = columns_of(selection.account), selection.filters
-    index = columns.changed_at if selection.index is None else min(selection.index, columns.changed_at)
+    index = columns.index if selection.index is None else min(selection.index, columns.index)
 
-    def held() -> Closed:
-        is_held = (columns.arrays["valid_from"] <= index) & (columns.arrays["valid_to"] > index)
-        return Closed(columns, columns.order[is_held[columns.order]])
+    def held() -> Mask:
+        return ((columns.arrays["valid_from"] <= index) & (columns.arrays["valid_to"] > index)).take(columns.order)
 
     domain = {} if filters.domain == ALL else {"domain": filters.domain}
-    return columns.derived.get(index, held, len).having(mode=filters.mode, **domain)
+    return Closed(columns, columns.order, "every version").chosen(index, held).having(mode=filters.mode, **domain)
 
 
 def narrowed(closed: Closed, selection: Selection) -> Closed:
@@ -136,12 +170,10 @@ def narrowed(closed: Closed, selection: Selection) -> Closed:
     closed, filters, period = closed.having(**selection.labels), selection.filters, selection.period
     for column, name in {"tag_keys": filters.tag, "framework_keys": filters.framework}.items():
         if name:
-            closed = closed.only(closed.rated(column, _holding(f"\n{name.casefold()}\n")))
-    if start := period.get("at__gte"):
-        closed = closed.only(closed["at"] >= micros(start))
-    if end := period.get("at__lte"):
-        closed = closed.only(closed["at"] <= micros(end))
-    return closed
+            closed = closed.where(column, ("holds", name.casefold()), _holding(f"\n{name.casefold()}\n"))
+    start = closed.closed_by(micros(period["at__gte"]) - 1) if "at__gte" in period else 0
+    stop = closed.closed_by(micros(period["at__lte"])) if "at__lte" in period else len(closed)
+    return closed if stop - start == len(closed) else closed.chosen((start, stop), lambda: slice(start, stop))
 
 
 def closed_trades(selection: Selection) -> Closed:

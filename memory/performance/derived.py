@@ -6,25 +6,27 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-MOST_ROWS = 20_000_000
-_OVERHEAD = 2000  # in rows, so that many small answers are bounded too
+MOST_BYTES = 64 * 2**20
+_OVERHEAD = 2000  # so that many small answers are bounded too
 
 
 class Derived:
     def __init__(self) -> None:
         self._kept: dict[Hashable, tuple[Any, int]] = {}  # the least recently used comes first
-        self._rows, self._lock = 0, threading.Lock()
+        self._bytes, self._lock = 0, threading.Lock()
 
-    def get(self, key: Hashable, make: Callable[[], T], rows: Callable[[T], int]) -> T:
+    def get(self, key: Hashable, make: Callable[[], T], size: int | None = None) -> T:
+        """`size` is about how many bytes the answer holds, unless it has `nbytes` to say so."""
         with self._lock:
-            if key in self._kept:
-                self._kept[key] = self._kept.pop(key)
-                return self._kept[key][0]
+            if kept := self._kept.pop(key, None):
+                self._kept[key] = kept
+                value: T = kept[0]
+                return value
         value = make()
         with self._lock:
             if key not in self._kept:
-                self._kept[key] = (value, rows(value) + _OVERHEAD)
-                self._rows += self._kept[key][1]
-            while self._rows > MOST_ROWS:
-                self._rows -= self._kept.pop(next(iter(self._kept)))[1]
+                self._kept[key] = (value, (getattr(value, "nbytes", 0) if size is None else size) + _OVERHEAD)
+                self._bytes += self._kept[key][1]
+            while self._bytes > MOST_BYTES:
+                self._bytes -= self._kept.pop(next(iter(self._kept)))[1]
         return value

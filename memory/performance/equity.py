@@ -31,7 +31,7 @@ class Equity:
 
     @cached_property
     def _cash(self) -> tuple[NDArray[np.int64], Floats]:
-        rows = sorted(self.selection.cash().filter(currency=self.currency).values_list("at", "amount"))
+        rows = sorted((one.at, one.amount) for one in self.selection.cash_in(self.currency))
         return np.array([micros(at) for at, _ in rows], np.int64), np.array([amount for _, amount in rows], float)
 
     @cached_property
@@ -49,7 +49,7 @@ class Equity:
 
     def before(self, chosen: Closed) -> Floats | None:
         """The equity just before each result. `chosen` are among `trades`."""
-        return chosen.derive(("equity", self.basis), lambda: self._before(chosen), lambda _: len(chosen))
+        return chosen.derive(("equity", self.basis), lambda: self._before(chosen))
 
     def _before(self, chosen: Closed) -> Floats | None:
         if self.opening is None:
@@ -60,12 +60,18 @@ class Equity:
 
     def drawdowns(self, chosen: Closed) -> Floats | None:
         """From 0 to 1 after each of `chosen`. It is 1 until nothing is owed any more, and then starts afresh."""
-        return chosen.derive(("drawdowns", self.basis), lambda: self._drawdowns(chosen), lambda _: len(chosen))
+        return chosen.derive(("drawdowns", self.basis), lambda: self._drawdowns(chosen))
+
+    def drawdown_now(self, chosen: Closed) -> float | None:
+        def last() -> float | None:
+            return None if (drawdowns := self._drawdowns(chosen)) is None else float(drawdowns[-1])
+
+        return chosen.derive(("drawdown now", self.basis), last)
 
     @cached_property
     def basis(self) -> Hashable:
         """All that it depends on."""
-        return self.trades.identity, self.opening, *(part.tobytes() for part in self._cash)
+        return self.trades.name, self.opening, *(part.tobytes() for part in self._cash)
 
     def _drawdowns(self, chosen: Closed) -> Floats | None:
         if (before := self.before(chosen)) is None:
@@ -80,9 +86,9 @@ class Equity:
         if self.opening is None:
             return None
         (times, amounts), trades = self._cash, self.trades
-        return float(
-            self.opening + amounts[times <= microseconds].sum() + trades["net_pnl"][trades["at"] <= microseconds].sum()
-        )
+        closed = trades.closed_by(microseconds)
+        earned = trades.derive(("earned", closed), lambda: trades.only(slice(closed))["net_pnl"].sum())
+        return float(self.opening + amounts[times <= microseconds].sum() + earned)
 
     def _paid_in(self, moments: NDArray[np.int64]) -> Floats:
         """At one time, a deposit comes before a trade's result and a withdrawal after it."""

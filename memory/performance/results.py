@@ -34,7 +34,7 @@ class Results:
     @cached_property
     def trades(self) -> Closed:
         every = self.report.every_closed
-        return every.only(np.isfinite(every["r"])) if self.in_r else self.report.closed
+        return every.chosen("with R", lambda: np.isfinite(every["r"])) if self.in_r else self.report.closed
 
     @cached_property
     def values(self) -> Floats:
@@ -54,9 +54,9 @@ class Results:
     def by_label(self, column: str) -> list[Segment]:
         """Best first. Strategies that differ only in letter case are one."""
         codes = self.trades["strategy_key" if column == "strategy" else column]
-        first = np.zeros(codes.max() + 1, np.intp)
+        first = np.zeros(int(codes.max()) + 1, np.intp)
         first[codes[::-1]] = np.arange(len(codes))[::-1]
-        segments = self._segments(codes, [self.trades.label(column, position) for position in first])
+        segments = self._segments(codes, [self.trades.label(column, position) for position in first.tolist()])
         return sorted(segments, key=lambda segment: (-segment.total, segment.name))
 
     def by_weekday(self) -> list[Segment]:

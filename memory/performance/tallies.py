@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Self
 
 from django.db.models import Count, Q, QuerySet
 
-from audit import ledger
 from memory.amounts import ZERO, exactly
+from memory.facts.head import Head
 from memory.journal.selection import ALL, Selection
 from memory.models import Account, Trade
 from memory.models.exact import ExactSum
+from memory.performance import readiness
 from memory.performance.totals import Costs, Subtotal
 from memory.words import Status
 
@@ -121,30 +122,29 @@ def _added(every: Iterable[Sums]) -> Sums:
         return Sums._make(map(sum, zip(*every, strict=True)))
 
 
-_kept: dict[int, tuple[object, int, str, Tally]] = {}
+_kept: dict[int, tuple[Head, Tally]] = {}
 _locks: dict[int, threading.Lock] = {}
 
 
 def tally_of(account: Account, index: int | None = None) -> Tally:
     """Every trade id of an account, in any mode and status."""
+    readiness.wait_for(tally_of, account)
     index, own = account.last_index if index is None else index, Trade.objects.filter(account=account)
     with _locks.setdefault(account.pk, threading.Lock()):
-        generation, last, leaf_hash, tally = _kept.get(account.pk, (None, index, "", Tally({})))
-        hashes = ledger.leaf_hashes(account.log_id, {last, index})
-        now = Account.objects.values_list("generation", flat=True).get(pk=account.pk)
-        # A rebuild may have mended rows, and a restore or a rollback may have taken entries away.
-        if generation != now or hashes.get(last) != leaf_hash:
-            last, tally = index, Tally.of(own.as_of(index))
-        elif index != last:
-            span = (min(index, last) + 1, max(index, last))
-            begun, ended = (
-                Tally.of(own.filter(valid_from__range=span)),
-                Tally.of(own.filter(valid_to__range=span, valid_to__isnull=False)),
-            )
-            tally = tally.changed(begun, ended) if index > last else tally.changed(ended, begun)
-        if index >= last and index in hashes:
-            _kept[account.pk] = (now, index, hashes[index], tally)
-        return tally
+        head, kept = Head.of(account), _kept.get(account.pk)
+        if kept and head.follows(kept[0], account):
+            tally = kept[1].changed(*_between(own, kept[0].index, head.index)) if kept[0] != head else kept[1]
+        else:
+            tally = Tally.of(own.as_of(head.index))
+        _kept[account.pk] = head, tally
+    return tally.changed(*reversed(_between(own, index, head.index))) if index < head.index else tally
+
+
+def _between(trades: QuerySet[Trade], earlier: int, later: int) -> tuple[Tally, Tally]:
+    """The versions that began, and those that ended."""
+    span = (earlier + 1, later)
+    ended = trades.filter(valid_to__range=span, valid_to__isnull=False)
+    return Tally.of(trades.filter(valid_from__range=span)), Tally.of(ended)
 
 
 def matching(selection: Selection) -> Tally:

@@ -34,7 +34,8 @@ def differences(model: type[Projection], account: Account, size: int, scratch: s
     stored = model.objects.filter(account=account)
     # One statement with the log's size, so that a write made since the pin is not taken for a fault.
     for edge in ("valid_from", "valid_to"):
-        for key, at in stored.filter(**{f"{edge}__gte": F("account__log__size")}).values_list("key", edge)[:1]:
+        beyond = stored.filter(**{f"{edge}__gte": F("account__log__size")})
+        for key, at in beyond.order_by(edge, "key").values_list("key", edge)[:1]:
             yield size, _unexplained(model, key, edge, at)
     stored, matched = stored.filter(valid_from__lt=size), 0
     replayed = model.objects.using(scratch).filter(account=account)

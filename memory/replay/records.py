@@ -1,6 +1,5 @@
 """Decision records: each trade and decision event with its context, as plain JSON values."""
 
-import hashlib
 import heapq
 import json
 from collections.abc import Iterator
@@ -13,50 +12,24 @@ from itertools import islice
 from math import isinf
 from typing import Annotated, Any
 
+import orjson
 from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from audit import ledger
-from audit.proofs.entry import Entry, stamp
-from memory.amounts import plain
-from memory.facts.rows import CHUNK, chunks
+from audit.proofs.entry import Entry, leaf_hash
+from memory.facts.rows import chunks
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.journal.selection import ALL, AnyDomain, Filters, Selection
 from memory.models import Account, DecisionEvent, Trade
+from memory.replay.record_rows import OF_EVENTS, OF_TRADES, Row, data_hash, spelt_rows
 from memory.words import Status
 
 Record = dict[str, Any]
 
-# What data_hash covers.
-HASHED = (
-    *("key", "status", "mode", "domain", "origin", "agent", "model_version", "decision_type", "decided_at", "symbol"),
-    *("direction", "strategy", "session", "confidence", "reasoning", "sealed", "market_context", "references"),
-    *("quantity", "entry_price", "stop", "target", "opened_at", "closed_at", "exit_price", "exit_reasoning", "lessons"),
-    *("net_pnl", "currency", "r", "fees", "funding", "hold_duration", "breached", "entries"),
-)
-_OF_EVENTS = (
-    "key",
-    "index",
-    "at",
-    "decision_type",
-    "mode",
-    "agent",
-    "model_version",
-    "strategy",
-    "symbol",
-    "direction",
-)
-_MARKET = {"spread_points": "spread_pts"} | {
-    name: name for name in ("atr_m5", "atr_h1", "atr_d1", "ema_fast_h1", "ema_slow_h1")
-}
-_RISK = {
-    "consecutive_losses": "consec_losses",
-    "cooldown_active": "cooldown_active",
-    "daily_loss_pct": "risk_daily_pct",
-}
-_EMPTY = dict.fromkeys(HASHED)
+_EMPTY = dict.fromkeys(OF_TRADES)
 
 
 class RecordFilters(AsOf):
@@ -74,24 +47,10 @@ class RecordFilters(AsOf):
     limit: Annotated[fields.Count, Field(ge=1)] | None = Field(None, description="Default: all of them.")
 
 
-def _spelt(value: object) -> str:
-    return plain(value) if isinstance(value, Decimal) else stamp(value) if isinstance(value, datetime) else str(value)
-
-
-_encode = json.JSONEncoder(separators=(",", ":"), default=_spelt).encode
-
-
 # A number that no float can hold stays text, since JSON has no infinity.
 _loads = json.JSONDecoder(
     parse_constant=str, parse_float=lambda text: text if isinf(float(text)) else float(text)
 ).decode
-
-
-def data_hash(row: Trade | DecisionEvent | dict[str, Any]) -> str:
-    values = row if isinstance(row, dict) else vars(row)
-    return hashlib.sha256(
-        _encode([values[name] for name in (HASHED if "status" in values else _OF_EVENTS)]).encode()
-    ).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -104,7 +63,7 @@ class Records:
     key: str | None = None
 
     @cached_property
-    def _rows(self) -> list[QuerySet[Any, dict[str, Any]]]:
+    def _rows(self) -> list[QuerySet[Any]]:
         asked, own = self.filters, {"account": self.account} | ({"key": self.key} if self.key else {})
         period = Selection(self.account, Filters.model_construct(start=asked.start, end=asked.end)).period
         wanted = {name: value for name in ("symbol", "agent", "mode") if (value := getattr(asked, name))}
@@ -119,12 +78,7 @@ class Records:
             )
         if asked.domain != ALL:
             trades, events = trades.filter(domain=asked.domain), events.none()
-        both = (
-            trades.annotate(timestamp=Coalesce("decided_at", "opened_at")).values(
-                "timestamp", "decision_index", *HASHED
-            ),
-            events.annotate(timestamp=F("at")).values("timestamp", "trade_id", *_OF_EVENTS),
-        )
+        both = (trades.alias(timestamp=Coalesce("decided_at", "opened_at")), events.alias(timestamp=F("at")))
         return [rows.filter(**wanted).order_by("-timestamp", "-key") for rows in both]
 
     def count(self) -> int:
@@ -132,93 +86,124 @@ class Records:
         return sum(rows.count() for rows in self._rows)
 
     def __iter__(self) -> Iterator[Record]:
-        streams = (rows.iterator(CHUNK) for rows in self._rows)
-        merged = heapq.merge(*streams, key=lambda row: row["timestamp"], reverse=True)
-        for rows in chunks(islice(merged, self.filters.limit)):
-            entries = self._read([_first_index(row) for row in rows])
-            recalls = self._read([index for entry in entries.values() for index in entry.body.get("recalls", ())])
-            for row in rows:
-                entry = entries.get(_first_index(row))
-                yield _record(row, entry, [recalls[index] for index in entry.body.get("recalls", ())] if entry else [])
+        trades, events = self._rows
+        streams = spelt_rows(trades, (*OF_TRADES, "decision_index")), spelt_rows(events, (*OF_EVENTS, "trade_id"))
+        for rows in chunks(islice(heapq.merge(*streams, key=_timestamp, reverse=True), self.filters.limit)):
+            indexes = list(map(_first_index, rows))
+            stored = ledger.stored_bytes(self.account.log_id, indexes)
+            bodies = {index: orjson.loads(data)["body"] for index, data in stored.items()}
+            recalls = self._read([index for body in bodies.values() for index in body.get("recalls", ())])
+            for row, index in zip(rows, indexes, strict=True):
+                body = bodies.get(index, {})
+                receipt = {"index": index, "leaf_hash": leaf_hash(stored[index])} if index in stored else None
+                yield _record(row, body, receipt, [recalls[index] for index in body.get("recalls", ())])
 
     def _read(self, indexes: list[int]) -> dict[int, Entry]:
         return {entry.index: entry for part in chunks(set(indexes)) for entry in ledger.read(self.account.log_id, part)}
 
 
-def _first_index(row: dict[str, Any]) -> int:
+def _timestamp(row: Row) -> str:
+    """These sort as the times do."""
+    return str(row.get("at") or row["decided_at"] or row["opened_at"])
+
+
+def _first_index(row: Row) -> int:
     """The entry of its decision, or else its first. A trade made of fills alone has none."""
     return int(row.get("index") or row["decision_index"] or next(iter(row["entries"]), -1))
 
 
-def _number(value: Any) -> float | None:
-    return None if value is None else float(value)
+def _number(text: str | None) -> float | None:
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return None  # only an edit from outside puts other text here, and verify names it
 
 
-def _time(value: datetime | None) -> str | None:
-    return value.isoformat() if value else None
+def _minutes_held(row: Row) -> int | None:
+    if not row["closed_at"]:
+        return None
+    if (reported := _number(row["hold_duration"])) is not None:
+        return int(reported)
+    return int(
+        (datetime.fromisoformat(row["closed_at"]) - datetime.fromisoformat(row["opened_at"])).total_seconds() / 60
+    )
 
 
-def _record(row: dict[str, Any], entry: Entry | None, recalls: list[Entry]) -> Record:
-    digest, is_event, body = data_hash(row), "status" not in row, entry.body if entry else {}
-    row = _EMPTY | row
+def _record(row: Row, body: dict[str, Any], receipt: Record | None, recalls: list[Entry]) -> Record:
+    """Spelt out in full, since a loop over the names would double the time of an export."""
+    digest, is_event = data_hash(row), "status" not in row
+    row = _EMPTY | row if is_event else row
     context = _loads(body["content"] if is_event else row["market_context"] or "{}")
-    found = _by_name(context, _loads(body.get("checks", "{}")))
-    held = (row["closed_at"] - row["opened_at"]).total_seconds() / 60 if row["closed_at"] else None
-    price, stop, regime = _number(row["entry_price"]), _number(row["stop"]), found.get("regime")
+    found = _by_name(context, _loads(body["checks"])) if "checks" in body else _by_name(context)
+    get = found.get
+    price, stop, regime = _number(row["entry_price"]), _number(row["stop"]), get("regime")
+    to_stop = None if stop is None or price is None else abs(Decimal(row["entry_price"]) - Decimal(row["stop"]))
     return {
         "record_id": row["key"],
         "kind": "event" if is_event else "trade",
         "trade_id": (row["trade_id"] or None) if is_event else row["key"],
-        "timestamp": _time(row["timestamp"]),
+        "timestamp": _timestamp(row),
         "agent_id": row["agent"] or None,
         "model_version": row["model_version"] or None,
         "decision_type": row["decision_type"] or "ENTRY",
-        **{
-            name: row[name] or None
-            for name in ("symbol", "direction", "strategy", "status", "mode", "origin", "domain")
-        },
-        "signal_source": row["reasoning"] or (found.get("reasoning") if is_event else None) or "",
+        "symbol": row["symbol"] or None,
+        "direction": row["direction"] or None,
+        "strategy": row["strategy"] or None,
+        "status": row["status"] or None,
+        "mode": row["mode"] or None,
+        "origin": row["origin"] or None,
+        "domain": row["domain"] or None,
+        "signal_source": row["reasoning"] or (get("reasoning") if is_event else None) or "",
         "confidence_score": _number(row["confidence"]),
         "sealed": row["sealed"],
         "breached": row["breached"],
-        **{name: _listed(found, name) for name in ("conditions", "filters")},
-        **{name: found.get(name) for name in ("indicators", "execution")},
+        "conditions": _listed(found, "conditions"),
+        "filters": _listed(found, "filters"),
+        "indicators": get("indicators"),
+        "execution": get("execution"),
         "market": {
-            "price": found.get("price", price),
-            "session": found.get("session", row["session"]),
+            "price": get("price", price),
+            "session": get("session", row["session"]),
             "regime": regime.get("regime") if isinstance(regime, dict) else regime,
-            **{ours: found.get(ours, found.get(theirs)) for ours, theirs in _MARKET.items()},
+            "spread_points": get("spread_points", get("spread_pts")),
+            "atr_m5": get("atr_m5"),
+            "atr_h1": get("atr_h1"),
+            "atr_d1": get("atr_d1"),
+            "ema_fast_h1": get("ema_fast_h1"),
+            "ema_slow_h1": get("ema_slow_h1"),
         },
         "market_context": context,
-        "memory": _memory(row["references"] or [], recalls, found.get("memory_context")),
+        "memory": _memory(row["references"] or [], recalls, get("memory_context")),
         "risk": {
             "position_size": _number(row["quantity"]),
             "stop": stop,
             "target": _number(row["target"]),
             "risk_per_trade": None,
             "risk_percent": None,
-            "max_loss_points": None if stop is None or price is None else float(abs(row["entry_price"] - row["stop"])),
-            **{ours: found.get(ours, found.get(theirs)) for ours, theirs in _RISK.items()},
-            "state": found.get("risk_state"),
+            "max_loss_points": None if to_stop is None else float(to_stop),
+            "consecutive_losses": get("consecutive_losses", get("consec_losses")),
+            "cooldown_active": get("cooldown_active"),
+            "daily_loss_pct": get("daily_loss_pct", get("risk_daily_pct")),
+            "state": get("risk_state"),
             "violations": [one["message"] for one in body.get("breaches", ())],
         },
         "entry_price": price,
         "exit_price": _number(row["exit_price"]),
-        "exit_timestamp": _time(row["closed_at"]),
+        "exit_timestamp": row["closed_at"],
         "exit_reason": row["exit_reasoning"] or None,
         "pnl": _number(row["net_pnl"]),
         "currency": row["currency"],
         "pnl_r": _number(row["r"]),
-        "hold_duration_minutes": None
-        if held is None
-        else int(held if row["hold_duration"] is None else row["hold_duration"]),
-        "receipt": entry and {"index": entry.index, "leaf_hash": entry.receipt.leaf_hash},
+        "hold_duration_minutes": _minutes_held(row),
+        "receipt": receipt,
         "data_hash": digest,
     }
 
 
 def _by_name(*contexts: dict[str, Any]) -> dict[str, Any]:
     """Clients nest these to different depths, and some as JSON text. The shallowest of a name wins."""
+    if len(contexts) == 1 and dict not in map(type, contexts[0].values()) and "_json" not in "".join(contexts[0]):
+        return contexts[0]
     found: dict[str, Any] = {}
     level = list(contexts)
     for _ in range(3):
@@ -242,6 +227,12 @@ def _listed(found: dict[str, Any], name: str) -> Any:
 
 def _memory(references: list[str], recalls: list[Entry], reported: Any) -> Record:
     """What the cited recalls showed when they were made."""
+    if not (references or recalls):
+        return _NOTHING_RECALLED | {"reported": reported}
+    return _recalled(references, recalls) | {"reported": reported}
+
+
+def _recalled(references: list[str], recalls: list[Entry]) -> Record:
     shown = [one for entry in recalls for one in entry.body["memories"]]
     episodes = [one for one in shown if one["memory_type"] == "episodic"]
     wins, losses = (sum(one.get("result") == result for one in episodes) for result in ("win", "loss"))
@@ -256,8 +247,10 @@ def _memory(references: list[str], recalls: list[Entry], reported: Any) -> Recor
         "anti_resonance_applied": False,
         "suppression_recommended": False,
         "recalls": [_recall(entry) for entry in recalls],
-        "reported": reported,
     }
+
+
+_NOTHING_RECALLED = _recalled([], [])
 
 
 def _recall(entry: Entry) -> Record:
@@ -267,4 +260,4 @@ def _recall(entry: Entry) -> Record:
         for name in ("memories", "similar_losses")
     }
     kept = {name: body[name] for name in ("recall_id", "base_rate", "methodologies", "notes")}
-    return kept | lists | {"at": _time(entry.recorded_at), "query": _loads(body["query"])}
+    return kept | lists | {"at": entry.recorded_at.isoformat(), "query": _loads(body["query"])}

@@ -31,6 +31,8 @@ class Adaptation:
         return min(cuts, key=lambda one: one.factor, default=None)
 
     def cut_for(self, trade: Candidate) -> Adjustment | None:
+        if not self.in_force:
+            return None
         about = {"strategy": trade.strategy, "symbol": trade.symbol, "direction": trade.direction}
         # An intention that names no session could be in any of them.
         possible = [trade.session] if trade.session or trade.executed else ["", *self._named("session")]

@@ -46,7 +46,7 @@ class Cause:
 
     @property
     def trade_ids(self) -> list[str]:
-        return list(self.evidence["key"][-MOST_EVIDENCE:])
+        return self.evidence.last_ids(MOST_EVIDENCE)
 
 
 def of_streaks(trades: Closed) -> Iterator[Cause]:

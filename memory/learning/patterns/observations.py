@@ -34,7 +34,7 @@ def first_of_overlaps(trades: Closed) -> Mask:
     first, opened, closed = np.zeros(len(trades), bool), trades["opened_at"], trades["at"]
     books = trades["symbol"].astype(np.int64) * 2 + (trades.sides > 0)
     # Among equal entries the id decides, since the order of closing would pick by the result.
-    order = np.lexsort((_by_id_where_tied(trades["key"], opened), opened, books))
+    order = np.lexsort((_by_id_where_tied(trades, opened), opened, books))
     for book in np.split(order, np.flatnonzero(np.diff(books[order])) + 1):
         entered, ends = opened[book], np.minimum.accumulate(closed[book][::-1])[::-1]
         following, starts, at = entered.searchsorted(np.maximum(ends, entered + 1)).tolist(), [], 0
@@ -45,10 +45,10 @@ def first_of_overlaps(trades: Closed) -> Mask:
     return first
 
 
-def _by_id_where_tied(keys: NDArray[np.object_], times: NDArray[np.int64]) -> Codes:
+def _by_id_where_tied(trades: Closed, times: NDArray[np.int64]) -> Codes:
     _, which, counts = np.unique(times, return_inverse=True, return_counts=True)
-    tied, ranks = np.flatnonzero(counts[which] > 1), np.zeros(len(keys), np.intp)
-    ranks[tied[keys[tied].argsort()]] = np.arange(len(tied))
+    tied, ranks = np.flatnonzero(counts[which] > 1), np.zeros(len(trades), np.intp)
+    ranks[tied[trades.only(tied)["key"].argsort()]] = np.arange(len(tied))
     return ranks
 
 

@@ -162,7 +162,7 @@ def _reported(found: Pattern | Behaviour) -> ReportedPattern:
         retired=found.is_retired,
         segment=found.segment,
         description=found.description,
-        evidence=list(found.evidence["key"][-MOST_EVIDENCE:]),
+        evidence=found.evidence.last_ids(MOST_EVIDENCE),
         evidence_count=len(found.evidence),
         confidence=_figure(found.confidence),
         recommendation=found.recommendation,

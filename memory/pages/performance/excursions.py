@@ -17,13 +17,13 @@ _NEEDED = ("account", "key", "symbol", "direction", "opened_at", "at", "entry_pr
 def excursions(results: Results) -> dict[str, Any]:
     selection, unit = results.report.selection, "R" if results.in_r else "%"
     prices, trades = Prices(selection.account), results.trades
-    priced = trades.only(
-        trades.rated("symbol", lambda symbol: bool(symbol and prices.series(symbol)))
-        & trades["timed"]
-        & trades["exit_timed"]
+    charted = frozenset(symbol for symbol in trades.columns.names["symbol"] if symbol and prices.series(symbol))
+    priced = trades.chosen(
+        ("charted", charted),
+        lambda: trades.rated("symbol", charted.__contains__) & trades["timed"] & trades["exit_timed"],
     )
     latest = Trade.objects.as_of(selection.index).filter(
-        account=selection.account, key__in=priced.only(slice(-MOST_TRADES, None))["key"].tolist()
+        account=selection.account, key__in=priced.last_ids(MOST_TRADES)
     )
 
     def size(excursion: Excursion) -> float:

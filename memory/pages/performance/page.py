@@ -16,6 +16,7 @@ from memory.performance.report import Report
 from memory.performance.results import Results
 
 MOST_MOVEMENTS = 10
+DRAWN_BYTES = 2 * 2**20
 
 
 class PerformanceFilters(Filters):
@@ -42,10 +43,9 @@ class PerformancePage(FilteredPage):
         priced = closed.having(priced="yes" if unpriced else None)
         measured = closed.having(with_r="yes") if results.in_r else priced
         cash = selection.cash().filter(currency=report.currency, **selection.period).order_by("-at")
-        context = self.scope(selection) | {
+        context: dict[str, Any] = self.scope(selection) | {
             "report": report,
             "results": results,
-            "tiles": tiles(results, any_currency, closed, priced, measured),
             "unpriced": unpriced,
             "open": report.tally.having(currency=report.currency, status="open").trades,
             "with_r": len(Results(report, in_r=True).trades),
@@ -59,7 +59,21 @@ class PerformancePage(FilteredPage):
             "cash": list(cash[:MOST_MOVEMENTS]),
             "cash_count": cash.count(),
         }
-        return context | _drawn(results, measured, filters.month) if results.trades else context
+
+        def worked_out() -> dict[str, Any]:
+            drawn = _drawn(results, measured, filters.month) if results.trades else {}
+            return drawn | {"tiles": tiles(results, any_currency, closed, priced, measured)}
+
+        # The win rate counts every currency, and the links carry the filters.
+        depends_on = (report.equity.basis, selection.settings.timezone, report.win_rate, filters.unit, filters.month)
+        context |= report.every_closed.derive(
+            ("page", *depends_on, any_currency.url(), every.url()), worked_out, DRAWN_BYTES
+        )
+        if results.trades:
+            moves = excursions(results)
+            charted = {name: chart.data for name, chart in context["charts"].items() if chart}
+            context |= {"excursions": moves, "chart_data": charted | {"excursions": moves["data"]}}
+        return context
 
 
 def _drawn(results: Results, receipts: Receipts, month: str | None) -> dict[str, Any]:
@@ -69,12 +83,10 @@ def _drawn(results: Results, receipts: Receipts, month: str | None) -> dict[str,
         "r": charts.r_histogram(results, receipts),
         "rolling": charts.rolling_expectancy(results, receipts),
     }
-    moves = excursions(results)
     return {
         "charts": drawn,
-        "chart_data": {name: chart.data for name, chart in drawn.items() if chart} | {"excursions": moves["data"]},
         "window": charts.WINDOW,
-        "excursions": moves,
+        "in_percent": results.underwater[1] == "%",
         "calendar": calendar_of(results, receipts, month),
         "drawdowns": tables.drawdowns(results, receipts),
         "breakdowns": tables.breakdowns(results, receipts),

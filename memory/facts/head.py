@@ -1,0 +1,29 @@
+"""Where an account stands, so that what a process keeps of it can be checked in one query."""
+
+from typing import NamedTuple, Self
+
+from audit import ledger
+from audit.models import StoredEntry
+from audit.tables import table_of
+from memory.models import Account
+
+
+class Head(NamedTuple):
+    generation: object
+    index: int  # type: ignore[assignment]
+    leaf_hash: str
+
+    @classmethod
+    def of(cls, account: Account) -> Self:
+        """With all that any process has committed so far."""
+        entries = table_of(StoredEntry)
+        generation = f"(SELECT generation FROM {Account._meta.db_table} WHERE log_id = audit_entry.log_id)"  # noqa: S608
+        where = entries.where(log_id=account.log_id)
+        found = entries.fetch(f'{generation}, "index", leaf_hash', where, 'ORDER BY "index" DESC LIMIT 1')
+        return cls(*found[0]) if found else cls(None, -1, "")
+
+    def follows(self, earlier: "Head", account: Account) -> bool:
+        """A rebuild may have mended rows since, and a restore or a rollback may have taken entries away."""
+        if self.generation != earlier.generation or self.index <= earlier.index:
+            return self == earlier
+        return earlier.leaf_hash in ledger.leaf_hashes(account.log_id, [earlier.index]).values()
