@@ -7,12 +7,13 @@ Only the names of a model's own columns go into a statement. Every value is a pa
 import json
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
 Where = tuple[str, list[Any]]
@@ -56,20 +57,30 @@ class Table(Generic[M]):
         return " AND ".join(clauses), values
 
     def select(self, where: Where, ending: str = "") -> list[M]:
-        alias, names = self.connection.alias, self._names
-        return [self.model.from_db(alias, names, row) for row in self.values(names, where, ending)]
+        return self.instances(self.fetch(self._readers(self._names)[0], where, ending))
+
+    def instances(self, rows: Iterable[Sequence[Any]]) -> list[M]:
+        """Of whole rows as the driver gives them. Like unpickling, it sends no signal."""
+        made = []
+        for row in self._converted(self._names, rows):
+            made.append(instance := object.__new__(self.model))
+            vars(instance).update(zip(self._names, row, strict=True), _state=(state := ModelState()))
+            state.adding, state.db = False, self.connection.alias
+        return made
 
     def values(self, names: tuple[str, ...], where: Where, ending: str = "") -> list[list[Any]]:
-        columns, converters = self._readers(names)
-        rows = list(map(list, self.fetch(columns, where, ending)))
-        for at, convert in converters:
-            for row in rows:
+        return self._converted(names, self.fetch(self._readers(names)[0], where, ending))
+
+    def _converted(self, names: tuple[str, ...], stored: Iterable[Sequence[Any]]) -> list[list[Any]]:
+        rows, converters = list(map(list, stored)), self._readers(names)[1]
+        for row in rows:
+            for at, convert in converters:
                 if row[at] is not None:
                     row[at] = convert(row[at])
         return rows
 
     def fetch(self, columns: str, where: Where, ending: str = "") -> list[tuple[Any, ...]]:
-        return self._run(f"SELECT {columns} FROM {self.name} WHERE {where[0]} {ending}", where[1])
+        return self.run(f"SELECT {columns} FROM {self.name} WHERE {where[0]} {ending}", where[1])
 
     def insert(self, rows: Iterable[dict[str, Any]]) -> None:
         """Each holds every column but the id."""
@@ -79,18 +90,22 @@ class Table(Generic[M]):
             for at, adapt in adapters:
                 if (value := values[at]) is not None and not (adapt is str and type(value) is str):
                     values[at] = adapt(value)
-        statement = f"INSERT INTO {self.name} ({self._readers(names)[0]}) VALUES ({', '.join(['%s'] * len(names))})"
-        self._run(statement, prepared, many=True)
+        self.run(self._insertion, prepared, many=True)
+
+    @cached_property
+    def _insertion(self) -> str:
+        names = self._names[1:]
+        return f"INSERT INTO {self.name} ({self._readers(names)[0]}) VALUES ({', '.join(['%s'] * len(names))})"
 
     def update(self, where: Where, **values: Any) -> None:
         assignments = ", ".join(f'"{name}" = %s' for name in values)
         adapted = [(self._to_db[name] or _same)(value) for name, value in values.items()]
-        self._run(f"UPDATE {self.name} SET {assignments} WHERE {where[0]}", adapted + where[1])
+        self.run(f"UPDATE {self.name} SET {assignments} WHERE {where[0]}", adapted + where[1])
 
     def delete(self, where: Where) -> None:
-        self._run(f"DELETE FROM {self.name} WHERE {where[0]}", where[1])
+        self.run(f"DELETE FROM {self.name} WHERE {where[0]}", where[1])
 
-    def _run(self, statement: str, values: list[Any], *, many: bool = False) -> list[tuple[Any, ...]]:
+    def run(self, statement: str, values: list[Any], *, many: bool = False) -> list[tuple[Any, ...]]:
         connection = self.connection
         if connection.vendor == "sqlite" and (driver := connection.connection) and not connection.queries_logged:
             # Django's cursor would rewrite each placeholder with a regular expression.

@@ -4,7 +4,11 @@ from typing import Any
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
+from django.template.response import SimpleTemplateResponse
 from django_htmx.http import HttpResponseClientRedirect
+
+from memory.api import urls as api
+from memory.api.endpoint import Endpoint
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -31,10 +35,25 @@ def refuse_nul(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if "\x00" in request.path:
             raise BadRequest("The address contains a NUL character.")
-        for name, values in request.GET.lists():
+        for name, values in request.GET.lists() if request.META.get("QUERY_STRING") else ():
             if any("\x00" in text for text in (name, *values)):
                 raise BadRequest(f"The parameter {name[:60]!r} contains a NUL character.")
         return get_response(request)
+
+    return middleware
+
+
+def straight_to_api(get_response: Handler) -> Handler:
+    """A program has no session, form or message, so its routes leave out the middleware that follows."""
+    views = {
+        f"/{route.pattern}": route.callback
+        for route in api.urlpatterns
+        if issubclass(getattr(route.callback, "cls", object), Endpoint) and not route.pattern.converters
+    }
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response: HttpResponse = views.get(request.path_info, get_response)(request)
+        return response.render() if isinstance(response, SimpleTemplateResponse) else response
 
     return middleware
 

@@ -28,6 +28,7 @@ class NewToken(Input):
 class Caller:
     account: Account
     actor: Actor
+    archived: bool = False
 
 
 def create_token(*, account: Account, actor: Actor, new: NewToken) -> str:
@@ -64,12 +65,21 @@ def revoke_tokens(*, account: Account, actor: Actor, which: str) -> list[str]:
     return [token.key for token in named]
 
 
+_CALLER = """
+    SELECT token.key, token.agent, token.kind, settings.archived, {}
+    FROM memory_tokensecret secret
+    JOIN memory_account account ON account.id = secret.account_id
+    JOIN memory_token token ON token.account_id = account.id AND token.key = secret.token_id
+    JOIN memory_accountsettings settings ON settings.account_id = account.id
+    WHERE secret.digest = %s AND token.valid_to IS NULL AND token.revoked_at IS NULL AND settings.valid_to IS NULL
+""".format(", ".join(f"account.{field.column}" for field in Account._meta.concrete_fields))  # noqa: S608
+
+
 def caller_with(token: str, via: str) -> Caller | None:
-    secrets_, accounts, tokens = table_of(TokenSecret), table_of(Account), table_of(Token)
-    for account_id, key in secrets_.fetch("account_id, token_id", secrets_.where(digest=digest(token))):
-        live = tokens.where(account_id=account_id, key=key, valid_to=None, revoked_at=None)
-        for agent, kind in tokens.fetch("agent, kind", live):
-            return Caller(accounts.select(accounts.where(id=account_id))[0], Actor(agent, kind, via, key))
+    """In one query, since every request starts with it."""
+    accounts = table_of(Account)
+    for key, agent, kind, archived, *account in accounts.run(_CALLER, [digest(token)]):
+        return Caller(accounts.instances([account])[0], Actor(agent, kind, via, key), archived)
     return None
 
 

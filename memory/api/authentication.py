@@ -26,7 +26,7 @@ _RELAYED = ("origin", "sec-fetch-site", "forwarded", "x-forwarded-", "x-real-ip"
 
 class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Caller] | None:
-        if header := request.headers.get("Authorization"):
+        if header := request.META.get("HTTP_AUTHORIZATION"):
             scheme, _, token = header.strip().partition(" ")
             caller = caller_with(token.strip(), "api") if scheme.lower() == "bearer" else None
             if caller is None:
@@ -36,7 +36,7 @@ class BearerToken(BaseAuthentication):
         else:
             return None
         rates.spend(caller)
-        if caller.account.settings.archived:
+        if caller.archived:
             raise Forbidden("This token's account is archived.", code="archived")
         return AnonymousUser(), caller
 
@@ -49,7 +49,8 @@ def _local_caller(request: Request, account: str, agent: str) -> Caller:
     is_direct = not any(name.lower().startswith(_RELAYED) for name in request.headers)
     if not (is_direct and _is_loopback(host) and _is_loopback(request.META.get("REMOTE_ADDR", ""))):
         raise AuthenticationFailed("A request from a browser, a proxy or another machine needs a token.")
-    return Caller(account_named(account), Actor(agent, TokenKind.BOT, TRUSTED_LOCAL))
+    named = account_named(account)
+    return Caller(named, Actor(agent, TokenKind.BOT, TRUSTED_LOCAL), named.settings.archived)
 
 
 def _is_loopback(host: str) -> bool:

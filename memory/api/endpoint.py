@@ -60,7 +60,7 @@ def _route(route: str, operation: Operation, method: str, query: bool = False) -
 
     def answer(view: Endpoint, request: HttpRequest, **in_path: str) -> Response:
         caller = cast("Caller", request.auth)
-        key = request.headers.get("Idempotency-Key", "").strip() if operation.keyed else ""
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip() if operation.keyed else ""
         return reply(operation(Call(caller.account, caller.actor, key or None), lambda: read(request, in_path)))
 
     view = cast(
@@ -71,15 +71,15 @@ def _route(route: str, operation: Operation, method: str, query: bool = False) -
 
 
 def _body(request: HttpRequest, most: int) -> bytes:
-    too_large = TooLarge(f"The body is larger than the limit of {most // 2**20} MiB.")
+    too_large = f"The body is larger than the limit of {most // 2**20} MiB."
     length = request.META.get("CONTENT_LENGTH") or ""
     if length.isdecimal() and int(length) > most:
-        raise too_large
+        raise TooLarge(too_large)
     # Django reads nothing of a body that comes in chunks, with no length.
     chunked = not length and "chunked" in request.headers.get("Transfer-Encoding", "").lower()
     body: bytes = (request.META["wsgi.input"] if chunked else request._request).read(most + 1)
     if len(body) > most:
-        raise too_large
+        raise TooLarge(too_large)
     return body
 
 

@@ -82,7 +82,8 @@ class Rows:
         return row
 
     def preload(self, model: type[Projection], keys: Iterable[str]) -> None:
-        for chunk in chunks([key for key in keys if (model, key) not in self._stored]):
+        unread = [key for key in keys if (model, key) not in self._stored]
+        for chunk in chunks(unread) if unread else ():
             self._stored.update(dict.fromkeys((model, key) for key in chunk))
             self._stored.update({(model, row.key): row for row in self.select(model, key__in=chunk)})
 

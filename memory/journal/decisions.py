@@ -72,6 +72,8 @@ def decision_fact(
         checks=strict_json.dumps(checks) if any(checks.values()) else None,
         unknown_fields=decision.unknown_as_json(),
         evidence=evidence,
+        breaches=[],
+        warnings=[],
     )
     verdict = Verdict()
     if fact.decision_type == DecisionType.ENTRY:
@@ -107,6 +109,8 @@ def _cited(writer: Writer, decision: Decision) -> tuple[list[int], list[Framewor
 
 def _in_use(writer: Writer, names: list[str], recalled: list[Framework]) -> list[Framework]:
     """A methodology counts in the version that was recalled, or else in its current one."""
+    if not (names or recalled):
+        return []
     seen = {one.name.casefold(): one for one in recalled}
     keys = list(dict.fromkeys([*(name.casefold() for name in names), *seen]))
     writer.rows.preload(Methodology, keys)

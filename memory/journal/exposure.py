@@ -1,11 +1,10 @@
 """The state of an account that its limits ask about, counted over all three domains."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 from audit import clock
@@ -26,9 +25,12 @@ _TRADED = (Status.OPEN, Status.CLOSED)
 _LOOSE_FUNDING = {"kind": CashKind.FUNDING, "trade_id": "", "voided": False}
 
 
-@lru_cache(maxsize=256)
-def _limits_in(text: str) -> Limits:
-    return Limits.parse(json.loads(text))
+def _limits_of(row: LimitSet) -> Limits:
+    """Kept on the row, which passes from one writer to the next."""
+    if "parsed" not in vars(row):
+        vars(row)["parsed"] = Limits.parse(row.limits)
+    parsed: Limits = vars(row)["parsed"]
+    return parsed
 
 
 class Exposure:
@@ -41,7 +43,7 @@ class Exposure:
     def __init__(self, rows: Rows, settings: AccountSettings, now: datetime, *, count_voided: bool = True) -> None:
         self.rows, self.settings, self.now = rows, settings, now
         self.count_voided = count_voided
-        self._limit_sets = [(row, _limits_in(json.dumps(row.limits))) for row in rows.find(LimitSet) if row.limits]
+        self._limit_sets = [(row, _limits_of(row)) for row in rows.find(LimitSet) if row.limits]
         self._redatings: dict[Any, Decimal] = {}
         self._voided: dict[Any, list[VoidedTrade]] = {}
 
@@ -179,6 +181,8 @@ class Exposure:
             if had_closed and voided.net_pnl and voided.net_pnl < worst.get(voided.trade_id, 0):
                 worst[voided.trade_id] = voided.net_pnl
         worst.pop(anew or "", None)
+        if not worst:
+            return ZERO
         self.rows.preload(Trade, worst)
         shortfalls = []
         for trade_id, loss in worst.items():

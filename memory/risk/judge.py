@@ -9,6 +9,8 @@ from memory.amounts import money, plain, rounded
 from memory.risk.facts import Violation
 from memory.risk.limits import Limits, SessionLimits
 
+_NONE = SessionLimits()
+
 
 @dataclass(frozen=True)
 class Risk:
@@ -104,7 +106,7 @@ class _Judge:
     def size(self) -> Iterator[Violation]:
         session, size = self.trade.session, self.trade.size
         strategy, of_strategy = self.limits.for_strategy(self.trade.strategy)
-        of_session = self.limits.session_constraints.get(session, SessionLimits())
+        of_session = self.limits.session_constraints.get(session, _NONE)
         for prefix, where, most in [
             ("", "", self.limits.max_lot_size),
             (f"session_constraints.{session}.", f" in the {sessions.label(session)} session", of_session.max_lot_size),
@@ -125,7 +127,7 @@ class _Judge:
         if allowed and session not in allowed:
             message = f"The {sessions.label(session)} session is not among those allowed: {', '.join(allowed)}."
             yield self.over("allowed_sessions", message, name)
-        most = self.limits.session_constraints.get(session, SessionLimits()).max_trades_per_session
+        most = self.limits.session_constraints.get(session, _NONE).max_trades_per_session
         if most is not None and (number := self.snapshot.session_trades + 1) > most:
             message = f"This is trade {number} of the day's {sessions.label(session)} session. The limit is {most}."
             yield self.over(f"session_constraints.{session}.max_trades_per_session", message, name, most, number)

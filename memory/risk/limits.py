@@ -50,6 +50,9 @@ class StrategyLimits(Input):
     min_confidence: fields.Fraction | None = None
 
 
+_UNLIMITED = StrategyLimits()
+
+
 class Limits(Input):
     """None, or nothing in a list, means no such limit."""
 
@@ -68,7 +71,7 @@ class Limits(Input):
 
     def for_strategy(self, strategy: str) -> tuple[str, StrategyLimits]:
         named = (item for item in self.strategy_constraints.items() if item[0].casefold() == strategy.casefold())
-        return next(named, (strategy, StrategyLimits()))
+        return next(named, (strategy, _UNLIMITED))
 
 
 class Scope(Input):
