@@ -56,15 +56,16 @@ class Table(Generic[M]):
                 values.append(adapt(wanted))
         return " AND ".join(clauses), values
 
-    def select(self, where: Where, ending: str = "") -> list[M]:
-        return self.instances(self.fetch(self._readers(self._names)[0], where, ending))
+    def select(self, where: Where, ending: str = "", only: tuple[str, ...] = ()) -> list[M]:
+        """`only` is as in the ORM, but must name the id too."""
+        return self.instances(self.fetch(self._readers(only or self._names)[0], where, ending), only)
 
-    def instances(self, rows: Iterable[Sequence[Any]]) -> list[M]:
-        """Of whole rows as the driver gives them. Like unpickling, it sends no signal."""
-        made = []
-        for row in self._converted(self._names, rows):
+    def instances(self, rows: Iterable[Sequence[Any]], only: tuple[str, ...] = ()) -> list[M]:
+        """Of rows as the driver gives them. Like unpickling, it sends no signal."""
+        made, names = [], only or self._names
+        for row in self._converted(names, rows):
             made.append(instance := object.__new__(self.model))
-            vars(instance).update(zip(self._names, row, strict=True), _state=(state := ModelState()))
+            vars(instance).update(zip(names, row, strict=True), _state=(state := ModelState()))
             state.adding, state.db = False, self.connection.alias
         return made
 

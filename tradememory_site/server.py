@@ -75,7 +75,7 @@ def _application(overrides: dict[str, Any]) -> Any:
     gc.set_threshold(20_000)
     _return_large_blocks()
     # By name, since their models need Django to be set up.
-    import_module("memory.performance.warming").warm(then=_start_schedules)
+    import_module("memory.installation.warming").warm(then=_start_schedules)
     return application
 
 

@@ -3,10 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from decimal import Decimal
+from functools import reduce
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from memory.amounts import EXACT, ZERO, exactly
 
 Interval = tuple[float, float]
 
@@ -27,11 +32,15 @@ def wilson(wins: int, n: int) -> Interval:
 
 
 def mean_interval(values: Sequence[float] | NDArray[np.float64]) -> Interval | None:
-    if (df := len(values) - 1) < 1:
+    if len(values) < 2:
         return None
+    return _around(float(np.mean(values)), float(np.std(values, ddof=1)), len(values))
+
+
+def _around(mean: float, deviation: float, n: int) -> Interval:
+    df = n - 1
     series = _Z + (_Z**3 + _Z) / (4 * df) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * df**2) + 2.6 / df**3
-    half = (_T[df - 1] if df <= len(_T) else series) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
-    mean = float(np.mean(values))
+    half = (_T[df - 1] if df <= len(_T) else series) * deviation / math.sqrt(n)
     return mean - half, mean + half
 
 
@@ -56,10 +65,33 @@ class Estimate:
         return "unsupported" if self.wilson and self.wilson[1] < UNSUPPORTED_UNDER else "too_early"
 
 
+class Moments(NamedTuple):
+    """Exact sums, so that taking a result out again leaves no trace."""
+
+    n: int = 0
+    total: Decimal = ZERO
+    squares: Decimal = ZERO
+    wins: int = 0
+    not_binary: int = 0
+
+    def plus(self, value: float, won: bool | None, sign: int = 1) -> "Moments":
+        exact = Decimal(repr(value))
+        signed = exact if sign > 0 else exact.copy_negate()
+        total, squares = EXACT.add(self.total, signed), EXACT.fma(exact, signed, self.squares)
+        return Moments(
+            self.n + sign, total, squares, self.wins + sign * bool(won), self.not_binary + sign * (won is None)
+        )
+
+    @property
+    def estimate(self) -> Estimate:
+        """Of one or more results."""
+        n, wins = self.n, None if self.not_binary else self.wins
+        with exactly():
+            mean, spread = float(self.total / n), float(max(self.squares - self.total**2 / n, ZERO))
+        interval = _around(mean, math.sqrt(spread / (n - 1)), n) if n > 1 else None
+        return Estimate(n, mean, interval, wins, None if wins is None else wilson(wins, n))
+
+
 def estimate(results: Sequence[tuple[float, bool | None]]) -> Estimate:
     """From one or more values, each with whether it won."""
-    values = [value for value, _ in results]
-    wins = None if any(won is None for _, won in results) else sum(bool(won) for _, won in results)
-    return Estimate(
-        len(values), fmean(values), mean_interval(values), wins, None if wins is None else wilson(wins, len(values))
-    )
+    return reduce(lambda moments, result: moments.plus(*result), results, Moments()).estimate

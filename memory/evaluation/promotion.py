@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
-
 from memory.errors import Conflict, NotFound, quoted
 from memory.evaluation.facts import PromotionDelegated, RunPromoted
 from memory.evaluation.profiles import active_profiles
@@ -14,9 +12,9 @@ from memory.models import Account, Profile, Run, Trade
 from memory.words import Quality
 
 
-def waiting_runs(account: Account, trades: QuerySet[Trade] | None = None) -> list[Run]:
+def waiting_runs(account: Account) -> list[Run]:
     """Each trade's newest primary run, where that is not the promoted one."""
-    trades = Trade.objects.current().filter(account=account) if trades is None else trades
+    trades = Trade.objects.current().filter(account=account)
     newest = {run.subject: run for run in standing_runs(account, trades).filter(primary=True).order_by("index")}
     return [run for run in newest.values() if not run.promoted]
 

@@ -2,14 +2,16 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 
 from audit import clock
+from memory.evaluation.backlog import Backlog
 from memory.evaluation.evaluators import Prices, Waiting
 from memory.evaluation.facts import RunRecorded
 from memory.evaluation.prices.provider import Provider
@@ -19,6 +21,7 @@ from memory.evaluation.promotion import promote_delegated
 from memory.evaluation.runs import Job
 from memory.evaluation.scope import scorable, scorable_signals
 from memory.facts.actor import RUNNER, Actor, Right
+from memory.facts.head import Head
 from memory.facts.rows import chunks
 from memory.facts.writing import writing
 from memory.journal.symbols import price_keys
@@ -43,14 +46,18 @@ class Pass:
     failed: list[str] = field(default_factory=list)
 
 
-def evaluate(account: Account, via: str, *, dry_run: bool = False, again: bool = False) -> Pass:
-    return _Runner(account, Actor("runner", RUNNER, via), dry_run=dry_run, again=again).run()
+def evaluate(
+    account: Account, via: str, *, dry_run: bool = False, again: bool = False, backlog: Backlog | None = None
+) -> Pass:
+    """With the `backlog` of an earlier pass, it leaves out the trades that nothing since can have made due."""
+    return _Runner(account, Actor("runner", RUNNER, via), backlog or Backlog(), dry_run=dry_run, again=again).run()
 
 
 class _Runner:
-    def __init__(self, account: Account, actor: Actor, *, dry_run: bool, again: bool) -> None:
+    def __init__(self, account: Account, actor: Actor, backlog: Backlog, *, dry_run: bool, again: bool) -> None:
         self.account, self.actor, self.dry_run, self.again = account, actor, dry_run, again
         self.now, self.report = clock.now(), Pass()
+        self.backlog, self.head = backlog, Head.of(account)  # before all else is read, so that no change is missed
         self.prices, self.profiles = Prices(account), active_profiles(account)
         batches = PriceBatch.objects.current().filter(account=account, voided=False)
         self.newest_prices = max(batches.values_list("index", flat=True), default=0)
@@ -59,19 +66,30 @@ class _Runner:
     def run(self) -> Pass:
         trades = scorable(Trade.objects.current().filter(account=self.account))
         signals = scorable_signals(Signal.objects.current().filter(account=self.account), self.account)
-        for rows in (trades, signals):
+        of_trades = self.backlog.take(self.account, trades, self._basis(), self.head, self.newest_prices)
+        of_signals = list(signals.order_by("at", "key").values_list("pk", flat=True))
+        for rows, due in ((trades, of_trades), (signals, of_signals)):
             # By id, so that no cursor is open while we write.
-            for ids in chunks(list(rows.order_by("at", "key").values_list("pk", flat=True))):
-                self._score(self._jobs(rows.filter(pk__in=ids).order_by("at", "key")))
+            for ids in chunks(due):
+                self._score(self._jobs(sorted(rows.filter(pk__in=ids), key=attrgetter("at", "key"))))
         if self.short_of_prices:
             needy, self.short_of_prices = self.short_of_prices, []
             self._fetch([waiting for _, waiting in needy])
             self.prices = Prices(self.account)
             for jobs in chunks(job for job, _ in needy):
                 self._score(jobs, may_fetch=False)
-        if not self.dry_run:
+        if of_trades and not self.dry_run:
             self.report.promoted = promote_delegated(self.account, self.actor)
+        self.backlog.head = self.head
         return self.report
+
+    def _basis(self) -> Hashable:
+        voided = PriceBatch.objects.current().filter(account=self.account, voided=True).count()
+        return voided, self.account.settings.valid_from, tuple((one.key, one.valid_from) for one in self.profiles)
+
+    def _leave(self, job: Job, *, for_prices: bool) -> None:
+        if isinstance(job.about, Trade):
+            (self.backlog.short_of_prices if for_prices else self.backlog.unsettled).add(job.about.pk)
 
     def _jobs(self, rows: Iterable[Trade | Signal]) -> list[Job]:
         return [
@@ -92,6 +110,7 @@ class _Runner:
                 can_fetch = (
                     may_fetch and settings.PRICE_PROVIDER and not self.dry_run and job.about.market in _ON_EXCHANGES
                 )
+                self._leave(job, for_prices=bool(waiting.symbol) and not can_fetch)
                 if waiting.symbol and can_fetch:
                     self.short_of_prices.append((job, waiting))
                 else:
@@ -99,6 +118,7 @@ class _Runner:
             except DatabaseError:
                 raise
             except Exception as error:  # one trade, or someone's evaluator, must not stop the rest
+                self._leave(job, for_prices=False)
                 self._fail(f"{job.about.key} under {job.profile.key}: {type(error).__name__}: {error}")
         self.report.scored += len(ready) if self.dry_run or not ready else self._record(ready, earlier)
 
@@ -109,9 +129,13 @@ class _Runner:
         last = None if self.again else max(done, key=lambda run: run.index, default=None)
         # Newer candles may fill the gap that made a run partial.
         may_mend = last and last.quality == Quality.PARTIAL and last.batches and last.index < self.newest_prices
+        if last and last.quality == Quality.PARTIAL and last.batches:
+            self._leave(job, for_prices=True)
         if (last and not may_mend) or not job.applies:
             return None
         fact = job.run(self.prices, self.now, again=bool(own) or (job.primary and any(run.primary for run in runs)))
+        if fact.quality == Quality.PARTIAL and fact.batches:
+            self._leave(job, for_prices=True)
         return None if last and (float(fact.value), fact.quality) == (last.value, last.quality) else fact
 
     def _runs_of(self, subjects: list[str]) -> dict[str, list[Run]]:

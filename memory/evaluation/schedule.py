@@ -2,10 +2,12 @@
 
 import logging
 import threading
+from collections import defaultdict
 
 from django.conf import settings
 from django.db import connections
 
+from memory.evaluation.backlog import Backlog
 from memory.evaluation.runner import evaluate
 from memory.models import Account
 
@@ -13,10 +15,11 @@ logger = logging.getLogger(__name__)
 
 
 def run_until(stopped: threading.Event) -> None:
+    backlogs: dict[int, Backlog] = defaultdict(Backlog)
     while True:
         try:
             for account in Account.objects.all():
-                _evaluate(account)
+                _evaluate(account, backlogs[account.pk])
         except Exception:
             logger.exception("The runner could not list the accounts.")
         finally:
@@ -25,9 +28,9 @@ def run_until(stopped: threading.Event) -> None:
             return
 
 
-def _evaluate(account: Account) -> None:
+def _evaluate(account: Account, backlog: Backlog) -> None:
     try:
         if not account.settings.archived:
-            evaluate(account, "serve")
+            evaluate(account, "serve", backlog=backlog)
     except Exception:
         logger.exception("The runner failed in %s, and will try again.", account)

@@ -1,17 +1,13 @@
-"""What the runs say about methodologies and profiles. These are queries, so they follow late evidence and voids."""
+"""What the runs say about methodologies and profiles. It follows late evidence and voids."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from operator import attrgetter
 
-from memory.evaluation.estimates import Estimate, estimate
-from memory.evaluation.scope import scorable, standing_runs
+from memory.evaluation.estimates import Estimate
+from memory.evaluation.run_sums import RunSums
 from memory.journal.selection import Selection
 from memory.models import Methodology
-from memory.words import Quality
-
-Results = list[tuple[float, bool | None]]
 
 
 @dataclass(frozen=True)
@@ -42,39 +38,32 @@ class ProfileResult:
     estimate: Estimate
 
 
-def methodology_records(selection: Selection) -> list[Record]:
-    trades = scorable(selection.trades()).exclude(framework_keys="")
-    used = {key: [one["name"].casefold() for one in named] for key, named in trades.values_list("key", "frameworks")}
-    results: dict[str, dict[tuple[str, Decimal, str], Results]] = defaultdict(lambda: defaultdict(list))
-    for run in standing_runs(selection.account, trades, selection.index).filter(promoted=True):
-        for name in used.get(run.subject, ()):
-            results[name][run.unit, run.horizon_hours, run.dimension].append((run.value, run.won))
-    uses, records = Counter(name for names in used.values() for name in names), []
-    saved = Methodology.objects.as_of(selection.index).filter(account=selection.account)
-    for one in sorted(saved, key=lambda one: (one.retired, -uses[one.key], one.key)):
+def methodology_records(selection: Selection, sums: RunSums) -> list[Record]:
+    records, saved = [], Methodology.objects.as_of(selection.index).filter(account=selection.account)
+    for one in sorted(saved, key=lambda one: (one.retired, -sums.uses.get(one.key, 0), one.key)):
+        uses = sums.uses.get(one.key, 0)
         measured = [
-            Record(one, uses[one.key], *measure, estimate(values))
-            for measure, values in sorted(results[one.key].items())
+            Record(one, uses, measure.unit, Decimal(measure.horizon_hours), measure.dimension, moments.estimate)
+            for (name, measure), moments in sums.of_methodologies.items()
+            if name == one.key and moments.n
         ]
-        records += measured or [Record(one, uses[one.key])]
+        records += sorted(measured, key=attrgetter("unit", "horizon_hours", "dimension")) or [Record(one, uses)]
     return records
 
 
-def profile_results(selection: Selection) -> list[ProfileResult]:
+def profile_results(sums: RunSums) -> list[ProfileResult]:
     """Each trade's latest run under each version of a profile, promoted or not."""
-    grouping = ("profile", "version", "dimension", "horizon_hours", "unit")
-    newest: dict[tuple[str, int, str, Decimal, str], dict[str, Any]] = defaultdict(dict)
-    promoted: Counter[tuple[Any, ...]] = Counter()
-    runs = standing_runs(selection.account, selection.trades(), selection.index).order_by("index")
-    for run in runs.values_list(*grouping, "subject", "promoted", "quality", "value", "won", named=True):
-        newest[run[:5]][run.subject] = run
-        promoted[run[:5]] += run.promoted
-    return [
+    results = [
         ProfileResult(
-            *group,
-            sum(run.quality == Quality.PARTIAL for run in rows.values()),
-            promoted[group],
-            estimate([(run.value, run.won) for run in rows.values()]),
+            profile,
+            version,
+            measure.dimension,
+            Decimal(measure.horizon_hours),
+            measure.unit,
+            *(counts.get((profile, version, measure), 0) for counts in (sums.partial, sums.promoted)),
+            moments.estimate,
         )
-        for group, rows in sorted(newest.items(), key=lambda item: (item[0][0], -item[0][1]))
+        for (profile, version, measure), moments in sums.of_profiles.items()
+        if moments.n
     ]
+    return sorted(results, key=lambda one: (one.profile, -one.version, one.unit))

@@ -97,20 +97,22 @@ class Rows:
         """Among stored rows."""
         return table_of(model, self._using).fetch(f'MAX("{field}")', self._where(model, lookups))[0][0]
 
-    def select(self, model: type[R], **lookups: Any) -> list[R]:
+    def select(self, model: type[R], only: tuple[str, ...] = (), **lookups: Any) -> list[R]:
         """Stored rows alone, to read only."""
 
         def read() -> list[R]:
-            return table_of(model, self._using).select(self._where(model, lookups))
+            return table_of(model, self._using).select(self._where(model, lookups), only=only)
 
-        return self.carried.answer(model, repr(lookups), read) if self.carried and model.SELDOM_CHANGES else read()
+        return (
+            self.carried.answer(model, repr((only, lookups)), read) if self.carried and model.SELDOM_CHANGES else read()
+        )
 
     def _where(self, model: type[Projection], lookups: dict[str, Any]) -> Where:
         clauses, values = table_of(model, self._using).where(account_id=self.account.pk, **lookups)
         index = view.index if self._as_of is None and (view := past.get()) else self._as_of
         if index is None:
             return f"{clauses} AND valid_to IS NULL", values
-        return f"{clauses} AND valid_from <= %s AND (valid_to IS NULL OR valid_to > %s)", [*values, index, index]
+        return f"{clauses} AND +valid_from <= %s AND (valid_to IS NULL OR valid_to > %s)", [*values, index, index]
 
     def put(self, row: Projection) -> None:
         """Make `row` the new version of its key."""

@@ -35,6 +35,13 @@ MOST_MEMORIES = 1000
 SIMILAR_LOSSES = 3
 MOST_CASES = 3
 
+# Of an episode's trade. Loading all of it would take a fifth of a recall.
+_SHOWN = (
+    *("id", "account_id", "key", "symbol", "strategy", "direction", "session", "regime", "confidence", "sealed"),
+    *("market_context", "reasoning", "exit_reasoning", "lessons", "quantity", "closed_at", "net_pnl", "currency"),
+    *("r", "result"),
+)
+
 MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
 
 
@@ -131,7 +138,9 @@ class Recollection:
     @cached_property
     def base_rate(self) -> Record | None:
         """Of every similar setup, winners and losers alike."""
-        similar = self.scores.episodes.only(np.flatnonzero(self.scores.is_similar)).priced
+        episodes = self.scores.episodes
+        similar = episodes.only(np.flatnonzero(self.scores.is_similar))
+        similar = similar if episodes.priced is episodes else similar.priced
         return Record(similar) if similar else None
 
     @cached_property
@@ -186,7 +195,7 @@ class Recollection:
         """All that are shown, in one query."""
         keys = self.scores.episodes.only(np.concatenate([*self._ranked, self._similar_losses]))["key"].tolist()
         rows = Rows.as_of(self.memory.account, self.memory.index)
-        return {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, key__in=some)}
+        return {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, only=_SHOWN, key__in=some)}
 
     def _episodes(self, positions: Positions) -> list[Match]:
         scores = self.scores

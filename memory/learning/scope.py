@@ -45,8 +45,12 @@ class Memory:
     @cached_property
     def history(self) -> Closed:
         """Every episode up to the end of the period, whatever else is filtered."""
-        filters = self.selection.filters
-        return narrowed(self.domain, replace(self.selection, filters=Filters.model_construct(end=filters.end)))
+        end = self.selection.filters.end
+        return (
+            narrowed(self.domain, replace(self.selection, filters=Filters.model_construct(end=end)))
+            if end
+            else self.domain
+        )
 
     @cached_property
     def episodes(self) -> Closed:

@@ -1161,6 +1161,10 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["account", "basis"], name="run_by_basis"),
                     models.Index(fields=["account", "subject"], name="run_by_subject"),
+                    models.Index(fields=["account", "valid_from"], name="run_by_beginning"),
+                    models.Index(
+                        condition=models.Q(("hypothetical", True)), fields=["account", "index"], name="run_hypothetical"
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("account", "key", "valid_from"), name="run_version"),

@@ -9,6 +9,9 @@ from urllib.parse import quote
 from django.db import models
 from django.db.models import DEFERRED, Q
 from django.db.models.base import ModelState
+from django.db.models.lookups import LessThanOrEqual
+
+from memory.models.planning import Unindexed
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ class Versions(models.QuerySet[_Row]):
         """The rows that held once the entry at `index` was committed. None means now."""
         if index is None:
             return self.current()
-        return self.filter(Q(valid_to__isnull=True) | Q(valid_to__gt=index), valid_from__lte=index)
+        return self.filter(
+            Q(valid_to__isnull=True) | Q(valid_to__gt=index), LessThanOrEqual(Unindexed("valid_from"), index)
+        )
 
 
 class Projection(models.Model):

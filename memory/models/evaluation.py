@@ -103,6 +103,8 @@ class Run(Projection):
         indexes = [
             models.Index(fields=["account", "basis"], name="run_by_basis"),
             models.Index(fields=["account", "subject"], name="run_by_subject"),
+            models.Index(fields=["account", "valid_from"], name="run_by_beginning"),
+            models.Index(fields=["account", "index"], condition=models.Q(hypothetical=True), name="run_hypothetical"),
         ]
 
 

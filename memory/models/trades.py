@@ -1,7 +1,9 @@
 from datetime import timedelta
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.lookups import In
 
 from memory.models.base import Projection
 from memory.models.exact import ExactDecimalField
@@ -138,6 +140,15 @@ class Trade(Projection):
     @property
     def held(self) -> timedelta | None:
         return self.closed_at - self.opened_at if self.closed_at and self.timed and self.exit_timed else None
+
+
+@Trade._meta.get_field("status").register_lookup
+class _AmongStatuses(In):
+    """Nearly every trade is closed, so SQLite must not search by a list of statuses that has that one."""
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        statement, values = self.as_sql(compiler, connection)
+        return "+" * (Status.CLOSED in values) + statement, values
 
 
 class VoidedTrade(Projection):

@@ -11,7 +11,7 @@ from audit import ledger
 from memory.errors import NotFound, quoted
 from memory.evaluation import methodologies
 from memory.evaluation.prices import recording
-from memory.evaluation.promotion import waiting_runs
+from memory.evaluation.run_sums import run_sums
 from memory.evaluation.scope import standing_runs
 from memory.evaluation.statistics import Record, methodology_records
 from memory.facts.actor import Right
@@ -126,8 +126,9 @@ def save_methodology(call: Call, request: methodologies.MethodologyInput) -> Met
 def list_methodologies(call: Call, request: Filters) -> Methodologies:
     """Each saved methodology, with what its promoted runs support."""
     selection = Selection(call.account, request)
-    records = [_described(record) for record in methodology_records(selection)]
-    waiting = len(waiting_runs(selection.account, selection.trades()))
+    sums = run_sums(selection)
+    records = [_described(record) for record in methodology_records(selection, sums)]
+    waiting = sums.waiting.get("all", 0)
     return Methodologies(methodologies=records, runs_waiting=waiting, warnings=request.unknown_fields("ignored"))
 
 

@@ -52,8 +52,8 @@ class Summary(BaseModel):
     warnings: list[str]
 
 
-def left_out(selection: Selection) -> dict[str, Subtotal]:
-    return {domain: Subtotal(**vars(hidden)) for domain, hidden in tallies.left_out(selection).items()}
+def left_out(selection: Selection, among: tallies.Tally | None = None) -> dict[str, Subtotal]:
+    return {domain: Subtotal(**vars(hidden)) for domain, hidden in tallies.left_out(selection, among).items()}
 
 
 @operation()

@@ -1,6 +1,7 @@
 """The operations on an agent's state between sessions."""
 
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -100,7 +101,7 @@ def load_state(call: Call, request: StateQuery) -> SessionState:
     saved = state.saved_state(call.account, call.actor, agent_id)
     memory = Memory.of(call.account, mode=request.mode, agent=saved.agent)
     trades, prices = memory.selection.of_mode(), Prices(call.account)
-    still_open = list(trades.filter(agent=saved.agent, status=words.Status.OPEN).order_by("opened_at", "key"))
+    still_open = sorted(trades.filter(agent=saved.agent, status=words.Status.OPEN), key=attrgetter("opened_at", "key"))
     # A client may list positions that it reports only after their close.
     listed = [one for one in saved.content.get("active_positions") or [] if isinstance(one, str)]
     known = set(trades.filter(key__in=listed[:1000]).values_list("key", flat=True))

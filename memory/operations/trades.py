@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
@@ -17,6 +18,7 @@ from memory.models import Trade
 from memory.operations.base import Call, operation
 from memory.operations.paging import Paged, page_of
 from memory.operations.performance import Subtotal, left_out
+from memory.performance import tallies
 from memory.words import Direction, Domain, Market, Mode, Origin, Quality, Result, Status
 
 # Clients of tradememory-protocol get +00:00 here, and before Python 3.11 could not parse a Z.
@@ -200,9 +202,11 @@ def _market_outcome(outcome: OutcomeState) -> MarketOutcome:
 
 
 def _about(selection: Selection, listed: list[Trade]) -> dict[str, Any]:
+    among = tallies.matching(selection)
     return {
         "count": len(listed),
-        "left_out": left_out(selection),
+        "total": among.in_domain(selection.filters.domain).trades,
+        "left_out": left_out(selection, among),
         "warnings": selection.filters.unknown_fields("ignored"),
     }
 
@@ -211,8 +215,9 @@ def _about(selection: Selection, listed: list[Trade]) -> dict[str, Any]:
 def query_history(call: Call, request: Paged) -> History:
     """Trades with their reasoning, newest entry first."""
     page = page_of(call.account, request, newest="opened_at")
-    trades, total = [_record(trade) for trade in page.trades], page.selection.trades().count()
-    return History(trades=trades, total=total, next=page.next, **_about(page.selection, page.trades))
+    return History(
+        trades=[_record(trade) for trade in page.trades], next=page.next, **_about(page.selection, page.trades)
+    )
 
 
 @operation()
@@ -236,7 +241,7 @@ def get_trade_reflection(call: Call, request: TradeQuery) -> Reflection:
 def get_active(call: Call, request: ActiveFilters) -> TradeList:
     """Every open trade, however old."""
     selection = Selection(call.account, request, statuses=(Status.OPEN,))
-    trades = list(selection.trades().order_by("-opened_at", "-key"))
+    trades = sorted(selection.trades(), key=attrgetter("opened_at", "key"), reverse=True)
     return TradeList(trades=[_record(trade) for trade in trades], **_about(selection, trades))
 
 
@@ -245,5 +250,5 @@ def list_activity(call: Call, request: Paged) -> Activity:
     """Trades, latest first, with their P&L, market outcome and Frameworks: the rows of the Activity page."""
     page = page_of(call.account, request, newest="at", statuses=IN_ACTIVITY)
     outcomes = outcome_states(call.account, page.trades, page.selection.index)
-    items, total = [_item(trade, outcomes[trade.key]) for trade in page.trades], page.selection.trades().count()
-    return Activity(items=items, total=total, next=page.next, **_about(page.selection, page.trades))
+    items = [_item(trade, outcomes[trade.key]) for trade in page.trades]
+    return Activity(items=items, next=page.next, **_about(page.selection, page.trades))

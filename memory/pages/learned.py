@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from memory.evaluation.profiles import active_profiles
-from memory.evaluation.promotion import waiting_runs
+from memory.evaluation.run_sums import run_sums
 from memory.evaluation.statistics import methodology_records, profile_results
 from memory.journal.exposure import Exposure
 from memory.journal.selection import Filters, Selection
@@ -18,7 +18,6 @@ from memory.learning.semantic import beliefs
 from memory.pages.filtering import FilteredPage
 from memory.pages.recall import suggestions
 from memory.pages.reflection import lists_of, shown
-from memory.words import Quality
 
 MOST_ROWS = 8
 MOST_LISTED = 5
@@ -31,17 +30,17 @@ class LearnedPage(FilteredPage):
 
     def content(self) -> dict[str, Any]:
         selection = self.selection()
-        waiting = waiting_runs(self.account, selection.trades())
+        sums = run_sums(selection)
         primaries = [profile for profile in active_profiles(self.account) if profile.primary]
         return (
             self.scope(selection)
             | self._memories(selection)
             | {
-                "records": methodology_records(selection),
-                "results": profile_results(selection),
-                "waiting": len(waiting),
-                "waiting_partial": sum(run.quality == Quality.PARTIAL for run in waiting),
-                "waiting_again": sum(run.again for run in waiting),
+                "records": methodology_records(selection, sums),
+                "results": profile_results(sums),
+                "waiting": sums.waiting.get("all", 0),
+                "waiting_partial": sums.waiting.get("partial", 0),
+                "waiting_again": sums.waiting.get("again", 0),
                 "promotes_for": sorted({profile.promotes_for for profile in primaries} - {""}),
             }
         )

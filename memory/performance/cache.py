@@ -97,7 +97,7 @@ class _Store:
             closed = Trade.objects.filter(account_id=self.account_id, status=Status.CLOSED)
             span = (self.head.index + 1, head.index)
             if self.size:
-                self._end(closed.filter(valid_to__range=span, valid_to__isnull=False, valid_from__lt=span[0]))
+                self._end(closed.filter(valid_to__range=span, valid_to__isnull=False))
             new = closed.filter(valid_from__range=span).order_by("valid_from")
             numbers = (Cast(name, FloatField()) for name in _NUMBERS)
             times = (Coalesce(Micros(name), 0) for name in _TIMES)
@@ -122,10 +122,10 @@ class _Store:
 
     def _end(self, ended: QuerySet[Trade]) -> None:
         began, keys = self.arrays["valid_from"][: self.size], self.arrays["key"]
-        rows = ended.order_by("valid_from").values_list("valid_from", "key", "valid_to")
+        rows = sorted(ended.values_list("valid_from", "key", "valid_to"))
         for start, group in groupby(rows, lambda row: row[0]):
             ends = {key: end for _, key, end in group}
-            first, last = began.searchsorted([start, start + 1])
+            first, last = began.searchsorted(np.array([start, start + 1], began.dtype))
             for position, key in enumerate(keys[first:last], first):
                 if key in ends:
                     self.arrays["valid_to"][position] = ends[key]

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -93,10 +93,14 @@ class Closed:
         """A function of a label for each trade. It is called once for each different label."""
         return np.array([rate(name) for name in [*self.columns.names[column], ""]]).take(self[column])
 
+    def labelled(self, column: str, wanted: str) -> Mask:
+        names = self.columns.names[column]
+        return self[column] == names.index(wanted) if wanted in names else np.zeros(len(self), bool)
+
     def having(self, **labels: str) -> "Closed":
         closed = self
         for column, wanted in labels.items():
-            closed = closed.where(column, str(wanted), str(wanted).__eq__)
+            closed = closed.chosen((column, str(wanted)), partial(closed.labelled, column, wanted))
         return closed
 
     def label(self, column: str, position: int = 0) -> str:
@@ -108,7 +112,7 @@ class Closed:
             yield (), self
             return
         column, *others = columns
-        labels = self.derive(("labels", column), lambda: np.flatnonzero(np.bincount(self[column])).tolist())
+        labels = self.derive(("labels", column), lambda: _distinct(self[column]))
         if len(labels) > 1:
             parts = self.derive(("by", column), lambda: self._split(column), self.rows.nbytes)
         else:
@@ -131,11 +135,11 @@ class Closed:
 
     @cached_property
     def won(self) -> Mask:
-        return self.derive("won", lambda: self.rated("result", Result.WIN.value.__eq__))
+        return self.derive("won", lambda: self.labelled("result", Result.WIN))
 
     @cached_property
     def lost(self) -> Mask:
-        return self.derive("lost", lambda: self.rated("result", Result.LOSS.value.__eq__))
+        return self.derive("lost", lambda: self.labelled("result", Result.LOSS))
 
     @property
     def held(self) -> Floats:
@@ -185,6 +189,11 @@ def local_days(times: NDArray[np.int64], zone: tzinfo) -> tuple[date, Positions]
     first, last = (moment_of(edge).astimezone(zone).date() for edge in (times.min(), times.max()))
     starts = [micros(day_start(first + timedelta(days=day), zone)) for day in range(1, (last - first).days + 1)]
     return first, np.searchsorted(starts, times, side="right")
+
+
+def _distinct(codes: Positions) -> list[int]:
+    is_one = len(codes) and codes.min() == codes.max()
+    return [int(codes[0])] if is_one else np.flatnonzero(np.bincount(codes)).tolist()
 
 
 def _holding(part: str) -> Callable[[str], bool]:

@@ -155,7 +155,7 @@ def matching(selection: Selection) -> Tally:
         for name in filters.model_fields_set & type(filters).model_fields.keys()
         if getattr(filters, name) is not None
     }
-    if given - {*Group._fields, "as_of", "sort", "unit", "month"}:
+    if given - {*Group._fields, "as_of", "sort", "unit", "month", "limit", "cursor"}:
         return Tally.of(selection.matching())
     listed = {name: getattr(filters, name) for name in given & {"status", "result", "attested", "breached"}}
     wanted = {"mode": filters.mode, "status": selection.statuses} | selection.labels | listed

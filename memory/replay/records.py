@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,9 +49,17 @@ class RecordFilters(AsOf):
 
 
 # A number that no float can hold stays text, since JSON has no infinity.
-_loads = json.JSONDecoder(
+_careful = json.JSONDecoder(
     parse_constant=str, parse_float=lambda text: text if isinf(float(text)) else float(text)
 ).decode
+_LONG_NUMBER = re.compile(r"\d{19}")
+
+
+def _loads(text: str) -> Any:
+    try:
+        return _careful(text) if _LONG_NUMBER.search(text) else orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return _careful(text)
 
 
 @dataclass(frozen=True)

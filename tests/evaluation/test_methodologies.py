@@ -140,3 +140,18 @@ def test_methodologies_and_profiles_in_memory_settings(lab, browse):
         48,
         "owner",
     )
+
+
+def test_the_kept_sums_follow_runs_promotions_and_voids(lab):
+    for trade_id, price in (("a", 100), ("b", 88), ("c", 125)):  # +10%, +25% and -12%
+        lab.enter(trade_id, price=price, **RETEST)
+    lab.prices([110] * 30)
+    assert lab.record("trades", "n") == (3, 0)
+    lab.evaluate()
+    assert lab.agent.get("/methodology/list")["runs_waiting"] == 3
+    lab.promote()
+    assert lab.record("n", "wins", "mean") == (3, 2, pytest.approx(23 / 3))
+    lab.desk.void("b")
+    # Student's t for one degree of freedom is 12.706, and the standard error is 11.
+    assert lab.record("trades", "n", "mean", "mean_interval") == (2, 2, -1, pytest.approx([-140.766, 138.766]))
+    assert lab.agent.get("/methodology/list")["runs_waiting"] == 0

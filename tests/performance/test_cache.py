@@ -2,10 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import transaction
+from lxml.html import tostring
 
 from memory.models import Trade
 from memory.replay.rebuild import rebuild
-from tests.support import movement, told
+from tests.support import document, movement, told
 
 
 def test_a_rebuild_replaces_what_was_cached_from_edited_rows(desk, bot):
@@ -57,3 +58,34 @@ def test_what_was_derived_goes_when_a_trade_or_the_cash_changes(desk, bot, feed,
     assert (bot.summary()["max_drawdown_pct"], len(bot.recalled())) == (pytest.approx(10), 2)
     desk.void(first)
     assert (bot.recalled(), bot.recalled(as_of=then)) == ([second], [first])
+
+
+def test_a_label_with_more_names_than_a_byte_can_number(bot):
+    for first in (0, 120, 240):
+        trades = (told(n + 1, op="remember", strategy_name=f"S{n}") for n in range(first, first + 120))
+        bot.post("/trade/record_batch", {"records": list(trades)})
+        strategies = bot.get("/performance/strategies")["strategies"]
+        assert {name: one["total_pnl"] for name, one in strategies.items()} == {
+            f"S{n}": n + 1 for n in range(first + 120)
+        }
+    assert bot.recall(strategy_name="S300")["scored"] == 1
+
+
+def test_kept_pages_are_the_pages_worked_out_afresh(desk, bot, feed, browse, monkeypatch):
+    def shown(worth_keeping):
+        monkeypatch.setattr("memory.performance.columns.WORTH_KEEPING", worth_keeping)
+        queries = ("", "unit=r", "month=2026-01", "strategy=A", "start=2026-02-01", "end=2026-01-31", "currency=USD")
+        pages = (document(browse.get(f"/{page}/?{query}")) for page in ("performance", "learned") for query in queries)
+        return [tostring(page.get_element_by_id("results")) for page in pages]
+
+    for day, pnl in enumerate([30, -10, -20, 40]):
+        closed = f"2026-{day // 2 + 1:02}-{day + 10}T23:00:00Z"
+        bot.remember(pnl, pnl_r=pnl / 10, strategy_name="AB"[day % 2], timestamp=closed)
+    for change in (
+        lambda: None,
+        lambda: desk.configure(starting_balance=1000, timezone="Asia/Tokyo"),
+        lambda: feed.cash(movement("d", 1000, 0, kind="deposit")),
+        lambda: bot.remember(-5),
+    ):
+        change()
+        assert shown(0) == shown(10**9)

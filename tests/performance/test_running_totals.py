@@ -31,3 +31,17 @@ def test_a_tally_goes_forward_and_back(desk, bot):
     assert str(tally_of(desk.account).having(status="closed").subtotal().net["USD"]) == "0.2"
     assert tally_of(desk.account, then).values("status") == ["closed"]
     assert tally_of(desk.account).values("status") == ["closed", "void"]
+
+
+def test_limits_that_were_taken_back_or_set_elsewhere_are_not_carried(desk, bot, monkeypatch):
+    desk.limit(max_lot_size=1)
+    bot.decide(lot_size=1)
+    with transaction.atomic():
+        desk.limit(max_lot_size=5)
+        bot.decide(lot_size=5)
+        transaction.set_rollback(True)
+    assert bot.refused(lot_size=5) == ["max_lot_size"]
+    with monkeypatch.context() as another_process:
+        another_process.setattr("memory.facts.carried._answers", {})
+        desk.limit(max_lot_size=0.5)
+    assert bot.refused(lot_size=1) == ["max_lot_size"]

@@ -100,3 +100,17 @@ def test_the_protocols_audit_tools(desk, bot):
     assert host.call("verify_audit_hash", {"trade_id": "none"})["verified"] is False
     chain = host.call("verify_audit_chain")
     assert (chain["verified"], chain["checked_count"], chain["first_break_at"]) == (True, 4, None)
+
+
+def test_an_export_keeps_long_integers_line_separators_and_microseconds(bot):
+    context, times = (
+        {"ticket": 2**70, "note": "a\u2028é"},
+        ["2026-02-02T10:00:00.000120+00:00", "2026-02-02T10:00:00+00:00"],
+    )
+    for at in times:
+        bot.decide(context=context, timestamp=at)
+    records = [json.loads(line) for line in exported(bot, format="jsonl").splitlines()]
+    assert [record["timestamp"] for record in records] == times
+    for record in records:
+        assert record["market_context"].items() >= context.items()
+        assert record["data_hash"] == bot.get(f"/audit/verify/{record['record_id']}")["computed_hash"]

@@ -6,12 +6,15 @@ from collections.abc import Callable
 
 from django.db import DatabaseError, connections
 
+from memory.evaluation.run_sums import usual_run_sums
 from memory.models import Account
 from memory.performance import readiness
 from memory.performance.cache import columns_of
 from memory.performance.tallies import tally_of
 
 logger = logging.getLogger(__name__)
+
+_CACHES: tuple[readiness.Cache, ...] = (tally_of, columns_of, usual_run_sums)
 
 
 def warm(then: Callable[[], None]) -> None:
@@ -21,7 +24,7 @@ def warm(then: Callable[[], None]) -> None:
     except DatabaseError:
         accounts = []  # a request will say what is wrong, and fill the caches once it is mended
     connections.close_all()
-    work: list[tuple[readiness.Cache, Account]] = [(cache, one) for one in accounts for cache in (tally_of, columns_of)]
+    work = [(cache, account) for account in accounts for cache in _CACHES]
     for cache, account in work:
         readiness.expect(cache, account)
 
