@@ -7,6 +7,7 @@ from benchmarks.faults.scratch import Broken, scratch
 
 RUNS = {
     "server": serving.killed_server,
+    "database": serving.restarted_database,
     "backup": serving.backup_under_load,
     "import": commands.killed_import,
     "migration": commands.killed_migration,

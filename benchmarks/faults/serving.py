@@ -1,7 +1,9 @@
-"""Eight clients write, while the server is killed or backed up."""
+"""Eight clients write, while the server is killed or backed up, or its database restarts."""
 
 import json
+import os
 import re
+import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -32,6 +34,7 @@ class Load:
     def __init__(self, token: str) -> None:
         self.token, self.port = token, 0
         self.acknowledged: list[Write] = []
+        self.turned_away: list[str] = []
         self._clients: list[Future[None]] = []
         self._ending, self._abandoned = Event(), Event()
 
@@ -96,6 +99,9 @@ class Load:
             response = server.getresponse()
             content = response.read()
             require(response.status in (200, 429, 503), f"{path} gave {response.status}: {content!r}")
+            if response.status == 503:
+                require(response.getheader("Retry-After"), f"{path} gave 503 with no Retry-After")
+                self.turned_away.append(key)
             return json.loads(content) if response.status == 200 else None
         return None
 
@@ -120,12 +126,32 @@ def killed_server(site: Site, kills: int, random: Random) -> str:
                 time.sleep(random.uniform(0, 0.5))
         with load.served_by(site):
             load.finish()
-            load.check_present(writes := load.acknowledged)
+            load.check_present(load.acknowledged)
+    return f"{kills} kills, {_accounted_for(site, load.acknowledged)}"
+
+
+def restarted_database(site: Site, kills: int, random: Random) -> str:
+    if not (site.url and (restart := os.environ.get("FAULTS_RESTART"))):
+        return "skipped, as it needs DATABASE_URL, and in FAULTS_RESTART a command that restarts that PostgreSQL"
+    load, restarts = Load(site.run("token", "create", "scout")), max(kills // 10, 1)
+    with load.running(), load.served_by(site):
+        for _ in range(restarts):
+            load.await_writes(CLIENTS)
+            time.sleep(random.uniform(0, 0.5))
+            subprocess.run(["bash", "-c", restart], check=True)  # noqa: S603, S607
+        load.await_writes(5 * CLIENTS)
+        load.finish()
+        load.check_present(load.acknowledged)
+    require(load.turned_away, "no request met the restart")
+    return f"{restarts} restarts, {len(load.turned_away)} replies of 503, {_accounted_for(site, load.acknowledged)}"
+
+
+def _accounted_for(site: Site, writes: list[Write]) -> str:
     indexes = sorted(write.reply["receipt"]["index"] for write in writes)
     require(indexes == list(range(SET_UP, site.verified())), "the entries are not one for each acknowledged write")
     in_doubt = sum(write.reply["duplicate"] for write in writes)
     return (
-        f"{kills} kills, {len(writes):,} writes acknowledged, none lost, none twice, verified. "
+        f"{len(writes):,} writes acknowledged, none lost, none twice, verified. "
         f"{in_doubt} had been stored unanswered, and were recognised when sent again"
     )
 

@@ -92,5 +92,8 @@ def reads(folder: Path, peer_in: Path, count: int) -> Iterator[str]:
         (own, waited), (theirs, they_waited) = (_export(one, count) for one in both)
         yield f"Full export | {own:,.1f} s | {theirs:,.1f} s | {theirs / own:.1f}"
         yield f"`/health` during it | {waited:,.2f} s | {they_waited:,.2f} s | {they_waited / waited:,.0f}"
-        after = median(ours.close_one() or timed(partial(ours.call, "/owm/recall", one)) for one in RECALLS)
-        yield f"Our first recall after a close | {after * 1000:,.1f} ms | | "
+        after = []
+        for asked in RECALLS:
+            ours.close_one()
+            after.append(timed(partial(ours.call, "/owm/recall", asked)))
+        yield f"Our first recall after a close | {median(after) * 1000:,.1f} ms | | "

@@ -60,7 +60,8 @@ def profile_results(sums: RunSums) -> list[ProfileResult]:
             measure.dimension,
             Decimal(measure.horizon_hours),
             measure.unit,
-            *(counts.get((profile, version, measure), 0) for counts in (sums.partial, sums.promoted)),
+            sums.partial.get((profile, version, measure), 0),
+            sums.promoted.get((profile, version, measure), 0),
             moments.estimate,
         )
         for (profile, version, measure), moments in sums.of_profiles.items()

@@ -141,7 +141,12 @@ class Selection:
 
     def cash_in(self, currency: str) -> list[CashMovement]:
         """Those of `cash`, without the ORM, since every recall reads them."""
-        wanted = {"mode": self.filters.mode, "currency": currency, "voided": False, "kind__in": _NOT_PROFIT}
+        wanted: dict[str, Any] = {
+            "mode": self.filters.mode,
+            "currency": currency,
+            "voided": False,
+            "kind__in": _NOT_PROFIT,
+        }
         return Rows.as_of(self.account, self.index).select(CashMovement, **wanted)
 
     def loose_funding(self, *, left_out: bool = False) -> QuerySet[CashMovement]:

@@ -3,6 +3,8 @@ import pytest
 from memory.errors import Conflict
 from memory.evaluation.estimates import estimate, mean_interval, wilson
 from memory.evaluation.promotion import delegate
+from memory.evaluation.run_sums import usual_run_sums
+from memory.evaluation.statistics import profile_results
 from memory.models import Methodology, Profile
 from tests.admin.test_memory_settings import change_url, submit
 from tests.evaluation.conftest import hours
@@ -153,5 +155,7 @@ def test_the_kept_sums_follow_runs_promotions_and_voids(lab):
     assert lab.record("n", "wins", "mean") == (3, 2, pytest.approx(23 / 3))
     lab.desk.void("b")
     # Student's t for one degree of freedom is 12.706, and the standard error is 11.
-    assert lab.record("trades", "n", "mean", "mean_interval") == (2, 2, -1, pytest.approx([-140.766, 138.766]))
+    [result] = profile_results(usual_run_sums(lab.desk.account))
+    assert result.estimate.mean_interval == pytest.approx((-140.766, 138.766))
+    assert lab.record("trades", "n", "mean") == (2, 2, -1)
     assert lab.agent.get("/methodology/list")["runs_waiting"] == 0
