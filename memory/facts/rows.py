@@ -166,7 +166,7 @@ class Rows:
         return self.carried.total(total, afresh) if self.carried else afresh()
 
     def hand_on(self) -> None:
-        """Before a writer's rows are stored, so that the next need not read back what it wrote."""
+        """Only as a transaction ends: its later rows would begin before the head that is handed on."""
         if self.carried and self.recent:
             totals = {total: self._total(total) for total in list(self._totals)}
             self.carried.hand_on(self.recent[max(self.recent)].receipt, (model for model, _ in self._changed), totals)

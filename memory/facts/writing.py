@@ -45,7 +45,6 @@ class Writer:
 
     def flush(self) -> None:
         """Write what is pending, without committing it."""
-        self.rows.hand_on()
         self.log.flush()
         self.rows.flush()
 

@@ -14,6 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from audit import triggers
 from memory.errors import Conflict
 from memory.facts.rows import CHUNK, chunks
+from memory.models.planning import fix_statistics
 from memory.replay.scratch import sqlite_at
 
 
@@ -65,6 +66,7 @@ def copy_in(path: Path) -> None:
     if connection.vendor == "sqlite":
         with closing(sqlite3.connect(path)) as copy:
             copy.backup(connection.connection)
+        fix_statistics(DEFAULT_DB_ALIAS)  # a backup of PostgreSQL has none
         return
     models = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
     tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from django.db import DatabaseError, connections
 
 from memory.evaluation.run_sums import usual_run_sums
+from memory.learning.adjustments.adapting import adapt_after_close
 from memory.models import Account
 from memory.performance import readiness
 from memory.performance.cache import columns_of
@@ -24,17 +25,24 @@ def warm(then: Callable[[], None]) -> None:
     except DatabaseError:
         accounts = []  # a request will say what is wrong, and fill the caches once it is mended
     connections.close_all()
-    work = [(cache, account) for account in accounts for cache in _CACHES]
-    for cache, account in work:
-        readiness.expect(cache, account)
+    for account in accounts:
+        for cache in _CACHES:
+            readiness.expect(cache, account)
 
     def run() -> None:
-        for cache, account in work:
-            try:
-                readiness.fill(cache, account)
-            except Exception:
-                logger.exception("A cache of %s was not filled. It will be when it is first read.", account)
+        for account in accounts:
+            fill(account)
         connections.close_all()
         then()
 
     threading.Thread(target=run, daemon=True).start()
+
+
+def fill(account: Account) -> None:
+    for cache in _CACHES:
+        try:
+            readiness.fill(cache, account)
+            if cache is columns_of and not account.settings.archived:
+                adapt_after_close(account, "serve")  # for the trades that closed meanwhile
+        except Exception:
+            logger.exception("A cache of %s was not filled. It will be when it is first read.", account)

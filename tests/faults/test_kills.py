@@ -1,4 +1,7 @@
-"""A short version of `python -m benchmarks.faults`. A run raises Broken at the first promise that is not kept."""
+"""A short version of `python -m benchmarks.faults`. A run raises Broken at the first promise that is not kept.
+
+Restarting the database would cut off the other tests, so .ci/run does that by itself.
+"""
 
 import os
 from random import Random
@@ -10,7 +13,7 @@ from benchmarks.faults.scratch import scratch
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it kills process groups")
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", [name for name in RUNS if name != "database"])
 @pytest.mark.slow
 def test_nothing_is_lost_or_doubled(name):
     with scratch() as site:

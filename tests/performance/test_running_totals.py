@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from memory.performance.tallies import tally_of
+from tests.support import decision, told
 
 
 def test_equity_follows_outcomes_voids_and_rollbacks(desk, bot):
@@ -45,3 +46,13 @@ def test_limits_that_were_taken_back_or_set_elsewhere_are_not_carried(desk, bot,
         another_process.setattr("memory.facts.carried._answers", {})
         desk.limit(max_lot_size=0.5)
     assert bot.refused(lot_size=1) == ["max_lot_size"]
+
+
+def test_limits_count_all_of_a_batch_that_is_stored_in_parts(noon, desk, bot):
+    desk.limit(max_open_trades=700)
+    bot.post("/trade/record_batch", {"records": [decision(op="record_decision")] * 700})
+    assert bot.refused() == ["max_open_trades"]
+    desk.limit(max_daily_loss=1000, replace=True)
+    bot.decide()
+    bot.post("/trade/record_batch", {"records": [told(pnl, op="remember") for pnl in [1] * 510 + [-1510]]})
+    assert bot.refused() == ["max_daily_loss"]

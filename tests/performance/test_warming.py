@@ -4,6 +4,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
 
+from memory.installation import warming
 from memory.performance import readiness
 from memory.performance.cache import columns_of
 from memory.performance.tallies import tally_of
@@ -13,6 +14,7 @@ from tests.support import document, text_of
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
     monkeypatch.setattr("memory.pages.base.PATIENCE", 0)
+    monkeypatch.setattr("memory.learning.adjustments.adapting.PATIENCE", 0)
     monkeypatch.setattr(readiness, "_filling", {})
 
 
@@ -45,3 +47,13 @@ def test_two_readers_wait_and_a_third_is_told_to_ask_again(desk):
         [refused], waiting = wait(readers, return_when=FIRST_COMPLETED)
         readiness.fill(cache, desk.account)
     assert (refused.exception().status, [one.exception() for one in waiting]) == (503, [None, None])
+
+
+def test_a_close_does_not_wait_and_its_cut_follows_the_loading(noon, desk, bot):
+    desk.limit(max_lot_size=1)
+    for cache in warming._CACHES:
+        readiness.expect(cache, desk.account)
+    for _ in range(4):
+        bot.trade(-10)
+    warming.fill(desk.account)
+    assert bot.refused(lot_size=1) == ["max_lot_size"]

@@ -3,10 +3,12 @@
 import json
 import os
 import socket
+import sqlite3
 import stat
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from tests.installation import Installation
 from tests.support import SAMPLES, decision, order
@@ -89,6 +91,8 @@ def test_a_backup_of_a_running_server_moves_to_another_database_with_the_same_ch
         signed = (source.home / "checkpoints/default/001-000000000002.checkpoint").read_text().strip()
         assert "already exists" in source.run("backup", file, expect=1)
         on_sqlite.run("restore", file)
+        with closing(sqlite3.connect(on_sqlite.home / "db.sqlite3")) as database:
+            assert database.execute("SELECT 1 FROM sqlite_stat1 WHERE idx = 'trade_by_time'").fetchall()
         on_sqlite.run("backup", tmp_path / "again", "--with-keys")
     with Installation(tmp_path / "restored") as restored:
         restored.run("token", "create", "unrelated")

@@ -20,12 +20,14 @@ from memory.learning.scope import Memory
 from memory.models import Account, Adjustment, LimitSet
 from memory.performance.columns import of_domain
 from memory.performance.equity import Equity
+from memory.performance.readiness import Warming, waiting_at_most
 from memory.risk.limits import Limits, SessionLimits
 from memory.words import Mode, ReviewStatus
 
 logger = logging.getLogger(__name__)
 
 ADAPTED_MODES: tuple[str, ...] = (Mode.LIVE, Mode.PAPER)
+PATIENCE = 0.5  # seconds
 NO_LIMIT = Adjustment.NO_LIMIT
 
 _LIFTED = {
@@ -74,7 +76,10 @@ def adapt(account: Account, via: str, *, patterns: bool = True) -> list[str]:
 def adapt_after_close(account: Account, via: str) -> None:
     """The close is on disk by now, so a failure here must not look like a failure to record it."""
     try:
-        adapt(account, via, patterns=False)
+        with waiting_at_most(PATIENCE):
+            adapt(account, via, patterns=False)
+    except Warming:
+        pass  # the server adapts once it has loaded the trades
     except Exception:
         logger.exception("The limits of %s were not adapted. The next close or reflection tries again.", account)
 
