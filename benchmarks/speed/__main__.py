@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import against_peer, growth
+from benchmarks.speed import against_peer, commands, pages
 
 
 def main() -> None:
@@ -12,8 +12,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help="any of writes, reads, commands and pages; default: all")
     parser.add_argument("--peer", type=Path, required=True, help="an environment with tradememory-protocol in it")
     parser.add_argument("--reads", type=int, default=100_000, metavar="TRADES")
-    parser.add_argument("--commands", type=int, default=10_000, metavar="TRADES")
+    parser.add_argument("--commands", type=int, default=30_000, metavar="TRADES")
     parser.add_argument("--pages", type=int, default=1_000_000, metavar="TRADES")
+    parser.add_argument("--record-all", action="store_true", help="for pages: record every trade, and copy none")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the data, for profiling")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -23,9 +24,12 @@ def main() -> None:
             "reads": (f"At {asked.reads:,} trades | {versus}", against_peer.reads(folder, peer, asked.reads)),
             "commands": (
                 f"Command | {asked.commands // 10:,} trades | {asked.commands:,} | Ratio",
-                growth.commands(folder, asked.commands),
+                commands.commands(folder, asked.commands),
             ),
-            "pages": (f"Page | {growth.FEW:,} trades | {asked.pages:,} | Ratio", growth.pages(folder, asked.pages)),
+            "pages": (
+                f"Page | {pages.FEW:,} trades | {asked.pages:,} | Ratio",
+                pages.pages(folder, asked.pages, record_all=asked.record_all),
+            ),
         }
         if unknown := set(asked.parts) - tables.keys():
             parser.error(f"there is no part {unknown.pop()}")

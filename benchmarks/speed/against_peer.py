@@ -13,8 +13,9 @@ from uuid import uuid4
 from benchmarks.speed.history import CONTEXTS, REGIMES, closed_trades, decision
 from benchmarks.speed.programs import Ours, Peer, Program
 
-ROUNDS = 5
-DECISIONS = 400
+ROUNDS = 21  # many short ones, so that both meet the same changes in the machine's speed
+DECISIONS = 160
+BATCHES = 9
 RECALLS = [
     {"symbol": "XAUUSD", "market_context": context, "context_regime": regime, "memory_types": ["episodic"]}
     for context in CONTEXTS
@@ -49,7 +50,8 @@ def writes(folder: Path, peer_in: Path) -> Iterator[str]:
             own, theirs = _in_turn(both, partial(_rate, clients=clients), ROUNDS)
             yield f"Single decisions, clients: {clients} | {own:,.0f}/s | {theirs:,.0f}/s | {own / theirs:.2f}"
         batches = [
-            {"records": [decision(uuid4().hex) | {"op": "record_decision"} for _ in range(1000)]} for _ in range(ROUNDS)
+            {"records": [decision(uuid4().hex) | {"op": "record_decision"} for _ in range(1000)]}
+            for _ in range(BATCHES)
         ]
         own = 1000 / median(timed(partial(ours.call, "/trade/record_batch", batch)) for batch in batches)
         yield f"Batches of 1,000 | {own:,.0f}/s | {theirs:,.0f}/s | {own / theirs:.1f}"

@@ -12,12 +12,12 @@ END = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - tim
 START = END - timedelta(days=365)
 
 
-def closed_trades(count: int) -> Iterator[dict[str, Any]]:
+def closed_trades(count: int, prefix: str = "h") -> Iterator[dict[str, Any]]:
     dice = random.Random(1)  # noqa: S311
     for number in range(count):
         r, at = round(dice.gauss(0.15, 1.3), 2), START + (END - START) * number / count
         yield {
-            "trade_id": f"h{number:07}",
+            "trade_id": f"{prefix}{number:07}",
             "symbol": dice.choice(("XAUUSD", "XAUUSD", "EURUSD", "GBPUSD")),
             "direction": dice.choice(("long", "short")),
             "strategy_name": dice.choice(STRATEGIES),

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from uuid import uuid4
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.speed.history import END, closed_trades
+from benchmarks.speed.history import END, START, closed_trades
 
 LIMITS = {"max_lot_size": 5, "risk_per_trade_percent": 5, "max_daily_loss": 10**9, "max_open_trades": 10**6}
 
@@ -101,8 +102,14 @@ class Ours(Program):
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([*self.program, *arguments], env=self.environment, text=True).strip()
 
-    def load(self, count: int) -> None:
-        trades = ({"op": "remember", **trade} for trade in closed_trades(count))
+    def price(self) -> None:
+        candles, hours = self.home / "candles.csv", (START + timedelta(hours=hour) for hour in range(-24, 367 * 24))
+        rows = "".join(f"{at.isoformat()},2000,2002,1999,2001\n" for at in hours)
+        candles.write_text(f"time,open,high,low,close\n{rows}")
+        self.run("import_prices", str(candles), "--symbol", "XAUUSD")
+
+    def load(self, count: int, prefix: str = "h") -> None:
+        trades = ({"op": "remember", **trade} for trade in closed_trades(count, prefix))
         while batch := list(islice(trades, 2000)):
             self.call("/trade/record_batch", {"records": batch})
 

@@ -1,0 +1,75 @@
+"""How the time of each page, and the memory of the server, grow with the number of trades."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.speed.against_peer import timed
+from benchmarks.speed.programs import Ours
+
+PAGES = ("/activity/", "/trades/default/h0000001/", "/learned/", "/notes/", "/performance/", "/audit/")
+FEW = 10_000
+WARMING = b'id="warming"'
+
+
+def _multiply(home: Path, times: int) -> None:
+    """Copies the rows of trades and runs by SQL, a second apart, which is far quicker than recording them."""
+    renamed = {name: f"{name} || '-' || n" for name in ("key", "subject", "basis", "entry_basis", "result_basis")}
+    moved = {name: f"datetime({name}, n || ' seconds')" for name in ("at", "opened_at", "closed_at", "decided_at")}
+    with closing(sqlite3.connect(home / "db.sqlite3")) as database, database:
+        database.execute("PRAGMA cache_size=-1000000")
+        for table in ("memory_trade", "memory_run"):
+            names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")][1:]
+            database.execute(
+                f"""WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
+                INSERT INTO {table} ({", ".join(f'"{name}"' for name in names)})
+                SELECT {", ".join((renamed | moved).get(name, f'"{name}"') for name in names)}
+                FROM {table} CROSS JOIN copies WHERE valid_to IS NULL""",  # noqa: S608
+                [times - 1],
+            )
+
+
+def _memory(pid: int) -> float:
+    """The peak megabytes of a process and its children, on Linux."""
+    peak = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+    children = " ".join(one.read_text() for one in Path(f"/proc/{pid}/task").glob("*/children")).split()
+    return int(peak) / 1024 + sum(_memory(int(child)) for child in children)
+
+
+def _pages(ours: Ours) -> dict[str, float]:
+    with ours.serving():
+        get, began, waits = partial(ours.call, Cookie=ours.sign_in()), time.perf_counter(), []
+        while any(WARMING in get(page) for page in PAGES):
+            waits += [timed(partial(get, page)) for page in ("/activity/", "/notes/")]
+        figures = {"From a start until every page is full, ms": time.perf_counter() - began}
+        figures["Slowest Activity or notes page meanwhile, ms"] = max(waits, default=0)
+        for page in PAGES:
+            figures[f"`{page}`, ms"] = median(timed(partial(get, page)) for _ in range(15))
+        for page in ("/activity/", "/learned/", "/performance/"):
+            after = []
+            for _ in range(3):
+                ours.close_one()
+                after.append(timed(partial(get, page)))
+            figures[f"`{page}` just after a close, ms"] = median(after)
+        in_ms = {name: seconds * 1000 for name, seconds in figures.items()}
+        return in_ms | {"Peak memory of the server, MB": _memory(ours.pid)}
+
+
+def pages(folder: Path, count: int, *, record_all: bool) -> Iterator[str]:
+    ours = Ours(folder / "pages", limits=False)
+    with ours.serving():
+        ours.load(FEW)
+    ours.price()
+    ours.run("evaluate")
+    few = _pages(ours)
+    if record_all:
+        with ours.serving():
+            ours.load(count - FEW, prefix="m")
+    else:
+        _multiply(ours.home, count // FEW)
+    for name, figure in _pages(ours).items():
+        yield f"{name} | {few[name]:,.0f} | {figure:,.0f} | {f'{figure / few[name]:.1f}' if few[name] else ''}"
