@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Max, QuerySet
+
 from memory.errors import Conflict, NotFound, quoted
 from memory.evaluation.facts import PromotionDelegated, RunPromoted
 from memory.evaluation.profiles import active_profiles
@@ -12,11 +14,11 @@ from memory.models import Account, Profile, Run, Trade
 from memory.words import Quality
 
 
-def waiting_runs(account: Account) -> list[Run]:
+def waiting_runs(account: Account) -> QuerySet[Run]:
     """Each trade's newest primary run, where that is not the promoted one."""
-    trades = Trade.objects.current().filter(account=account)
-    newest = {run.subject: run for run in standing_runs(account, trades).filter(primary=True).order_by("index")}
-    return [run for run in newest.values() if not run.promoted]
+    primary = standing_runs(account, Trade.objects.current().filter(account=account)).filter(primary=True)
+    newest = primary.order_by().values("subject").annotate(newest=Max("index")).values("newest")
+    return Run.objects.current().filter(account=account, index__in=newest, promoted=False).order_by("index")
 
 
 def promote(*, account: Account, actor: Actor, run_ids: Sequence[str] = (), profile: str | None = None) -> list[str]:

@@ -1,4 +1,7 @@
+from io import StringIO
+
 import pytest
+from django.core.management import call_command
 
 from memory.errors import Conflict
 from memory.evaluation.estimates import estimate, mean_interval, wilson
@@ -62,6 +65,22 @@ def test_the_runner_promotes_first_complete_runs_in_a_persons_name(lab):
     assert (lab.evaluate().promoted, lab.evaluate(again=True).promoted, lab.record("n")) == (1, 0, (1,))
     [promotion] = [entry for entry in lab.desk.entries() if entry.kind == "run.promoted"]
     assert (promotion.body["by"], promotion.actor["name"]) == ("owner", "runner")
+
+
+def test_only_each_trades_newest_run_waits(lab):
+    def report(*options):
+        call_command("evaluate", *options, stdout=(output := StringIO()), stderr=StringIO())
+        return output.getvalue()
+
+    lab.enter("a")
+    lab.enter("b")
+    lab.prices([101] * 30)
+    assert "Not promoted, 2:" in report()
+    lab.promote(lab.runs("a")[0]["run_id"])
+    assert "Not promoted, 1:" in report()
+    assert "Not promoted, 2:" in report("--again")
+    assert sorted(lab.promote()) == sorted(lab.runs(name)[1]["run_id"] for name in "ab")
+    assert "Not promoted" not in report()
 
 
 def test_only_a_primary_run_can_be_promoted(lab):

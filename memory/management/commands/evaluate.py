@@ -28,7 +28,7 @@ class Command(base.AccountCommand):
             )
             lines += [f"  Fetched {done.fetched:,} candles"] if done.fetched else []
             lines += [f"  Waiting, {count:,}: {why}" for why, count in done.waiting.most_common(_MOST_REASONS)]
-            if unpromoted := len(waiting_runs(account)):
+            if unpromoted := waiting_runs(account).count():
                 lines.append(f"  Not promoted, {unpromoted:,}: see `tradememory promote --help`")
         totals = {name: sum(getattr(done, name) for done in passes.values()) for name in ("scored", "promoted")}
         self.result(
