@@ -91,7 +91,8 @@ def _start_schedules() -> None:
 def _return_large_blocks() -> None:
     """Left to itself, glibc keeps for each thread the most that it ever used, and statistics use much at once."""
     if platform.libc_ver()[0] == "glibc":
-        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
+        mallopt, trim_threshold, mmap_threshold, most_arenas = ctypes.CDLL(None).mallopt, -1, -3, -8
+        mallopt(most_arenas, 1)
         mallopt(mmap_threshold, 2**20)
         mallopt(trim_threshold, 8 * 2**20)
 

@@ -25,6 +25,7 @@ MOST_LISTED = 5
 
 class LearnedPage(FilteredPage):
     name = "learned"
+    reads_columns = True
     schema = Filters
     dropdowns = ("symbol", "strategy", "session", "direction", "origin", "mode")
 

@@ -104,6 +104,7 @@ class _Store:
             for chunk in raw_chunks(new.values_list(*_PLAIN, *LABELS, *times, *numbers, "words"), _CHUNK):
                 self._append(dict(zip([*_KINDS, "words"], zip(*chunk, strict=True), strict=True)))
             self._sort()
+            self.columns.derived.clear()
             self.columns = self._as_it_stands(head.index)
         self.head = head
 

@@ -30,3 +30,8 @@ class Derived:
             while self._bytes > MOST_BYTES:
                 self._bytes -= self._kept.pop(next(iter(self._kept)))[1]
         return value
+
+    def clear(self) -> None:
+        """Answers refer back to their columns, so left alone they would stay until a full garbage collection."""
+        with self._lock:
+            self._kept, self._bytes = {}, 0

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from memory.journal.executions.facts import FillRecorded
 from memory.journal.facts import CashMoved, TransferRecorded
 from memory.models import Account, CashMovement, Fill, Trade
+from memory.performance.entry_counts import entries_by_kind
 from memory.performance.tallies import tally_of
 from memory.performance.totals import subtotal
 from memory.words import CashKind, Domain, Status
@@ -59,8 +60,7 @@ class Books:
 
     def __init__(self, account: Account, index: int, mode: str) -> None:
         self.account, self.index, self.mode = account, index, mode
-        kinds = account.log.entries.filter(index__lte=index).order_by().values_list("kind").annotate(n=Count("*"))
-        self.kinds: dict[str, int] = dict(kinds)
+        self.kinds = entries_by_kind(account, index)
         self.all_ids = tally_of(account, index)
         self.ids = self.all_ids.having(mode=mode)
         self.tally = self.ids.having(status=Trade.COUNTED)

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from memory.performance.entry_counts import entries_by_kind
 from memory.performance.tallies import tally_of
 from tests.support import decision, told
 
@@ -21,6 +22,24 @@ def test_equity_follows_outcomes_voids_and_rollbacks(desk, bot):
     assert bot.refused(**risking_100) == ["risk_per_trade_percent"]
     desk.void(first)
     bot.decide(**risking_100)
+
+
+def test_entry_counts_go_forward_and_back_and_forget_a_rollback(desk, bot):
+    def counts(index):
+        kinds = entries_by_kind(desk.account, index)
+        assert sum(kinds.values()) == index + 1
+        return kinds.get("decision.recorded"), kinds.get("outcome.recorded")
+
+    first, then = bot.decide()["trade_id"], desk.size - 1
+    assert counts(then) == (1, None)
+    with transaction.atomic():
+        bot.decide()
+        assert counts(desk.size - 1) == (2, None)
+        transaction.set_rollback(True)
+    bot.close(first, 5)
+    assert counts(desk.size - 1) == (1, 1)
+    bot.decide()
+    assert (counts(desk.size - 1), counts(then)) == ((2, 1), (1, None))
 
 
 def test_a_tally_goes_forward_and_back(desk, bot):

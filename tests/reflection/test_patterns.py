@@ -3,6 +3,9 @@ from datetime import timedelta
 
 import pytest
 
+from memory.journal.selection import Filters, Selection
+from memory.learning.patterns.observations import first_of_overlaps
+from memory.performance.columns import closed_trades
 from tests.reflection.histories import MONDAY, alternating, found, losing_segment, record, results
 from tests.support import document, fill, text_of
 
@@ -81,6 +84,14 @@ def test_overlapping_trades_are_one_observation(bot):
     assert reply["observations"] == 41
     assert "80 trades, with those that overlap counted once" in reply["search"]
     assert {one["status"] for one in reply["patterns"]} == {"tentative"}
+
+
+def test_of_trades_entered_together_the_first_id_stands_and_not_the_first_to_close(desk, bot):
+    symbols = ("XAUUSD", "EURUSD", "XAUUSD", "EURUSD")
+    trades = [(1, {"symbol": symbol, "held": timedelta(hours=4 - n)}) for n, symbol in enumerate(symbols)]
+    ids = record(bot, trades, apart=timedelta(0))
+    closed = closed_trades(Selection(desk.account, Filters()))
+    assert sorted(closed.only(first_of_overlaps(closed))["key"]) == ids[:2]
 
 
 @pytest.mark.parametrize("sealed", [True, False])

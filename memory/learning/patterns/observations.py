@@ -32,9 +32,8 @@ def first_of_overlaps(trades: Closed) -> Mask:
     A group ends when any of it closes, so one long position does not swallow all that was traded around it.
     """
     first, opened, closed = np.zeros(len(trades), bool), trades["opened_at"], trades["at"]
-    books = trades["symbol"].astype(np.int64) * 2 + (trades.sides > 0)
-    # Among equal entries the id decides, since the order of closing would pick by the result.
-    order = np.lexsort((_by_id_where_tied(trades, opened), opened, books))
+    books = trades["symbol"].astype(np.int32) * 2 + (trades.sides > 0)
+    order = _by_book_and_entry(trades, books, opened)
     for book in np.split(order, np.flatnonzero(np.diff(books[order])) + 1):
         entered, ends = opened[book], np.minimum.accumulate(closed[book][::-1])[::-1]
         following, starts, at = entered.searchsorted(np.maximum(ends, entered + 1)).tolist(), [], 0
@@ -45,11 +44,14 @@ def first_of_overlaps(trades: Closed) -> Mask:
     return first
 
 
-def _by_id_where_tied(trades: Closed, times: NDArray[np.int64]) -> Codes:
-    _, which, counts = np.unique(times, return_inverse=True, return_counts=True)
-    tied, ranks = np.flatnonzero(counts[which] > 1), np.zeros(len(trades), np.intp)
-    ranks[tied[trades.only(tied)["key"].argsort()]] = np.arange(len(tied))
-    return ranks
+def _by_book_and_entry(trades: Closed, books: Codes, opened: NDArray[np.int64]) -> Codes:
+    """Among equal entries the id decides, since the order of closing would pick by the result."""
+    order = np.lexsort((opened, books))
+    same = np.diff(opened[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.insert(same, 0, False))
+    by_id = order[tied][trades.only(order[tied])["key"].argsort()]
+    order[tied] = by_id[np.lexsort((opened[by_id], books[by_id]))]
+    return order
 
 
 def bands(confidence: Floats) -> Codes:

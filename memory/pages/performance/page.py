@@ -26,6 +26,7 @@ class PerformanceFilters(Filters):
 
 class PerformancePage(FilteredPage):
     name = "performance"
+    reads_columns = True
     schema = PerformanceFilters
     dropdowns = ("symbol", "strategy", "session", "direction", "origin", "mode", "unit")
 
