@@ -1,4 +1,4 @@
-"""Each kind of page, with the demo's data in it."""
+"""Each kind of page, with the demo's data in it, and empty."""
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,6 +9,7 @@ FIXED = [
     *("/activity/", "/learned/", "/learned/recall/?symbol=XAUUSD&market_context=breakout", "/learned/reports/"),
     *("/learned/adjustments/", "/learned/cases/", "/notes/", "/performance/", "/audit/", "/audit/overview/"),
     *("/audit/overview/?q=midpoint", "/audit/period/", "/activity/?account=default", "/activity/?as_of=2020-01-01"),
+    *(f"/{page}/?account=default" for page in ("learned", "learned/adjustments", "notes", "performance", "audit")),
 ]
 FOUND = {
     "/activity/?framework=Range+break": "a[href^='/trades/']",
@@ -16,6 +17,9 @@ FOUND = {
     "/learned/reports/": "a[href^='/reports/']",
     "/learned/": "a[href^='/learned/patterns/']",
 }
+# A grid puts each link and each run of words around it on a line of its own.
+SPLIT_SENTENCES = """() => [...document.querySelectorAll("p")]
+    .filter(p => p.childElementCount && getComputedStyle(p).display === "grid").map(p => p.textContent)"""
 
 
 def violations(page):
@@ -36,6 +40,7 @@ def test_every_page_fits_and_is_accessible(visit, width, scheme):
         faults += violations(page)
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append(f"{path} is too wide")
+        faults += [f"{path} splits: {sentence}" for sentence in page.evaluate(SPLIT_SENTENCES)]
         if path in FOUND:
             paths.append(page.locator(FOUND[path]).first.get_attribute("href"))
         if path == FIXED[0]:

@@ -6,7 +6,7 @@ import pytest
 
 from audit.proofs.entry import leaf_hash
 from memory.risk.notes import NoteInput, save_note
-from tests.support import SAMPLES, document, text_of
+from tests.support import SAMPLES, document, fill, text_of
 
 MARKUP = '<img src=x onerror="alert(1)"></script>'
 PAGES = ["/activity/", "/notes/", "/performance/"]
@@ -28,6 +28,12 @@ def test_an_empty_page_says_how_to_fill_it(browse, path, command):
     text = text_of(browse.get(path))
     assert f"tradememory {command}" in text
     assert "no advice" in text
+
+
+def test_a_question_that_a_statement_cannot_answer_says_what_is_missing(feed, browse):
+    feed.fills(fill(1, "buy", 1, 100), fill(2, "sell", 1, 104))
+    assert "No trade here has both a confidence and a result" in text_of(browse.get("/learned/"))
+    assert "No filter or limit has stopped a signal" in text_of(browse.get("/audit/"))
 
 
 @pytest.mark.parametrize("path", ["/", *PAGES, "/audit/", "/learned/", "/trades/default/a/", "/activity/export.csv"])
