@@ -118,6 +118,14 @@ class CashKind(TextChoices):
     FUNDING = "funding"
 
 
+class DrawdownFrom(TextChoices):
+    """From the loosest to the strictest."""
+
+    START = "start", "The starting balance"
+    DAILY_CLOSE = "daily_close", "The highest daily close"
+    PEAK = "peak", "The peak"
+
+
 class NoteType(TextChoices):
     FACT = "fact"
     PREFERENCE = "preference"

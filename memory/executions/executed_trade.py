@@ -35,6 +35,7 @@ def execute(trade: Trade, position: Position | None, settings: AccountSettings) 
     if position is None:
         if trade.status == Status.OPEN and trade.funding_paid is not None and not trade.import_id:
             trade.funding, trade.net_pnl = trade.funding_paid, -trade.funding_paid
+            trade.claimed = trade.funding_claimed
         return
     trade.mismatch = _mismatch(trade, position)
     trade.market = position.market if trade.market != Market.PERP and position.market != Market.OTHER else trade.market
@@ -112,6 +113,7 @@ def _realise(trade: Trade, position: Position, gross: Decimal | None) -> None:
     reported, currency = trade.net_pnl if trade.outcome_index is not None else None, trade.currency
     trade.currency, trade.fees, trade.funding = position.currency, position.fees, trade.funding_paid
     trade.net_pnl = None if gross is None else gross - total([trade.fees, trade.funding])
+    trade.claimed = None if gross is None else trade.funding_claimed
     trade.other_fees = position.stored()["other_fees"]
     trade.status, trade.closed_at, trade.contradiction = Status.OPEN, None, ""
     if not position.size:

@@ -34,6 +34,7 @@ def attribute_funding(rows: Rows, symbol: str, mode: str, since: datetime) -> No
     waiting = sorted(filter(pays_funding, trades), key=lambda trade: (trade.opened_at, trade.key), reverse=True)
     held: list[Trade] = []
     paid: dict[str, Decimal] = defaultdict(Decimal)
+    claimed: dict[str, Decimal] = defaultdict(Decimal)
     for payment in sorted(payments, key=lambda payment: payment.at):
         while waiting and waiting[-1].opened_at <= payment.at:
             held.append(waiting.pop())
@@ -43,12 +44,16 @@ def attribute_funding(rows: Rows, symbol: str, mode: str, since: datetime) -> No
         if payer != payment.trade_id:
             paid[payment.trade_id] += payment.amount or 0
             paid[payer] -= payment.amount or 0
+            if payment.claimed:
+                claimed[payment.trade_id] -= payment.amount
+                claimed[payer] += payment.amount
             rows.put(payment.replaced(trade_id=payer))
     for trade_id in filter(None, paid):
         draft = rows.require(Trade, trade_id)
         funding = total([draft.funding_paid, paid[trade_id]])
         # No payment is not a payment of zero.
         draft.funding_paid = funding if funding or rows.count(CashMovement, trade_id=trade_id) else None
+        draft.funding_claimed = total([draft.funding_claimed, claimed[trade_id]]) or None
         restate(rows, draft)
 
 

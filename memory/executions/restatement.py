@@ -13,7 +13,7 @@ from memory.journal.trade import conclude, fold, is_inferred
 from memory.models import AccountSettings, Trade
 from memory.words import Status
 
-_INPUTS = ("entries", "withdrawn", "book", "position", "funding_paid", "link", "apart")
+_INPUTS = ("entries", "withdrawn", "book", "position", "funding_paid", "funding_claimed", "link", "apart")
 
 
 def restate(rows: Rows, draft: Trade) -> Trade:

@@ -12,6 +12,6 @@ from memory.models.jobs import JobState
 from memory.models.learning import Plan, Recall, SavedState
 from memory.models.people import Person, SignInAttempt, SignInLink
 from memory.models.reflection import Adjustment, ReflectionReport, RoleCase
-from memory.models.risk import Breach, LimitSet, Note
+from memory.models.risk import Breach, Halt, LimitSet, Note
 from memory.models.statements import ColumnChoice, Import, LegacyRow
 from memory.models.trades import RequestKey, Trade, VoidedTrade

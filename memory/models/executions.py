@@ -90,6 +90,9 @@ class CashMovement(Projection):
     position_side = models.TextField(choices=Direction, blank=True)
     trade_id = models.TextField(blank=True)
     domain = models.TextField(choices=Domain, blank=True, help_text="Of funding, while no trade has it.")
+    claimed = models.BooleanField(
+        default=False, help_text="Money in, on the word of a bot or an assistant. It loosens no limit."
+    )
     voided = models.BooleanField(default=False)
     voids = models.IntegerField(default=0)
 

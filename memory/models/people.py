@@ -35,7 +35,12 @@ class Person(AbstractBaseUser):
         choices=Role,
         default=Role.TRADER,
         help_text="An owner manages everything. A trader sees the accounts that they belong to. "
-        "A risk manager reads every account and changes nothing.",
+        "A risk manager reads every account.",
+    )
+    may_intervene = models.BooleanField(
+        "may halt, resume, tighten and sign off",
+        default=False,
+        help_text="For a risk manager, who otherwise changes nothing. They can never loosen a limit.",
     )
     is_active = models.BooleanField("may sign in", default=True)
 

@@ -57,6 +57,30 @@ class Breach(Projection):
     message = models.TextField()
     at = models.DateTimeField()
     voided = models.BooleanField(default=False)
+    signed_at = models.DateTimeField(null=True)
+    signed_by = models.TextField(blank=True)
+    comment = models.TextField(blank=True, help_text="Of the person who signed it off.")
 
     class Meta(Projection.Meta):
         indexes = [models.Index(fields=["account", "trade_id"], name="breach_by_trade")]
+
+
+class Halt(Projection):
+    """One spell in which entries were refused: those of an agent, or else of the whole account."""
+
+    SELDOM_CHANGES = True
+
+    agent = models.TextField(blank=True)
+    desk = models.TextField(blank=True, help_text="The desk that was halted with it.")
+    reason = models.TextField()
+    halted_at = models.DateTimeField()
+    halted_by = models.TextField()
+    role = models.TextField(help_text="Of whoever halted it.")
+    resumed_at = models.DateTimeField(null=True)
+    resumed_by = models.TextField(blank=True)
+    resume_reason = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        if self.agent:
+            return f"the agent {self.agent}"
+        return f"the desk {self.desk}" if self.desk else "the account"

@@ -98,6 +98,8 @@ class Trade(Projection):
     book = models.TextField(blank=True, help_text="Where its fills are netted.")
     position = models.JSONField(null=True, help_text="What its fills add up to, so that the next needs no replay.")
     funding_paid = ExactDecimalField(null=True, help_text="The sum of the payments that are attributed to it.")
+    funding_claimed = ExactDecimalField(null=True, help_text="The sum of those that are only claimed.")
+    claimed = ExactDecimalField(null=True, help_text="The same, while it is a part of `net_pnl`. Limits take it off.")
     other_fees = models.JSONField(default=dict, help_text="By currency, fees that had no rate and are not in net.")
     gaps = models.JSONField(default=list, help_text="What its P&L lacks.")
     remarks = models.JSONField(default=list)

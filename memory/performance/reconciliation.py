@@ -28,6 +28,7 @@ _ENTRY_GROUPS = {
     "Reports, adjustments and cases": ("report", "adjustment", "case"),
     "Prices, runs and promotions": ("prices", "run", "promotion"),
     "Connections and their comparisons": ("connection", "venue"),
+    "Halts and sign-offs": ("trading", "breaches"),
     "Settings, limits, notes and methodologies": _OF_SETTINGS,
 }
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, NotFound, Problem, quoted
 from memory.facts.actor import TRUSTED_LOCAL, Actor, Right
-from memory.facts.base import fact_of
+from memory.facts.base import Fact, fact_of
 from memory.facts.rows import CHUNK
 from memory.facts.writing import Writer, writing
 from memory.inputs import strict_json
@@ -172,7 +172,7 @@ class _Desk:
         fact = decision_fact(self.writer, self.exposure, decision, mark, trade_id=trade_id, filled=filled)
         if isinstance(decision, Preview):
             fact = preview_fact(self.writer, decision, fact)
-        if first and isinstance(fact, facts.DecisionRefused):
+        if first and isinstance(fact, facts.DecisionRefused) and _limits_in(fact_of(first)) == _limits_in(fact):
             return first
         return self._record_decision(fact, at, filled)
 
@@ -292,6 +292,10 @@ class _Desk:
         # A decision's reply is made from its own entry, so later facts do not change a repeat's.
         alone = None if isinstance(fact, facts.DecisionRecorded) and fact.after_fills else apply(None, fact, entry)
         return Recorded(entry, fact, alone or self.rows.require(Trade, fact.trade_id), duplicate)
+
+
+def _limits_in(fact: Fact) -> list[str]:
+    return [one.limit for one in fact.breaches] if isinstance(fact, facts.TradeFact) else []
 
 
 def _check_awaits_its_decision(known: Trade, decision: Decision) -> None:

@@ -43,7 +43,8 @@ def flag_breaches(writer: Writer, fills: Iterable[Fill] = (), paid: Iterable[Cas
     for trade_id, opening in entries.items():
         trade = rows.require(Trade, trade_id)
         violations = defied(writer, trade) if opening else []
-        if exposure.limits_for(agent=trade.agent, symbol=trade.symbol, market=trade.market):
+        is_limited = exposure.limits_for(agent=trade.agent, symbol=trade.symbol, market=trade.market)
+        if is_limited or exposure.halts(trade.agent, trade.opened_at):
             violations += heard(_of_entry(exposure, trade, opening)) if opening else []
             if trade_id in lost:
                 losers.append(trade)

@@ -17,9 +17,10 @@ from memory.facts.totals import Filter
 from memory.inputs.zones import day_around
 from memory.instruments.matching import covers
 from memory.instruments.traded import spellings_in
-from memory.models import Account, AccountSettings, Adjustment, CashMovement, Fill, LimitSet, Trade, VoidedTrade
+from memory.models import Account, AccountSettings, Adjustment, CashMovement, Fill, Halt, LimitSet, Trade, VoidedTrade
 from memory.recording.money import Money
 from memory.risk.adaptive import Adaptation, explained, narrowed
+from memory.risk.halts import binds, violation_of
 from memory.risk.judge import Candidate, Risk, Snapshot, Verdict, judge_entry, judge_loss
 from memory.risk.limits import Limits, applies
 from memory.words import CashKind, Status
@@ -51,6 +52,7 @@ class Exposure:
         self.rows, self.settings, self.now = rows, settings, now
         self.count_voided = count_voided
         self._limit_sets = [(row, _limits_of(row)) for row in rows.find(LimitSet) if row.limits]
+        self._halts = rows.find(Halt)
         self._money = Money(rows, settings)
         self._redatings: dict[Any, ConvertedSum] = {}
         self._voided: dict[Any, list[VoidedTrade]] = {}
@@ -67,6 +69,10 @@ class Exposure:
     def limits_for(self, *, agent: str, symbol: str, market: str = "") -> list[tuple[LimitSet, Limits]]:
         return [one for one in self._limit_sets if applies(one[0], agent=agent, symbol=symbol, market=market)]
 
+    def halts(self, agent: str, moment: datetime) -> list[Halt]:
+        """Those that bound an agent at a moment."""
+        return [halt for halt in self._halts if binds(halt, agent, moment if moment < self.now else None)]
+
     def adaptation(self, mode: str, since: datetime | None = None) -> Adaptation:
         """What is in force now, and already was at `since`."""
         in_force = [one for one in self._adjustments if one.mode == mode and one.is_in_force(self.now)]
@@ -82,7 +88,8 @@ class Exposure:
         # A trade that was decided before an adjustment is not held to it.
         decided = min(at, (counted and counted.decided_at) or at) if candidate.executed else self.now
         adaptation = self.adaptation(candidate.mode, decided)
-        verdict, cut = Verdict(adaptation.retirements(candidate.strategy)), adaptation.cut_for(candidate)
+        halted = [violation_of(halt) for halt in self.halts(candidate.agent, decided)]
+        verdict, cut = Verdict(halted + adaptation.retirements(candidate.strategy)), adaptation.cut_for(candidate)
         for key, limits, scope in self._scopes(candidate.agent, candidate.symbol, candidate.mode, candidate.market):
             if limits.risk_per_trade_percent and candidate.risk.currency:
                 risk = self._converted(candidate.risk, at if candidate.executed else self.now)
@@ -107,8 +114,8 @@ class Exposure:
         return verdict
 
     def is_stopped(self, *, agent: str, symbol: str, mode: str) -> bool:
-        """Whether today's loss has reached a limit."""
-        return any(
+        """Whether it is halted, or today's loss has reached a limit."""
+        return bool(self.halts(agent, self.now)) or any(
             limits.max_daily_loss and -self._day_net(scope, self.now).net >= limits.max_daily_loss
             for _, limits, scope in self._scopes(agent, symbol, mode)
         )

@@ -13,7 +13,8 @@ import memory.learning.reflection.facts
 import memory.projectors.corrections
 import memory.projectors.links
 import memory.replay.epochs
-import memory.risk.facts  # noqa: F401
+import memory.risk.facts
+import memory.risk.halts  # noqa: F401
 from memory.models import Projection
 
 

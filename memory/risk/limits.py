@@ -15,6 +15,8 @@ from memory.instruments.matching import covers
 from memory.models import Account, LimitSet
 from memory.risk import wording
 from memory.risk.facts import LimitsSet, scope_key
+from memory.risk.trading_day import DayStart
+from memory.words import DrawdownFrom
 
 T = TypeVar("T")
 
@@ -61,6 +63,16 @@ class Limits(Input):
     risk_per_trade_percent: fields.Percent | None = None
     max_daily_loss: fields.Positive | None = None
     max_open_trades: fields.Count | None = None
+    max_notional: fields.Positive | None = None
+    require_stop: bool | None = None
+    max_open_risk_percent: fields.Percent | None = None
+    max_daily_loss_percent: fields.Percent | None = None
+    max_drawdown: fields.Positive | None = None
+    max_drawdown_percent: fields.Percent | None = None
+    drawdown_from: Annotated[DrawdownFrom, fields.any_case()] | None = None
+    drawdown_stops_at: fields.Positive | None = None
+    count_open_risk: bool | None = None
+    day_starts: Annotated[fields.Label, AfterValidator(lambda text: str(DayStart.parse(text)))] | None = None
     allowed_sessions: _Names[Session] | None = None
     restricted_strategies: _Names[fields.Label] | None = None
     session_constraints: Annotated[dict[Session, SessionLimits], _named_once("session_constraints")] = {}
@@ -89,7 +101,7 @@ def set_limits(
 ) -> LimitSet:
     """Apply `changes` as a JSON merge patch: what it leaves out stays, and null removes a limit.
 
-    An assistant may only tighten.
+    An assistant or a risk manager may only tighten.
     """
     if not isinstance(changes, dict):
         raise Invalid("Limits must be a JSON object.")
@@ -99,11 +111,13 @@ def set_limits(
     # The patch is checked alone first: a merge would hide a misspelt null or a doubled name.
     Limits.parse(_without_removed_subjects(patch))
     agent, symbol = (scope and scope.agent) or "", (scope and scope.symbol) or ""
-    with writing(account, actor, Right.EDIT if actor.is_person else Right.TIGHTEN) as writer:
+    with writing(account, actor, Right.TIGHTEN) as writer:
         before = writer.rows.get(LimitSet, scope_key(agent, symbol))
         limits = Limits.parse(_merged(before.limits if before and not replace else {}, patch)).stored()
-        if before and not actor.is_person and (looser := wording.changes(before.limits, limits, only_loosened=True)):
-            raise Forbidden(f"Only a person may loosen a limit. {'; '.join(looser)}.", code="loosens")
+        looser = wording.changes(before.limits, limits, only_loosened=True) if before else []
+        if looser and not actor.may(Right.EDIT):
+            who = "an owner or a trader" if actor.is_person else "a person"
+            raise Forbidden(f"Only {who} may loosen a limit. {'; '.join(looser)}.", code="loosens")
         if not before or limits != before.limits or reason not in ("", before.reason):
             writer.record(LimitsSet(agent=agent, symbol=symbol, limits=limits, reason=reason))
         return writer.rows.require(LimitSet, scope_key(agent, symbol))
@@ -133,8 +147,12 @@ def _tighten(into: dict[str, Any], limits: dict[str, Any], fold: Callable[[str],
             into[name] = [session for session in into[name] if session in value]
         elif name == "restricted_strategies":
             into[name] = into[name] + value
-        else:
-            into[name] = (max if name == "min_confidence" else min)(into[name], value)
+        elif name in ("min_confidence", "require_stop", "count_open_risk", "drawdown_stops_at"):
+            into[name] = max(into[name], value)
+        elif name == "drawdown_from":
+            into[name] = max(into[name], value, key=DrawdownFrom.values.index)
+        elif name != "day_starts":  # no start of the day is stricter than another, so the first set's is shown
+            into[name] = min(into[name], value)
 
 
 def _under_our_names(changes: dict[str, Any]) -> dict[str, Any]:
@@ -173,4 +191,4 @@ def _spelling(name: str, known: Iterable[str], fold: Callable[[str], str]) -> st
 
 def _pruned(values: dict[str, Any]) -> dict[str, Any]:
     inner = {name: _pruned(value) if isinstance(value, dict) else value for name, value in values.items()}
-    return {name: value for name, value in inner.items() if value not in (None, [], {})}
+    return {name: value for name, value in inner.items() if value not in (None, [], {}) and value is not False}

@@ -6,18 +6,42 @@ from typing import Any
 
 from memory import sessions
 from memory.amounts import money
+from memory.words import DrawdownFrom
 
+HALTED = "halted"
 NAMES = {
-    "max_lot_size": "Largest lot size",
-    "risk_per_trade_percent": "Most risk per trade",
-    "max_daily_loss": "Most loss in a day",
-    "max_open_trades": "Most open trades",
+    "max_lot_size": "Max lot size",
+    "max_notional": "Max notional",
+    "risk_per_trade_percent": "Max risk per trade",
+    "require_stop": "Stop required",
+    "max_open_trades": "Max open trades",
+    "max_open_risk_percent": "Max open risk",
+    "max_daily_loss": "Max daily loss",
+    "max_daily_loss_percent": "Max daily loss in percent",
+    "max_drawdown": "Max drawdown",
+    "max_drawdown_percent": "Max drawdown in percent",
+    "drawdown_from": "Drawdown counts from",
+    "drawdown_stops_at": "Floor stops trailing at",
+    "count_open_risk": "Open risk counts as loss",
+    "day_starts": "Trading day starts",
     "allowed_sessions": "Allowed sessions",
     "restricted_strategies": "Restricted strategies",
     "session_constraints": "Session limits",
     "strategy_constraints": "Strategy limits",
-    "max_trades_per_session": "Most trades a day",
-    "min_confidence": "Least confidence",
+    "max_trades_per_session": "Max trades a day",
+    "min_confidence": "Min confidence",
+    HALTED: "Halt",
+}
+# These say how other limits are measured, and no trade can go over them.
+SETTINGS = ("drawdown_from", "drawdown_stops_at", "count_open_risk", "day_starts")
+
+_DRAWDOWNS = {"max_drawdown", "max_drawdown_percent"}
+_IN_MONEY = ("max_notional", "max_daily_loss", "max_drawdown", "drawdown_stops_at")
+_PERCENT_OF = {
+    "risk_per_trade_percent": " of equity",
+    "max_open_risk_percent": " of equity",
+    "max_daily_loss_percent": " of the day's opening equity",
+    "max_drawdown_percent": "",
 }
 
 
@@ -51,25 +75,42 @@ def rules(limits: dict[str, Any]) -> dict[str, Rule]:
 
 def changes(before: dict[str, Any], after: dict[str, Any], *, only_loosened: bool = False) -> list[str]:
     old, new = rules(before), rules(after)
-    changed = [
-        f"{rule.name}: {f'{old[path].value} → ' if path in old else ''}{rule.value}"
+    changed = {
+        path: f"{rule.name}: {f'{old[path].value} → ' if path in old else ''}{rule.value}"
         for path, rule in new.items()
-        if old.get(path) != rule and (not only_loosened or (path in old and _allows_more(path, old[path], rule)))
-    ]
-    return changed + [f"{rule.name}: removed (was {rule.value})" for path, rule in old.items() if path not in new]
+        if old.get(path) != rule
+    }
+    changed |= {path: f"{rule.name}: removed (was {rule.value})" for path, rule in old.items() if path not in new}
+    return [text for path, text in changed.items() if not only_loosened or _allows_more(path, old, new)]
 
 
-def _allows_more(path: str, old: Rule, new: Rule) -> bool:
-    if isinstance(old.stored, list):
-        was, now = ({name.casefold() for name in rule.stored} for rule in (old, new))
-        return bool(now - was if path == "allowed_sessions" else was - now)
-    rise = Decimal(new.stored) - Decimal(old.stored)
+def _allows_more(path: str, old: dict[str, Rule], new: dict[str, Rule]) -> bool:
+    was, now = (rules_by_path[path].stored if path in rules_by_path else None for rules_by_path in (old, new))
+    if path == "day_starts":  # any move can leave a loss in the day before
+        is_daily = any(name.startswith("max_daily_loss") or name.endswith("max_trades_per_session") for name in old)
+        return is_daily or ("drawdown_from" in old and old["drawdown_from"].stored == DrawdownFrom.DAILY_CLOSE)
+    if path.startswith("drawdown_") and _DRAWDOWNS.isdisjoint(old):
+        return False
+    if path == "drawdown_from":
+        return DrawdownFrom.values.index(now or DrawdownFrom.PEAK) < DrawdownFrom.values.index(was or DrawdownFrom.PEAK)
+    if path == "drawdown_stops_at":
+        return now is not None and (was is None or Decimal(now) < Decimal(was))
+    if was is None or now is None:
+        return now is None
+    if isinstance(was, list):
+        listed_before, listed_now = ({name.casefold() for name in names} for names in (was, now))
+        return bool(listed_now - listed_before if path == "allowed_sessions" else listed_before - listed_now)
+    rise = Decimal(now) - Decimal(was)
     return rise < 0 if path.endswith("min_confidence") else rise > 0
 
 
 def _value(name: str, value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(sessions.label, value) if name == "allowed_sessions" else value)
-    if name == "max_daily_loss":
+    if value is True:
+        return "Yes"
+    if name == "drawdown_from":
+        return str(DrawdownFrom(value).label)
+    if name in _IN_MONEY:
         return money(Decimal(value))
-    return f"{value}% of equity" if name == "risk_per_trade_percent" else str(value)
+    return f"{value}%{_PERCENT_OF[name]}" if name in _PERCENT_OF else str(value)

@@ -116,11 +116,11 @@ def test_a_risk_manager_goes_from_all_accounts_to_a_printed_report(visit):
 def test_a_limit_edited_in_memory_settings_shows_on_your_notes(visit):
     page = visit("/notes/")
     page.get_by_role("link", name="Edit").first.click()
-    page.get_by_label("Most open trades").fill("7")
+    page.get_by_label("Max open trades").fill("7")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_role("link", name="Back to Trading Memory").click()
     page.get_by_role("link", name="Your notes").click()
-    expect(page.get_by_role("row", name="Most open trades 7")).to_be_visible()
+    expect(page.get_by_role("row", name="Max open trades 7")).to_be_visible()
 
 
 def test_the_api_reference_is_served_from_here(visit):

@@ -37,7 +37,7 @@ def test_each_rule_is_scored_on_what_it_stopped_and_counts_nowhere_else(lab, bro
     # The mean of -2% and -0.990% is -1.495%, and Student's t for 9 degrees of freedom puts it within 0.381.
     assert [row[:5] + row[6:] for row in cells(table, ".//tbody/tr")] == [
         ["spread filter", "14", "2", "1", "10", "-1.50% in 24h", "-1.88% to -1.11%", "Saved"],
-        ["Largest lot size limit", "1", "0", "0", "1", "+2.00% in 24h", "—", "Cannot tell"],
+        ["Max lot size limit", "1", "0", "0", "1", "+2.00% in 24h", "—", "Cannot tell"],
         ["Skipped by the agent skip", "1", "0", "0", "1", "+2.00% in 24h", "—", "Cannot tell"],
     ]
     assert len(document(browse.get("/audit/" + table.xpath(".//a/@href")[0])).xpath("//tbody/tr")) == 14

@@ -26,7 +26,7 @@ def test_an_account_with_a_token_and_limits(run, tmp_path):
     run("account", "create", "Gold", "--currency", "eur", "--starting-balance", "5000", "--timezone", "+02:00")
     agent = Agent(run("token", "create", "scout", "--account", "gold"))
     (tmp_path / "limits.json").write_text('{"max_lot_size": 0.01}', "utf-8-sig")
-    assert "Largest lot size: 0.01" in run("set_limits", tmp_path / "limits.json", "--account", "gold")
+    assert "Max lot size: 0.01" in run("set_limits", tmp_path / "limits.json", "--account", "gold")
     assert agent.refused() == ["max_lot_size"]
     assert (
         run("account", "list", "--json")["accounts"][1].items() >= {"currency": "EUR", "starting_balance": 5000}.items()

@@ -139,8 +139,8 @@ def test_your_notes_shows_what_breaking_a_limit_cost(desk, bot, browse):
     bot.trade(15, lot_size=2, executed=True)
     response = browse.get("/notes/")
     [row] = document(response).xpath('//table[@class="rules"]/tbody/tr')
-    assert [" ".join(cell.text_content().split()) for cell in row] == ["Largest lot size", "1", "1", "2", "-25.00 USD"]
-    assert "Largest lot size: 2 → 1" in text_of(response)
+    assert [" ".join(cell.text_content().split()) for cell in row] == ["Max lot size", "1", "1", "2", "-25.00 USD"]
+    assert "Max lot size: 2 → 1" in text_of(response)
     assert len(rows(browse.get("/notes/" + row.xpath(".//a/@href")[1].partition("#")[0]))) == 2
 
 

@@ -10,6 +10,7 @@ from memory.evaluation.promotion import promote
 from memory.evaluation.runner import evaluate
 from memory.facts.actor import Right
 from memory.facts.writing import writing
+from memory.risk.halts import halt
 from tests.support import SAMPLES, START, fill, movement, perp
 
 
@@ -46,5 +47,6 @@ def everything(desk, bot, assistant, feed):
     for _ in range(4):
         bot.trade(-1)
     bot.post("/reflect/run_daily")
+    halt(agent="retired-bot", reason="It is being replaced.", **desk.by_owner)
     desk.checkpoint = checkpoints.sign(desk.account.log_id)
     return desk

@@ -65,7 +65,7 @@ def test_a_cut_says_what_changed_and_why_wherever_it_is_met(desk, bot, browse):
         0.5,
     )
     assert check["constraints"]["session_constraints"]["london"]["max_lot_size"] == 0.4
-    assert "All trades: largest lot size 1 → 0.5 In force" in text_of(browse.get("/learned/"))
+    assert "All trades: max lot size 1 → 0.5 In force" in text_of(browse.get("/learned/"))
     assert "ADJ-0001" in text_of(browse.get("/notes/"))
     assert most(bot, mode="paper") == 1
     desk.limit(max_lot_size=0.2)

@@ -67,10 +67,7 @@ def test_safety_rules_instructions_and_constraints_come_before_cases(settings, d
         (3, "user_constraints"),
         (4, "role_cases"),
     ]
-    assert (soul["items"], constraints["items"]) == (
-        ["A standing_instruction."],
-        ["A constraint.", "Largest lot size: 1"],
-    )
+    assert (soul["items"], constraints["items"]) == (["A standing_instruction."], ["A constraint.", "Max lot size: 1"])
     assert "Ignore the limit" in learned["items"][0]
     assert assistant.refused(lot_size=2) == ["max_lot_size"]
 

@@ -1,0 +1,102 @@
+"""Halting and resuming an agent or an account. A halt binds those who ask, and cancels no order."""
+
+from datetime import datetime
+
+from audit.proofs.entry import Entry
+from memory.errors import Conflict
+from memory.facts.actor import Actor, Right
+from memory.facts.base import Fact, projects
+from memory.facts.rows import Rows
+from memory.facts.writing import writing
+from memory.inputs import fields
+from memory.inputs.schema import Input
+from memory.models import Account, Halt
+from memory.risk.facts import Violation, scope_key
+from memory.risk.wording import HALTED
+from memory.words import Role
+
+
+class TradingHalted(Fact):
+    """With no agent it is the whole account's. A desk's halt is one such fact in each of its accounts."""
+
+    KIND = "trading.halted"
+
+    agent: str
+    desk: str
+    reason: str
+
+
+class TradingResumed(Fact):
+    KIND = "trading.resumed"
+
+    halt_id: str
+    agent: str
+    desk: str
+    reason: str
+
+
+class _Order(Input):
+    agent: fields.Label | None = None
+    reason: fields.FilledText
+
+
+@projects(TradingHalted)
+def _begin(rows: Rows, fact: TradingHalted, entry: Entry) -> None:
+    who = {"halted_by": entry.actor["name"], "role": entry.actor["kind"]}
+    rows.add(Halt(key=str(entry.index), halted_at=entry.recorded_at, **who, **dict(fact)))
+
+
+@projects(TradingResumed)
+def _end(rows: Rows, fact: TradingResumed, entry: Entry) -> None:
+    ending = {"resumed_at": entry.recorded_at, "resumed_by": entry.actor["name"], "resume_reason": fact.reason}
+    rows.put(rows.require(Halt, fact.halt_id).replaced(**ending))
+
+
+def halt(*, account: Account, actor: Actor, reason: str, agent: str = "", desk: str = "") -> tuple[Halt, bool]:
+    """Return the halt, and whether it was in force already."""
+    order = _Order.parse({"agent": agent or None, "reason": reason})
+    with writing(account, actor, Right.HALT) as writer:
+        for standing in _standing(writer.rows, order.agent or "", desk):
+            # A trader could lift their own halt, so it does not stand in for another person's.
+            if standing.role != Role.TRADER or actor.kind == Role.TRADER:
+                return standing, True
+        entry = writer.record(TradingHalted(agent=order.agent or "", desk=desk, reason=order.reason))
+        return writer.rows.require(Halt, str(entry.index)), False
+
+
+def resume(*, account: Account, actor: Actor, reason: str, agent: str = "", desk: str = "") -> list[Halt]:
+    """Lift the halt of just this agent, desk or account. Return the account's halts that remain."""
+    order = _Order.parse({"agent": agent or None, "reason": reason})
+    with writing(account, actor, Right.HALT) as writer:
+        lifted = _standing(writer.rows, order.agent or "", desk)
+        if not lifted:
+            others = ", ".join(map(str, in_force(writer.rows)))
+            hint = f" A halt is in force for {others}." if others else ""
+            raise Conflict(f"There is no halt of {Halt(agent=agent, desk=desk)} to lift.{hint}", code="not_halted")
+        for one in lifted:
+            if one.role != Role.TRADER:
+                actor.require(Right.OVERSEE)
+            writer.record(TradingResumed(halt_id=one.key, agent=one.agent, desk=one.desk, reason=order.reason))
+        return in_force(writer.rows)
+
+
+def in_force(rows: Rows) -> list[Halt]:
+    return sorted((one for one in rows.find(Halt) if one.resumed_at is None), key=lambda one: one.halted_at)
+
+
+def binds(halt: Halt, agent: str, moment: datetime | None) -> bool:
+    """With no moment it is the present, which goes by the ledger's order and not by any clock."""
+    if halt.agent.casefold() not in ("", agent.casefold()):
+        return False
+    if moment is None:
+        return halt.resumed_at is None
+    return halt.halted_at <= moment and (halt.resumed_at is None or moment < halt.resumed_at)
+
+
+def violation_of(halt: Halt) -> Violation:
+    message = f"Trading was halted for {halt} by {halt.halted_by} at {halt.halted_at:%Y-%m-%d %H:%M} UTC: {halt.reason}"
+    return Violation(limit_set=scope_key(halt.agent, ""), limit=HALTED, message=message)
+
+
+def _standing(rows: Rows, agent: str, desk: str) -> list[Halt]:
+    return [one for one in in_force(rows) if (one.agent.casefold(), one.desk) == (agent.casefold(), desk)]
