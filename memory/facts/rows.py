@@ -49,6 +49,7 @@ class Rows:
         self._history: list[Change] = []
         self._totals: dict[Total, tuple[Decimal, int]] = {}
         self._has_stored: dict[type[Projection], bool] = {}
+        self._watchers: list[tuple[type[Projection], set[str]]] = []
         self.cache: WriterCache | None = None  # a writer sets it, and it holds until the first flush
         self.recent: dict[int, Entry] = {}  # projected since the last flush, so perhaps not stored yet
         self.currencies: set[str] = set()  # of every row that was put, flushed or not
@@ -57,6 +58,21 @@ class Rows:
     def as_of(cls, account: Account, index: int | None, using: str | None = None) -> Self:
         """For a reader. None is the present."""
         return cls(account, -1, using=using) if index is None else cls(account, index + 1, replaying=True, using=using)
+
+    @property
+    def base_index(self) -> int | None:
+        """The last entry before this transaction, or the one that a reader looks at. None is the present."""
+        if self.start >= 0:
+            return self.start - 1
+        return view.index if (view := past.get()) else None
+
+    def watch(self, model: type[Projection]) -> set[str]:
+        """Return the keys that have changed since `base_index`. Later changes join the set as they are made."""
+        has_flushed = self.cache is None and self._as_of is None and self.start >= 0
+        keys = {row.key for row in self.select(model, ("key",), valid_from=self.start)} if has_flushed else set()
+        keys.update(key for kind, key in self._changed if kind is model)
+        self._watchers.append((model, keys))
+        return keys
 
     def entries(self, indexes: list[int]) -> list[Entry]:
         stored = [index for index in indexes if index not in self.recent]
@@ -131,6 +147,9 @@ class Rows:
         self._history.append((self._changed.get(address) or self._stored[address], row))
         vars(row).update(id=None, account_id=self.account.id, valid_from=self.start, valid_to=None)
         self._changed[address] = row
+        for model, keys in self._watchers:
+            if model is address[0]:
+                keys.add(row.key)
         if currency := vars(row).get("currency"):
             self.currencies.add(currency)
 

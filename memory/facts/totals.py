@@ -21,6 +21,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "gt": operator.gt,
     "gte": operator.ge,
     "in": lambda value, options: value in options,
+    "isnull": lambda value, wanted: not wanted,  # only as False, since an empty value passes no test
     "contains": operator.contains,
 }
 _ONE = Decimal(1)

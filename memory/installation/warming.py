@@ -10,8 +10,10 @@ from memory.evaluation.run_sums import run_sums, run_sums_cache
 from memory.learning.adjustments.adapting import adapt
 from memory.models import Account
 from memory.performance.trade_table import table_of, trade_tables
+from memory.recording.exposure import Exposure
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
+from memory.words import Mode
 
 logger = logging.getLogger(__name__)
 
@@ -43,5 +45,6 @@ def fill(account: Account) -> None:
                 table_of(account)
             adapt(account, "serve", patterns=False)  # for the trades that closed meanwhile
             run_sums(Selection.of(account, Filters()))
+        Exposure.now_of(account).gauges(Mode.LIVE)  # or the first decision would load them under the lock
     except Exception:
         logger.exception("The caches of %s were not filled. Each will be when it is first read.", account)

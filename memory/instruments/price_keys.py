@@ -1,12 +1,14 @@
 """The name that a symbol's candles are kept under."""
 
 import re
+from collections.abc import Callable
 
 from memory.instruments import format_1
 from memory.instruments.instrument import Kind
 from memory.instruments.resolver import instrument_of
 from memory.instruments.spellings.crypto import is_settled_pair
 from memory.instruments.spellings.exchanges import PREFIXES
+from memory.words import Market
 
 
 def price_key(symbol: str) -> str:
@@ -20,6 +22,15 @@ def price_keys(symbol: str, aliases: dict[str, str]) -> list[str]:
     names = [*(target for name, target in sorted(aliases.items()) if price_key(name) == own), symbol]
     keys = [key for name in names for key in (price_key(name), *_old_key(name))]
     return list(dict.fromkeys(keys + [key.removesuffix(".P") if key.endswith(".P") else f"{key}.P" for key in keys]))
+
+
+def keys_of_trade(symbol: str, market: str, aliases: dict[str, str], shares: Callable[[], set[str]]) -> list[str]:
+    """`shares` gives the keys whose candles were stored as a share's."""
+    keys = price_keys(symbol, aliases)
+    if market == Market.FUTURE and (own := instrument_of(symbol, market).id) not in keys:
+        # CL is also a share. Its bare name serves unless its candles were given as that share's.
+        return [own, *(key for key in keys if key not in shares())]
+    return keys
 
 
 def shared_key(symbol: str) -> str | None:

@@ -40,6 +40,12 @@ class PriceBatch(Projection):
     recorded_at = models.DateTimeField()
     voided = models.BooleanField(default=False)
 
+    class Meta(Projection.Meta):
+        indexes = [
+            models.Index(fields=["account", "last_at"], name="batch_by_last_candle"),
+            models.Index(fields=["account", "valid_from"], name="batch_by_beginning"),
+        ]
+
 
 class Profile(Projection):
     """Which evaluator scores which trades. Keyed by its name; each change is a new `version`."""

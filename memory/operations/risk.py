@@ -17,10 +17,12 @@ from memory.operations.base import Call, Reply, operation
 from memory.operations.replies import Violation, Written, written
 from memory.recording.exposure import Exposure
 from memory.recording.instruments import resolve_in
+from memory.risk.gauges import DAILY, DRAWDOWN, OPEN_RISK, room_under
+from memory.risk.halts import violation_of
 from memory.risk.judge import Candidate, Risk, Verdict
 from memory.risk.limits import Limits, Scope, set_limits, strictest
-from memory.risk.stops import risk_at_stop
-from memory.words import Mode
+from memory.risk.stops import Order, stop_fault
+from memory.words import DrawdownFrom, Mode
 
 
 class ConstraintsQuery(AsOf):
@@ -41,6 +43,14 @@ class StrategyConstraints(BaseModel):
     min_confidence: float | None
 
 
+class Room(BaseModel):
+    """The money left under each limit, in the account's currency. Null if none is set or it cannot be checked."""
+
+    daily_loss: float | None
+    drawdown: float | None
+    open_risk: float | None
+
+
 class RiskConstraints(BaseModel):
     """The strictest of the limits that apply, as adjusted. Null means no such limit."""
 
@@ -48,10 +58,22 @@ class RiskConstraints(BaseModel):
     risk_per_trade_percent: float | None
     max_daily_loss: float | None
     max_open_trades: int | None
+    max_notional: float | None
+    require_stop: bool | None
+    max_open_risk_percent: float | None
+    max_daily_loss_percent: float | None
+    max_drawdown: float | None
+    max_drawdown_percent: float | None
+    drawdown_from: DrawdownFrom | None
+    drawdown_stops_at: float | None
+    count_open_risk: bool | None
+    day_starts: str | None
     allowed_sessions: list[str] | None
     restricted_strategies: list[str]
     session_constraints: dict[str, SessionConstraints]
     strategy_constraints: dict[str, StrategyConstraints]
+    room: Room
+    halts: list[str] = Field(description="Why entries are refused until a person resumes. Stop if there is any.")
     last_updated: datetime | None
     reason: str
     adjustments: list[AdjustmentRecord] = Field(description="Those in force. A cut for a direction shows only here.")
@@ -64,7 +86,7 @@ class ProtocolConstraints(RiskConstraints):
     daily_loss_limit: float | None
     updated_at: datetime | None
     status: Literal["active", "reduced", "stopped"] = Field(
-        description="Stopped once today's loss has reached a limit. Reduced while an adjustment cuts any."
+        description="Stopped by a halt, or once a loss has reached a limit. Reduced while an adjustment cuts any."
     )
     session_adjustments: dict[str, float] = Field(description="A session's own factor, or 0 if it is not allowed.")
     scale_factor: float = Field(description="The share of the person's size limits that is left. It has been applied.")
@@ -84,7 +106,7 @@ class Proposal(Request):
     strategy: fields.Label
     confidence: fields.Fraction
     session: fields.Label | None = Field(None, description="Default: the session that is open now.")
-    price: fields.Positive | None = Field(None, description="With stop, it lets the risk per trade be checked.")
+    price: fields.Positive | None = Field(None, description="With stop, it lets risk and notional be checked.")
     stop: fields.NotNegative | None = None
     multiplier: fields.Positive | None = None
     market: fields.Market | None = None
@@ -98,13 +120,13 @@ class CheckReply(Reply):
     adjusted_lot_size: float = Field(description="Never more than was sent, and 0 if it is not approved.")
     reasons: list[str]
     violations: list[Violation]
+    room: Room = Field(description="Before this trade.")
     constraints: ProtocolConstraints
 
 
 class Tightening(Request):
     limits: dict[str, Any] = Field(
-        description="Any of max_lot_size, risk_per_trade_percent, max_daily_loss, max_open_trades, allowed_sessions, "
-        "restricted_strategies, session_constraints and strategy_constraints, shaped as get_constraints returns them."
+        description="Such as max_lot_size, max_daily_loss or max_drawdown, shaped as get_constraints returns them."
     )
     reason: fields.Text = ""
     agent_id: fields.Label | None = Field(None, description="Narrow them to one agent.")
@@ -131,8 +153,12 @@ def constraints_of(exposure: Exposure, *, agent: str, symbol: str = "", mode: st
     status = "reduced" if any(one.factor < 1 for one in in_force) else "active"
     general = adaptation.cut(symbol=symbol)
     of_session = {one.segment["session"]: one.factor for one in in_force if one.segment.keys() == {"session"}}
+    gauges = exposure.gauges_for(agent=agent, symbol=symbol, mode=mode)
+    rooms = {"daily_loss": DAILY, "drawdown": DRAWDOWN, "open_risk": OPEN_RISK}
     return ProtocolConstraints(
         **limits.model_dump(),
+        room=Room(**{name: room_under(gauges, of_limits) for name, of_limits in rooms.items()}),
+        halts=[violation_of(halt).message for halt in exposure.halts(agent, exposure.now)],
         last_updated=changed_at,
         updated_at=changed_at,
         reason=" ".join(reasons) if sets or in_force else "No limits are set.",
@@ -154,7 +180,7 @@ def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
         warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
     exposure, symbol = Exposure.now_of(call.account), request.symbol or ""
     constraints = constraints_of(exposure, agent=agent, symbol=symbol, mode=request.mode)
-    warnings += exposure.rate_warnings(agent=agent, symbol=symbol, mode=request.mode)
+    warnings += exposure.doubts(agent=agent, symbol=symbol, mode=request.mode)
     return ConstraintsReply.of(constraints, agent_id=agent, constraints=constraints, warnings=warnings)
 
 
@@ -167,15 +193,10 @@ def check_trade(call: Call, request: Proposal) -> CheckReply:
     session = sessions.fold(request.session) if request.session else sessions.session_at(exposure.now)
 
     def judged(size: Decimal) -> Verdict:
-        trade: dict[str, Any] = {
-            "symbol": request.symbol,
-            "direction": request.direction,
-            "stop": request.stop or None,
-            "size": size,
-        }
-        risk = Risk(None, "no price was given")
-        if request.price:
-            risk = risk_at_stop(**trade, instrument=instrument, price=request.price, account=exposure.settings)
+        order, stop = Order(request.symbol, instrument, request.price, size, exposure.settings), request.stop or None
+        unpriced = Risk(None, "no price was given")
+        risk, notional = (order.risk_at(stop, request.direction), order.notional()) if request.price else [unpriced] * 2
+        has_stop = not stop_fault(request.direction, request.price, stop) if request.price else bool(stop)
         about = (
             agent,
             request.symbol,
@@ -186,19 +207,22 @@ def check_trade(call: Call, request: Proposal) -> CheckReply:
             request.strategy,
             request.confidence,
         )
-        return exposure.judge_entry(Candidate(*about, risk, executed=False, market=instrument.market), at=exposure.now)
+        candidate = Candidate(*about, risk, False, instrument.market, notional, has_stop)
+        return exposure.judge_entry(candidate, at=exposure.now)
 
     verdict = judged(request.lot_size)
     caps = [one.allowed for one in verdict.violations if one.code == "max_lot_size" and one.allowed is not None]
     size = min([request.lot_size, *caps])
     approved = size > 0 and not (judged(size) if caps else verdict).violations
+    constraints = constraints_of(exposure, agent=agent, symbol=request.symbol, mode=request.mode)
     return CheckReply(
         approved=approved,
         within_limits=not verdict.violations,
         adjusted_lot_size=size if approved else 0,
         reasons=[one.message for one in verdict.violations],
         violations=verdict.violations,
-        constraints=constraints_of(exposure, agent=agent, symbol=request.symbol, mode=request.mode),
+        room=constraints.room,
+        constraints=constraints,
         warnings=[*request.unknown_fields("ignored"), *warnings, *verdict.warnings],
     )
 

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from memory import words
-from memory.evaluation.prices.marks import Mark, Marks
+from memory.evaluation.prices.marks import Marks
+from memory.executions.valuation import Mark
 from memory.facts.actor import Right
 from memory.inputs import fields
 from memory.inputs.past import AsOf

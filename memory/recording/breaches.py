@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
 
 from memory.executions.position import Position
 from memory.facts.writing import Writer
-from memory.inputs.zones import day_around
 from memory.instruments.resolver import Said, resolve
 from memory.journal.facts import LimitBreached
 from memory.journal.prices import instrument_in
@@ -15,7 +13,7 @@ from memory.recording.exposure import Exposure
 from memory.recording.outcomes import defied
 from memory.risk.facts import Violation
 from memory.risk.judge import Candidate, Verdict
-from memory.risk.stops import risk_at_stop
+from memory.risk.stops import Order
 from memory.words import FillAction, Side
 
 
@@ -52,11 +50,7 @@ def flag_breaches(writer: Writer, fills: Iterable[Fill] = (), paid: Iterable[Cas
         found.violations += flag(writer, trade, violations)
     # A loss that arrives late may take its day past the limit only together with later ones.
     for trade in losers:
-        start, end = day_around(lost[trade.key], writer.settings.zone)
-        flagged = {"limit": "max_daily_loss", "refused": False, "voided": False, "mode": trade.mode}
-        if not rows.count(Breach, at__gte=start, at__lt=end, **flagged):
-            last_moment = min(end - timedelta(microseconds=1), writer.now)
-            found.violations += flag(writer, trade, heard(exposure.judge_loss(trade, at=last_moment)))
+        found.violations += flag(writer, trade, heard(exposure.judge_rest_of_day(trade, at=lost[trade.key])))
     return found
 
 
@@ -83,15 +77,8 @@ def _of_entry(exposure: Exposure, trade: Trade, opening: list[Fill]) -> Verdict:
     instrument = (
         instrument_in(trade) or resolve(trade.symbol, Said(trade.market, multiplier=trade.multiplier)).instrument
     )
-    risk = risk_at_stop(
-        symbol=trade.symbol,
-        instrument=instrument,
-        direction=trade.direction,
-        price=trade.entry_price or opening[0].price,
-        stop=None if "stop" in trade.annotated else trade.stop,
-        size=size,
-        account=exposure.settings,
-    )
+    order = Order(trade.symbol, instrument, trade.entry_price or opening[0].price, size, exposure.settings)
+    stop = None if "stop" in trade.annotated else trade.stop
     strategy = "" if "strategy" in trade.annotated else trade.strategy
     candidate = Candidate(
         trade.agent,
@@ -102,8 +89,10 @@ def _of_entry(exposure: Exposure, trade: Trade, opening: list[Fill]) -> Verdict:
         trade.session,
         strategy,
         trade.confidence,
-        risk,
+        order.risk_at(stop, trade.direction),
         executed=True,
         market=trade.market,
+        notional=order.notional(),
+        has_stop=bool(stop) if stop or (trade.decided_at and not trade.remembered) else None,
     )
     return exposure.judge_entry(candidate, at=trade.opened_at, counted=trade)

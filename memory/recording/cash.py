@@ -15,7 +15,7 @@ from memory.journal.explorers import link_warnings
 from memory.journal.facts import CashMoved, TransferRecorded
 from memory.journal.origin import caller_evidence
 from memory.journal.repeats import answered_under
-from memory.models import Account, CashMovement, Trade
+from memory.models import Account, CashMovement, LimitSet, Trade
 from memory.recording.breaches import flag_breaches
 from memory.words import MINOR_UNITS, CashKind
 
@@ -68,6 +68,8 @@ def record_cash(
         paid = [
             one.movement for one in results if not one.duplicate and one.movement.trade_id and one.movement.amount < 0
         ]
+        if any(one.movement.claimed for one in results) and any(row.limits for row in rows.find(LimitSet)):
+            warnings.append("Money in that an agent reports is recorded, and loosens no limit. A feed's would count.")
         verdict = flag_breaches(writer, paid=paid)
         warnings += [f"Recorded as a breach. {one.message}" for one in verdict.violations] + verdict.warnings
     if loose := sum(one.movement.kind == CashKind.FUNDING and not one.movement.trade_id for one in results):

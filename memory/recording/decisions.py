@@ -16,7 +16,7 @@ from memory.models import Methodology, Recall, Trade
 from memory.recording.exposure import Exposure
 from memory.recording.instruments import resolve_in
 from memory.risk.judge import Candidate, Verdict
-from memory.risk.stops import risk_at_stop, stop_fault
+from memory.risk.stops import Order, stop_fault
 from memory.words import DecisionType
 
 
@@ -133,15 +133,9 @@ def _in_use(writer: Writer, names: list[str], recalled: list[Framework]) -> list
 
 
 def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, executed: bool) -> Candidate:
-    risk = risk_at_stop(
-        symbol=fact.symbol,
-        instrument=fact.instrument or resolve(fact.symbol, Said(fact.market, multiplier=fact.multiplier)).instrument,
-        direction=fact.direction,
-        price=fact.price,
-        stop=fact.stop,
-        size=fact.lot_size,
-        account=exposure.settings,
-    )
+    instrument = fact.instrument or resolve(fact.symbol, Said(fact.market, multiplier=fact.multiplier)).instrument
+    order = Order(fact.symbol, instrument, fact.price, fact.lot_size, exposure.settings)
+    has_stop = not stop_fault(fact.direction, fact.price, fact.stop)
     return Candidate(
         agent,
         fact.symbol,
@@ -151,9 +145,11 @@ def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, exec
         fact.session,
         fact.strategy,
         fact.confidence,
-        risk,
+        order.risk_at(fact.stop, fact.direction),
         executed,
         fact.market,
+        order.notional(),
+        None if fact.remembered and not has_stop else has_stop,
     )
 
 

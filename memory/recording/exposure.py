@@ -1,6 +1,5 @@
-"""The state of an account that its limits ask about, counted over all three domains and every currency."""
+"""Holding trades to an account's limits and halts, counted over all three domains and every currency."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -9,28 +8,25 @@ from typing import Any, Self
 
 from audit import clock
 from memory.amounts import ZERO
-from memory.currencies.rates import AT_PAR
 from memory.currencies.sums import ConvertedSum
-from memory.executions.realised import redated
+from memory.executions.realised import vouched_net
 from memory.facts.rows import Rows
 from memory.facts.totals import Filter
-from memory.inputs.zones import day_around
 from memory.instruments.matching import covers
 from memory.instruments.traded import spellings_in
-from memory.models import Account, AccountSettings, Adjustment, CashMovement, Fill, Halt, LimitSet, Trade, VoidedTrade
-from memory.recording.money import Money
+from memory.models import Account, AccountSettings, Adjustment, Breach, Halt, LimitSet, Token, Trade
+from memory.risk import overruns
 from memory.risk.adaptive import Adaptation, explained, narrowed
+from memory.risk.gauges import DAILY, DRAWDOWN, Amount, Gauge, Open, doubts_of, room_under, warning_about
 from memory.risk.halts import binds, violation_of
-from memory.risk.judge import Candidate, Risk, Snapshot, Verdict, judge_entry, judge_loss
+from memory.risk.judge import Candidate, Risk, Snapshot, Verdict, judge_entry
 from memory.risk.limits import Limits, applies
-from memory.words import CashKind, Status
-
-Scope = dict[str, Any]  # the look-ups that narrow an account to what one set of limits is about
+from memory.risk.trading_day import trading_day
+from memory.standing.gauging import Bound, Standing
+from memory.standing.money import TRADED, Scope, until
+from memory.words import Status
 
 _INSTANT = timedelta(microseconds=1)
-_TRADED = (Status.OPEN, Status.CLOSED)
-# Funding that a trade has is in that trade's net.
-_LOOSE_FUNDING = {"kind": CashKind.FUNDING, "trade_id": "", "voided": False}
 
 
 def _limits_of(row: LimitSet) -> Limits:
@@ -50,12 +46,9 @@ class Exposure:
 
     def __init__(self, rows: Rows, settings: AccountSettings, now: datetime, *, count_voided: bool = True) -> None:
         self.rows, self.settings, self.now = rows, settings, now
-        self.count_voided = count_voided
+        self.standing = Standing(rows, settings, now, count_voided=count_voided)
         self._limit_sets = [(row, _limits_of(row)) for row in rows.find(LimitSet) if row.limits]
         self._halts = rows.find(Halt)
-        self._money = Money(rows, settings)
-        self._redatings: dict[Any, ConvertedSum] = {}
-        self._voided: dict[Any, list[VoidedTrade]] = {}
 
     @classmethod
     def now_of(cls, account: Account) -> Self:
@@ -85,198 +78,161 @@ class Exposure:
 
     def judge_entry(self, candidate: Candidate, *, at: datetime, counted: Trade | None = None) -> Verdict:
         """`counted` is the candidate's own row, if fills have already made it one."""
-        # A trade that was decided before an adjustment is not held to it.
-        decided = min(at, (counted and counted.decided_at) or at) if candidate.executed else self.now
+        # An intention is judged as of now, or an old timestamp would get it past a limit.
+        moment = at if candidate.executed else self.now
+        # A trade that was decided before a halt or an adjustment is not held to it.
+        decided = min(moment, (counted and counted.decided_at) or moment) if candidate.executed else self.now
         adaptation = self.adaptation(candidate.mode, decided)
         halted = [violation_of(halt) for halt in self.halts(candidate.agent, decided)]
         verdict, cut = Verdict(halted + adaptation.retirements(candidate.strategy)), adaptation.cut_for(candidate)
-        for key, limits, scope in self._scopes(candidate.agent, candidate.symbol, candidate.mode, candidate.market):
-            if limits.risk_per_trade_percent and candidate.risk.currency:
-                risk = self._converted(candidate.risk, at if candidate.executed else self.now)
-                candidate = replace(candidate, risk=risk)
-            snapshot, warnings = self._snapshot(candidate, limits, scope, at)
-            if counted and Filter(scope).passes(vars(counted)):
-                snapshot = self._without(counted, snapshot, at)
-            one = judge_entry(candidate, key, narrowed(limits, cut) if cut else limits, snapshot)
+        for bound in self._bounds(candidate.agent, candidate.symbol, candidate.mode, candidate.market):
+            limits = narrowed(bound.limits, cut) if cut else bound.limits
+            own = counted if counted and Filter(bound.scope).passes(vars(counted)) else None
+            priced = self._priced(candidate, limits, moment)
+            snapshot = self._snapshot(priced, bound, at, own)
+            one = judge_entry(priced, bound.key, limits, snapshot)
             verdict.violations += [explained(found, cut) if cut else found for found in one.violations]
-            verdict.warn(*one.warnings, *warnings)
+            verdict.warn(*one.warnings, *_of_equity(snapshot.equity))
         return verdict
 
     def judge_loss(self, trade: Trade, *, at: datetime, unrecorded: Decimal = ZERO) -> Verdict:
         """`unrecorded` is the part of the trade's loss that the day's total does not hold yet."""
-        verdict = Verdict()
-        for key, limits, scope in self._scopes(trade.agent, trade.symbol, trade.mode, trade.market):
-            if limits.max_daily_loss:
-                day = self._day_net(scope, at, anew=trade.key)
-                self._money.add(day, unrecorded, trade.currency, at)
-                verdict.violations += judge_loss(key, limits, day.net, day.currency)
-                verdict.warn(*_doubts("max_daily_loss", day))
-        return verdict
+        gauges = []
+        for bound in self._bounds(trade.agent, trade.symbol, trade.mode, trade.market):
+            gauges += self.standing.daily(bound, at, Open(), anew=trade.key) + self.standing.drawdown(bound, at, Open())
+        return _of_loss(gauges, self.standing.money.converted(unrecorded if gauges else ZERO, trade.currency, at))
+
+    def judge_rest_of_day(self, trade: Trade, *, at: datetime) -> Verdict:
+        """Judge a loss with all of its day's later ones, unless that day has its breach already."""
+        gauges = []
+        for bound in self._bounds(trade.agent, trade.symbol, trade.mode, trade.market):
+            start, end = trading_day(at, bound.limits.day_starts, self.settings.zone)
+            flagged = {"refused": False, "voided": False, "mode": trade.mode, "at__gte": start, "at__lt": end}
+            for gauge in self.standing.daily(bound, min(end - _INSTANT, self.now), Open(), anew=trade.key):
+                if not self.rows.count(Breach, limit=gauge.limit, limit_set=bound.key, **flagged):
+                    gauges.append(gauge)
+        return _of_loss(gauges, self.standing.money.nothing())
+
+    def gauges_for(self, *, agent: str, symbol: str, mode: str) -> list[Gauge]:
+        """Those of the money limits that a decision would have to meet now."""
+        return [gauge for bound in self._bounds(agent, symbol, mode) for gauge in self._gauges(bound)]
+
+    def gauges(self, mode: str) -> list[Gauge]:
+        """Those of every set of limits, with the count of open trades."""
+        gauges = []
+        for row, limits in self._limit_sets:
+            bound = self._bound(row, limits, self._as_its_trades_have_it(row.agent), mode)
+            gauges += self._gauges(bound)
+            if limits.max_open_trades is not None:
+                count = Decimal(self._open_trades(bound.scope, self.now))
+                gauges.append(Gauge(row.key, "max_open_trades", Decimal(limits.max_open_trades), ZERO, count))
+        return gauges
+
+    def day_net(self, mode: str, day_starts: str | None = None) -> ConvertedSum:
+        return self.standing.day_net({"mode": mode}, self.now, day_starts)
 
     def is_stopped(self, *, agent: str, symbol: str, mode: str) -> bool:
-        """Whether it is halted, or today's loss has reached a limit."""
-        return bool(self.halts(agent, self.now)) or any(
-            limits.max_daily_loss and -self._day_net(scope, self.now).net >= limits.max_daily_loss
-            for _, limits, scope in self._scopes(agent, symbol, mode)
-        )
+        """Whether it is halted, or has no room left under a daily or a drawdown limit."""
+        gauges = self.gauges_for(agent=agent, symbol=symbol, mode=mode)
+        return bool(self.halts(agent, self.now)) or room_under(gauges, DAILY + DRAWDOWN) == 0
 
-    def rate_warnings(self, *, agent: str, symbol: str, mode: str) -> list[str]:
-        """Name the limits that now rest on a missing or a stale rate."""
+    def doubts(self, *, agent: str, symbol: str, mode: str) -> list[str]:
+        """Name the limits that cannot be checked in full now, and say why."""
         verdict = Verdict()
-        for _, limits, scope in self._scopes(agent, symbol, mode):
-            if limits.max_daily_loss and self._money.needs_rates:
-                verdict.warn(*_doubts("max_daily_loss", self._day_net(scope, self.now)))
-            if limits.risk_per_trade_percent and self._money.needs_rates and (equity := self._equity(mode, self.now)):
-                verdict.warn(*_doubts("risk_per_trade_percent", equity))
+        for bound in self._bounds(agent, symbol, mode):
+            verdict.warn(*(warning for gauge in self._gauges(bound) for warning in gauge.warnings))
+            if bound.limits.risk_per_trade_percent:
+                verdict.warn(*_of_equity(self.standing.equity(mode, self.now)))
         return verdict.warnings
 
-    def _converted(self, risk: Risk, moment: datetime) -> Risk:
-        if risk.amount is None:
-            return risk
-        converted = self._money.nothing()
-        self._money.add(converted, risk.amount, risk.currency, moment)
+    def _gauges(self, bound: Bound) -> list[Gauge]:
+        return self.standing.gauges(bound, self.now, self.standing.held(bound, self.now))
+
+    def _as_its_trades_have_it(self, agent: str) -> str:
+        named = (token.agent for token in self.rows.find(Token)) if agent else ()
+        return next((name for name in named if name.casefold() == agent.casefold()), agent)
+
+    def _bounds(self, agent: str, symbol: str, mode: str, market: str = "") -> list[Bound]:
+        applying = self.limits_for(agent=agent, symbol=symbol, market=market)
+        return [self._bound(row, limits, agent, mode) for row, limits in applying]
+
+    def _bound(self, row: LimitSet, limits: Limits, agent: str, mode: str) -> Bound:
+        about = {"agent": row.agent and agent, "symbol__in": row.symbol and spellings_in(self.rows, row.symbol, covers)}
+        return Bound(row.key, limits, {"mode": mode} | {name: value for name, value in about.items() if value})
+
+    def _priced(self, candidate: Candidate, limits: Limits, moment: datetime) -> Candidate:
+        """With the amounts that these limits ask about in the account's currency."""
+        needs_risk = limits.risk_per_trade_percent or limits.max_open_risk_percent or limits.count_open_risk
+        if needs_risk and candidate.risk.currency:
+            candidate = replace(candidate, risk=self._converted(candidate.risk, "stop", moment))
+        if limits.max_notional and candidate.notional.currency:
+            candidate = replace(candidate, notional=self._converted(candidate.notional, "price", moment))
+        return candidate
+
+    def _converted(self, risk: Risk, what: str, moment: datetime) -> Risk:
+        converted = self.standing.money.converted(risk.amount or ZERO, risk.currency, moment)
         if converted.missing:
-            return Risk(None, f"the stop is in {risk.currency}, which has no rate into {converted.currency}")
+            return Risk(None, f"the {what} is in {risk.currency}, which has no rate into {converted.currency}")
         caveat = ", and ".join(filter(None, [risk.caveat, converted.caveat]))
         return replace(risk, amount=converted.net, caveat=caveat, currency="")
 
-    def _scopes(self, agent: str, symbol: str, mode: str, market: str = "") -> Iterator[tuple[str, Limits, Scope]]:
-        for row, limits in self.limits_for(agent=agent, symbol=symbol, market=market):
-            about = {
-                "agent": row.agent and agent,
-                "symbol__in": row.symbol and spellings_in(self.rows, row.symbol, covers),
-            }
-            yield row.key, limits, {"mode": mode} | {name: value for name, value in about.items() if value}
-
-    def _snapshot(self, candidate: Candidate, limits: Limits, scope: Scope, at: datetime) -> tuple[Snapshot, list[str]]:
-        """Return it with a warning for each limit that rests on a missing or a stale rate."""
-        # An intention is judged as of now, or an old timestamp would get it past a limit.
-        moment = at if candidate.executed else self.now
-        figures: dict[str, Any] = {}
-        warnings = []
+    def _snapshot(self, candidate: Candidate, bound: Bound, at: datetime, own: Trade | None) -> Snapshot:
+        """The account without the candidate, whose row is `own` if it has one already."""
+        moment, limits = at if candidate.executed else self.now, bound.limits
+        figures: dict[str, Any] = {"gauges": self._gauges_before(candidate, bound, at, own)}
         if limits.max_open_trades is not None:
-            figures["open_trades"] = self._open_trades(scope, moment)
-        if limits.max_daily_loss:
-            days = [self._day_net(scope, when) for when in sorted({at, moment})]
-            figures["day_net"] = min(day.net for day in days)
-            warnings += [warning for day in days for warning in _doubts("max_daily_loss", day)]
-        needs_equity = limits.risk_per_trade_percent and candidate.risk.amount is not None
-        if needs_equity and (equity := self._equity(scope["mode"], moment)):
-            if equity.missing and equity.net <= 0:
-                figures["why_no_equity"] = equity.caveat  # it is unknown, and not zero
-            else:
-                figures["equity"] = equity.net
-                warnings += _doubts("risk_per_trade_percent", equity)
+            is_among_them = own is not None and (own.status == Status.OPEN or not self._has_passed(own, moment))
+            figures["open_trades"] = self._open_trades(bound.scope, moment) - is_among_them
+        if limits.risk_per_trade_percent and candidate.risk.amount is not None:
+            figures["equity"] = self.standing.equity(candidate.mode, moment)
         of_session = limits.session_constraints.get(candidate.session)
         if of_session and of_session.max_trades_per_session is not None:
-            figures["session_trades"] = max(self._session_trades(candidate, scope, when) for when in {at, moment})
-        return Snapshot(self.settings.currency, **figures), warnings
+            counts = [self._session_trades(candidate, bound, when) for when in {at, moment}]
+            figures["session_trades"] = max(counts) - bool(own)
+        return Snapshot(self.settings.currency, **figures)
 
-    def _without(self, trade: Trade, snapshot: Snapshot, moment: datetime) -> Snapshot:
-        has_passed = moment >= self.now or trade.at <= moment
-        own = self._money.nothing()
-        if has_passed and snapshot.day_net is not None:
-            self._money.add(own, trade.net_pnl or ZERO, trade.currency, trade.at)
-        return replace(
-            snapshot,
-            open_trades=snapshot.open_trades - (trade.status == Status.OPEN or not has_passed),
-            session_trades=snapshot.session_trades - 1,
-            day_net=None if snapshot.day_net is None else snapshot.day_net - own.net,
-        )
+    def _gauges_before(self, candidate: Candidate, bound: Bound, at: datetime, own: Trade | None) -> list[Gauge]:
+        moment, standing = at if candidate.executed else self.now, self.standing
+        # A past trade is not accused of what others had at stake, unless its own risk is known.
+        is_measured = moment >= self.now or candidate.risk.amount is not None
+        held = standing.held(bound, moment, own.key if own else "") if is_measured else Open()
+        days = standing.daily(bound, moment, held)
+        if at < moment:
+            then = standing.daily(bound, at, Open())
+            days = [max(pair, key=lambda gauge: gauge.share) for pair in zip(days, then, strict=True)]
+        falls = standing.drawdown(bound, moment, held)
+        if own and (days or falls) and self._has_passed(own, at):
+            its_net = standing.money.converted(vouched_net(own), own.currency, own.at).net
+            days, falls = ([replace(one, realised=one.realised + its_net) for one in some] for some in (days, falls))
+        return [*days, *falls, *standing.open_risk(bound, moment, held)]
 
-    def _session_trades(self, candidate: Candidate, scope: Scope, moment: datetime) -> int:
-        start, end = day_around(moment, self.settings.zone)
+    def _has_passed(self, trade: Trade, moment: datetime) -> bool:
+        return moment >= self.now or trade.at <= moment
+
+    def _session_trades(self, candidate: Candidate, bound: Bound, moment: datetime) -> int:
+        start, end = trading_day(moment, bound.limits.day_starts, self.settings.zone)
         entered = {"opened_at__gte": start, "opened_at__lt": end, "session": candidate.session}
         if candidate.executed:
-            entered |= self._until("opened_at", moment)
-        return self.rows.count(Trade, status__in=_TRADED, **entered, **scope)
-
-    def _until(self, field: str, moment: datetime) -> dict[str, Any]:
-        # "Now" has no upper bound: a caller's clock may run a little ahead of ours.
-        return {f"{field}__lte": moment} if moment < self.now else {}
+            entered |= until("opened_at", moment, self.now)
+        return self.rows.count(Trade, status__in=TRADED, **entered, **bound.scope)
 
     def _open_trades(self, scope: Scope, moment: datetime) -> int:
-        entered = self._until("opened_at", moment)
+        entered = until("opened_at", moment, self.now)
         still_open = self.rows.count(Trade, status=Status.OPEN, **entered, **scope)
         if not entered:
             return still_open
         return still_open + self.rows.count(Trade, status=Status.CLOSED, at__gt=moment, **entered, **scope)
 
-    def _day_net(self, scope: Scope, moment: datetime, anew: str | None = None) -> ConvertedSum:
-        """`anew` names a trade whose loss is being recorded, in place of any that was voided."""
-        start, end = day_around(moment, self.settings.zone)
-        day = {"at__gte": start, "at__lt": end} | scope
-        so_far = day | self._until("at", moment)
-        net = self._money.nothing()
-        self._money.add_total(net, Trade, "net_pnl", status__in=_TRADED, **so_far)
-        if self._has_fills:
-            net.include(self._redated(start, moment + _INSTANT if moment < self.now else end, scope))
-        if "agent" not in scope:
-            self._money.add_total(net, CashMovement, "amount", **_LOOSE_FUNDING, **so_far)
-        if self.count_voided and (voids := self._voided_in(day)):
-            net.include(self._voided_losses(voids, day, moment, anew))
-        return net
 
-    def _redated(self, start: datetime, stop: datetime, scope: Scope) -> ConvertedSum:
-        # From stored rows: a request's fills are flushed before they are judged.
-        question = (start, stop, *scope.items())
-        if question not in self._redatings:
-            found = self._money.nothing()
-            for trade, amount in redated(self.rows, start, stop, scope):
-                # What is taken off a trade of this day goes at the rate at which the trade was added.
-                at = trade.at if start <= trade.at < stop else min(stop - _INSTANT, self.now)
-                self._money.add(found, amount, trade.currency, at)
-            self._redatings[question] = found
-        return self._redatings[question]
-
-    @cached_property
-    def _has_fills(self) -> bool:
-        return self.rows.has_stored(Fill)
-
-    def _voided_in(self, day: Scope) -> list[VoidedTrade]:
-        question = tuple(day.items())
-        if question not in self._voided:
-            self._voided[question] = self.rows.find(VoidedTrade, **day)
-        return self._voided[question]
-
-    def _voided_losses(self, voids: list[VoidedTrade], day: Scope, moment: datetime, anew: str | None) -> ConvertedSum:
-        """What voids took off a day's loss. A trade recorded anew counts once, at its worst."""
-        shortfall, worst = self._money.nothing(), dict[str, Decimal]()
-        for voided in voids:
-            had_closed = moment >= self.now or voided.at <= moment
-            trade_id = voided.replaced_by or voided.trade_id
-            if had_closed and voided.net_pnl and voided.net_pnl < 0 and trade_id != anew:
-                loss = self._money.nothing()
-                self._money.add(loss, voided.net_pnl, voided.currency, voided.at)
-                worst[trade_id] = min(loss.net, worst.get(trade_id, ZERO))
-                shortfall.include(replace(loss, exact=ZERO))  # so that a missing rate is named
-        self.rows.preload(Trade, worst)
-        for trade_id, lost in worst.items():
-            trade, counted = self.rows.require(Trade, trade_id), self._money.nothing()
-            if trade.status in _TRADED and day["at__gte"] <= trade.at < day["at__lt"]:
-                self._money.add(counted, trade.net_pnl or ZERO, trade.currency, trade.at)
-            shortfall.add(min(ZERO, lost - counted.net), shortfall.currency, AT_PAR)
-        return shortfall
-
-    def _equity(self, mode: str, moment: datetime) -> ConvertedSum | None:
-        held = {"mode": mode, "voided": False} | self._until("at", moment)
-        paid_in = (CashKind.DEPOSIT, CashKind.TRANSFER)
-        if self.settings.starting_balance is None and not self.rows.count(CashMovement, kind__in=paid_in, **held):
-            return None
-        equity = self._money.nothing()
-        self._money.add_total(equity, CashMovement, "amount", trade_id="", **held)
-        equity.add(self.settings.starting_balance or ZERO, equity.currency, AT_PAR)
-        # All but what came later, since the whole is a running total and a part of it is not.
-        self._money.add_total(equity, Trade, "net_pnl", status__in=_TRADED, mode=mode)
-        self._money.rerate(equity, mode=mode, **self._until("at", moment))
-        if moment < self.now:
-            later = self._money.nothing()
-            self._money.add_total(later, Trade, "net_pnl", at__gt=moment, status__in=_TRADED, mode=mode)
-            equity.add(later.exact.copy_negate(), equity.currency, AT_PAR)
-        return equity
+def _of_loss(gauges: list[Gauge], unrecorded: ConvertedSum) -> Verdict:
+    verdict = Verdict()
+    for gauge in gauges:
+        doubts = gauge.doubts + doubts_of(unrecorded)
+        after = replace(gauge, realised=gauge.realised - unrecorded.net, doubts=doubts)
+        verdict.violations += filter(None, [overruns.of_loss(after)])
+        verdict.warn(*after.warnings)
+    return verdict
 
 
-def _doubts(limit: str, money: ConvertedSum) -> list[str]:
-    if not (money.unconverted or money.stale):
-        return []
-    return [f"{limit} was {'not checked in full' if money.missing else 'checked'}: {money.caveat}."]
+def _of_equity(equity: Amount) -> list[str]:
+    return [warning_about("risk_per_trade_percent", doubt) for doubt in equity.doubts if equity.value is not None]

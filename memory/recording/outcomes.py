@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from memory.amounts import ZERO, money
 from memory.errors import Invalid
+from memory.executions.realised import vouched_net
 from memory.executions.splits import splits_of
 from memory.facts.base import fact_of
 from memory.facts.writing import Writer
@@ -37,9 +38,10 @@ def outcome_fact(
     # Fills and statements were judged as they came.
     breaches = [] if is_witnessed else entry_breaches(writer, exposure, trade)
     warnings = outcome.unknown_fields("kept") + outcome.clock_warnings()
-    if outcome.pnl < 0 and not trade.closed_at and not any(one.limit == "max_daily_loss" for one in breaches):
-        verdict = exposure.judge_loss(trade, at=closed_at, unrecorded=outcome.pnl - (trade.net_pnl or ZERO))
-        breaches += verdict.violations
+    if outcome.pnl < 0 and not trade.closed_at:
+        verdict = exposure.judge_loss(trade, at=closed_at, unrecorded=outcome.pnl - vouched_net(trade))
+        at_entry = {one.limit for one in breaches}
+        breaches += [one for one in verdict.violations if one.limit not in at_entry]
         warnings += verdict.warnings
     warnings += [f"Recorded as a breach. {one.message}" for one in breaches]
     if outcome.pnl_r and outcome.pnl_r * outcome.pnl < 0:

@@ -44,6 +44,7 @@ from memory.recording.statement_lines import (
     differences,
 )
 from memory.risk.judge import Candidate, Risk
+from memory.risk.stops import Order
 from memory.words import Market, Status
 
 L = TypeVar("L", TradeLine, CashLine)
@@ -292,10 +293,13 @@ class Clerk:
         details = ticket.details or facts.Details()
         session = details.session or ("" if details.timed is False else session)
         pair = self.links.pop(line.key, None) if known is None or is_lone_broker(known) else None
+        said = Said(ticket.market, year=ticket.opened_at.year)
+        instrument = ticket.instrument or resolve_in(self.writer.settings, ticket.symbol, said).instrument
         if pair and known is None:
             breaches = []  # its decision was judged, and would now count against it
         elif known is None:
             risk = Risk(None, "a statement has no initial stop")
+            order = Order(ticket.symbol, instrument, ticket.entry_price, ticket.quantity, self.writer.settings)
             candidate = Candidate(
                 "",
                 ticket.symbol,
@@ -308,14 +312,13 @@ class Clerk:
                 risk,
                 executed=True,
                 market=ticket.market,
+                notional=order.notional(),
             )
             breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
         elif known.import_id or known.position:
             breaches = []
         else:
             breaches = entry_breaches(self.writer, self.exposure, known)
-        said = Said(ticket.market, year=ticket.opened_at.year)
-        instrument = ticket.instrument or resolve_in(self.writer.settings, ticket.symbol, said).instrument
         fact = facts.TradeImported(
             **vars(ticket) | {"instrument": instrument},
             import_id=self.import_id(),

@@ -15,7 +15,7 @@ from memory.currencies.facts import recorded_quotes
 from memory.currencies.par import at_par
 from memory.currencies.rates import AT_PAR, Rates
 from memory.currencies.sums import ConvertedSum
-from memory.executions.realised import realised_steps
+from memory.executions.realised import steps_of
 from memory.facts.rows import Read, Rows
 from memory.models import Account, AccountSettings, CashMovement, Rate, Trade
 from memory.models.exact import ExactSum
@@ -116,8 +116,8 @@ def _convert(tally: ResultsByMode, trades: QuerySet[Trade], loose: QuerySet[Cash
             priced = trades.filter(mode=mode, currency=currency, net_pnl__isnull=False)
             amounts = list(priced.exclude(status=Status.OPEN).values_list("at", "net_pnl"))
             amounts += loose.filter(mode=mode, currency=currency).values_list("at", "amount")
-            for trade in priced.filter(status=Status.OPEN):
-                amounts += realised_steps(rows, trade)
+            for _, steps in steps_of(rows, priced.filter(status=Status.OPEN)):
+                amounts += [(step.at, step.amount) for step in steps]
             for at, amount in amounts:
                 converted.add(amount or ZERO, currency, rates.at(currency, at))
 

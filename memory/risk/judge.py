@@ -1,26 +1,33 @@
 """Judging a trade against one set of limits. Pure: the journal supplies the state of the account."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from memory import sessions
 from memory.amounts import money, plain, rounded
+from memory.risk import overruns
 from memory.risk.facts import Violation
+from memory.risk.gauges import Amount, Gap, Gauge, warning_about
 from memory.risk.limits import Limits, SessionLimits
+from memory.words import Direction
 
 _NONE = SessionLimits()
+_NO_EQUITY = Amount(None)
 
 
 @dataclass(frozen=True)
 class Risk:
-    """What a trade loses at its stop. `caveat` says what is missing or assumed."""
+    """What a trade loses at its stop, or its notional. `caveat` says what is missing or assumed."""
 
     amount: Decimal | None
     caveat: str = ""
     is_least: bool = False  # the true amount may be any multiple of this one
     needs_size: bool = False
     currency: str = ""  # of the amount, where that is not the account's
+
+
+_UNPRICED = Risk(None, "no price was given")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Candidate:
     risk: Risk
     executed: bool
     market: str = ""
+    notional: Risk = _UNPRICED
+    has_stop: bool | None = None  # None where its record would not show one, as a statement's does not
 
 
 @dataclass(frozen=True)
@@ -45,9 +54,8 @@ class Snapshot:
     currency: str
     open_trades: int = 0
     session_trades: int = 0
-    day_net: Decimal | None = None
-    equity: Decimal | None = None
-    why_no_equity: str = "the account has no starting balance or deposit"
+    equity: Amount = _NO_EQUITY
+    gauges: Sequence[Gauge] = ()
 
 
 @dataclass
@@ -61,18 +69,9 @@ class Verdict:
 
 def judge_entry(candidate: Candidate, scope: str, limits: Limits, snapshot: Snapshot) -> Verdict:
     judge = _Judge(candidate, scope, limits, snapshot)
-    checks = (judge.size, judge.session, judge.strategy, judge.open_trades, judge.daily_loss, judge.risk)
-    return Verdict([violation for check in checks for violation in check()], judge.warnings)
-
-
-def judge_loss(scope: str, limits: Limits, day_net: Decimal, currency: str) -> list[Violation]:
-    """A losing exit is a breach when the day, that loss included, ends up past the limit."""
-    limit = limits.max_daily_loss
-    if limit is None or -day_net <= limit:
-        return []
-    message = f"This loss took the day's loss to {money(-day_net)} {currency}, past the limit of {money(limit)}."
-    figures = {"allowed": limit, "actual": -day_net}
-    return [Violation(limit_set=scope, limit="max_daily_loss", message=message, by_result=True, **figures)]
+    checks = (judge.size, judge.session, judge.strategy, judge.open_trades, judge.room, judge.risk)
+    found = [violation for check in (*checks, judge.notional, judge.stop) for violation in check()]
+    return Verdict(found, judge.warnings)
 
 
 @dataclass
@@ -146,22 +145,53 @@ class _Judge:
         if most is not None and (number := self.snapshot.open_trades + 1) > most:
             yield self.over("max_open_trades", f"This is open trade {number}. The limit is {most}.", None, most, number)
 
-    def daily_loss(self) -> Iterator[Violation]:
-        most, lost = self.limits.max_daily_loss, -(self.snapshot.day_net or Decimal(0))
-        if most is not None and lost >= most:
-            currency = self.snapshot.currency
-            message = f"The day's loss of {money(lost)} {currency} had reached the limit of {money(most)}."
-            yield self.over("max_daily_loss", message, None, most, lost)
+    def room(self) -> Iterator[Violation]:
+        risk = self.trade.risk
+        for gauge in self.snapshot.gauges:
+            own = risk.amount if gauge.counts_risk else None
+            self.warnings += gauge.warnings
+            if violation := overruns.of_entry(gauge, own, is_least=risk.is_least):
+                yield violation
+            elif gauge.counts_risk and gauge.allowed is not None and risk.needs_size:
+                yield from self.lacks("lot_size", gauge.limit)
+            elif gauge.counts_risk and gauge.allowed is not None and risk.caveat:
+                is_known = own is not None and not risk.is_least
+                doubt = risk.caveat if is_known else Gap(f"this trade's risk is unknown, as {risk.caveat}")
+                self.warnings.append(warning_about(gauge.limit, doubt))
+
+    def notional(self) -> Iterator[Violation]:
+        limit, most, worth = "max_notional", self.limits.max_notional, self.trade.notional
+        if most is None:
+            return
+        if worth.needs_size:
+            yield from self.lacks("lot_size", limit)
+        elif worth.amount is not None and worth.amount > most:
+            amount = f"{'at least ' if worth.is_least else ''}{money(worth.amount)} {self.snapshot.currency}"
+            caveat = f" ({worth.caveat})" if worth.caveat else ""
+            message = f"The notional of {amount} is over the limit of {money(most)}{caveat}."
+            yield self.over(limit, message, "lot_size", most, worth.amount)
+        elif worth.caveat:
+            is_checked = worth.amount is not None and not worth.is_least
+            self.warnings.append(f"{limit} was {'' if is_checked else 'not '}checked: {worth.caveat}.")
+
+    def stop(self) -> Iterator[Violation]:
+        if not self.limits.require_stop or self.trade.has_stop:
+            return
+        if self.trade.has_stop is None:
+            self.warnings.append("require_stop was not checked: its record does not show whether it had a stop.")
+        else:
+            side = "below" if self.trade.direction == Direction.LONG else "above"
+            yield self.over("require_stop", f"A stop {side} the entry is required.", "stop")
 
     def risk(self) -> Iterator[Violation]:
         limit = "risk_per_trade_percent"
-        most, risk, equity = self.limits.risk_per_trade_percent, self.trade.risk, self.snapshot.equity
+        most, risk, equity = self.limits.risk_per_trade_percent, self.trade.risk, self.snapshot.equity.value
         if most is None:
             return
         if risk.needs_size:
             yield from self.lacks("lot_size", limit)
         elif risk.amount is None or equity is None:
-            why = risk.caveat if risk.amount is None else self.snapshot.why_no_equity
+            why = risk.caveat if risk.amount is None else "; ".join(self.snapshot.equity.doubts)
             self.warnings.append(f"{limit} was not checked: {why}.")
         elif risk.amount * 100 > most * equity:
             percent = rounded(risk.amount * 100 / equity, 4) if equity > 0 else None

@@ -2,44 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
-from functools import cached_property
-from typing import NamedTuple
 
-from audit import clock
-from memory.amounts import ZERO, exactly, rounded, total
-from memory.currencies.par import at_par
+from memory.amounts import total
 from memory.evaluation.prices.reading import Prices
 from memory.evaluation.prices.store import candles_of, moment
-from memory.executions.splits import Split
-from memory.instruments.instrument import Basis, Instrument, Kind, worth
-from memory.instruments.resolver import instrument_of
-from memory.journal.contracts import as_read_today, as_the_account_has_it, contract_of, is_past_expiry
-from memory.journal.trade import no_multiplier
-from memory.models import Account, Candle, ConnectionState, Fill, Splits, Trade
-from memory.models.base import past
-from memory.words import Direction, Mode, Status
+from memory.executions.valuation import Mark, NoFigure, Price, Valuation
+from memory.models import Account, Candle, Trade
+from memory.words import Status
 
 MOST_VALUED = 2000  # open trades that one page adds up
-_OTHER_UNIT = 30  # a share in pence that seems to have moved by this factor has its candles in pounds
-
-
-@dataclass(frozen=True)
-class Mark:
-    """An open trade's P&L with the price behind it, or else the reason that it has none."""
-
-    pnl: Decimal | None = None
-    currency: str | None = None
-    price: Decimal | None = None
-    priced_at: datetime | None = None
-    priced_as: str | None = None  # the name that the candle is stored under, or the symbol and its connection
-    reason: str | None = None
-    caveat: str | None = None
-
-    @property
-    def age(self) -> timedelta | None:
-        return None if self.priced_at is None else max(clock.now() - self.priced_at, timedelta())
 
 
 @dataclass(frozen=True)
@@ -70,89 +43,28 @@ class OpenTotal:
         return cls(dict(sorted(sums.items())), len(reasons), next(iter(reasons), ""), max(ages, default=None), caveat)
 
 
-class _Price(NamedTuple):
-    at: datetime
-    price: Decimal
-    name: str
-
-
-class _NoFigure(Exception):
-    """Its message is the reason."""
-
-
-class Marks:
+class Marks(Valuation):
     """Values one account's open trades, and reads each symbol's candles once."""
 
     def __init__(self, account: Account) -> None:
-        self.account, self.prices = account, Prices(account)
+        super().__init__(account, account.settings)
+        self.prices = Prices(account)
         self._latest: dict[tuple[str, int], Candle | None] = {}
 
     def of(self, trade: Trade) -> Mark | None:
         """Return nothing for a trade that is not open."""
-        return self._mark(trade) if trade.status == Status.OPEN else None
+        return self.mark(trade) if trade.status == Status.OPEN else None
 
     def total(self, trades: Iterable[Trade]) -> OpenTotal:
         """Add up open trades."""
-        return OpenTotal.of(map(self._mark, trades))
+        return OpenTotal.of(map(self.mark, trades))
 
-    def _mark(self, trade: Trade) -> Mark:
-        try:
-            with exactly():
-                return self._valued(trade)
-        except _NoFigure as reason:
-            return Mark(reason=str(reason))
-
-    def _valued(self, trade: Trade) -> Mark:
-        if is_past_expiry(trade):
-            raise _NoFigure("it is past its expiry")
-        if not trade.quantity or trade.entry_price is None:
-            raise _NoFigure("its size or its cost is unknown")
-        instrument = contract_of(trade, self.account.settings) or self._old_contract(trade)
-        point_value = instrument.scaled(instrument.multiplier)
-        if point_value is None:
-            raise _NoFigure(no_multiplier(trade.symbol))
-        currency, latest = self._currency(trade, instrument), self._price(trade)
-        price, ratio = latest.price, self._split_ratio(trade, instrument, latest.at)
-        quantity, entry = trade.quantity * ratio, trade.entry_price / ratio
-        if instrument.price_scale and not entry / _OTHER_UNIT < price < entry * _OTHER_UNIT:
-            raise _NoFigure("its prices are in hundredths, and its candles seem not to be")
-        move = worth(price, inverse=instrument.inverse) - worth(entry, inverse=instrument.inverse)
-        if trade.direction == Direction.SHORT:
-            move = ZERO - move
-        caveat = None
-        if instrument.basis == Basis.ASSUMED:
-            caveat = "no market or multiplier was given, so its size was taken to count units"
-        pnl = rounded(move * quantity * point_value, 8)
-        return Mark(pnl, currency, price, latest.at, latest.name, caveat=caveat)
-
-    def _old_contract(self, trade: Trade) -> Instrument:
-        """Read a trade of release 0.1.0 by today's rules, where its size and entry price still hold under them."""
-        venue = self._old_venues.get(trade.symbol, "") if trade.position else ""
-        instrument = as_read_today(trade.symbol, trade.market, trade.currency, venue)
-        if instrument.inverse or instrument.price_scale:
-            raise _NoFigure("it was recorded before inverse contracts and prices in pence were known")
-        # That release gave fills a multiplier of 1 when nobody had stated one.
-        if trade.multiplier and (trade.multiplier != 1 or not trade.position or trade.position["multiplier"]):
-            instrument = instrument.model_copy(update={"multiplier": trade.multiplier, "basis": Basis.CALLER})
-        return as_the_account_has_it(trade.symbol, instrument, self.account.settings)
-
-    def _currency(self, trade: Trade, instrument: Instrument) -> str:
-        """Return the currency that a move in its price comes out in, which need not be the trade's."""
-        settings, currency = self.account.settings, instrument.currency or trade.currency
-        quote = instrument_of(trade.symbol, trade.market).currency
-        if quote and not instrument.inverse and quote not in at_par(currency, settings):
-            # A broker books a pair in the account's currency, at a rate that is not known before the close.
-            if instrument.kind != Kind.PAIR or instrument.basis in (Basis.VENUE, Basis.CALLER):
-                raise _NoFigure(f"it is priced in {quote} and was recorded in {currency}")
-            return quote
-        return trade.currency if currency in at_par(trade.currency, settings) else currency
-
-    def _price(self, trade: Trade) -> _Price:
-        prices = [one for one in self._venue_marks.get((trade.symbol, trade.mode), []) if one.at >= trade.opened_at]
+    def price(self, trade: Trade) -> Price:
+        prices = [one for one in self.venue_marks.get((trade.symbol, trade.mode), []) if one.at >= trade.opened_at]
         if candle := self._candle(trade):
-            prices.append(_Price(moment(candle.ends), Decimal(str(candle.close)), candle.symbol))
+            prices.append(Price(moment(candle.ends), Decimal(str(candle.close)), candle.symbol))
         if not prices:
-            raise _NoFigure(f"no price of {trade.symbol} is stored since its entry")
+            raise NoFigure(f"no price of {trade.symbol} is stored since its entry")
         return max(prices)
 
     def _candle(self, trade: Trade) -> Candle | None:
@@ -168,43 +80,3 @@ class Marks:
             if last and last.ends > (best.ends if best else trade.opened_at.timestamp()):
                 best = last
         return best
-
-    def _split_ratio(self, trade: Trade, instrument: Instrument, priced_at: datetime) -> Decimal:
-        """Return the number of today's shares in each one that the trade's row counts."""
-        splits = [one for one in self._splits.get((instrument.id, trade.mode), []) if one.at > trade.opened_at]
-        ratio = Decimal(1)
-        if not splits:
-            return ratio
-        if priced_at <= splits[-1].at:
-            raise _NoFigure(f"no price of {trade.symbol} is stored since its split")
-        if trade.position and (trade.instrument or trade.position["symbol"] == instrument.id):
-            return ratio  # netting has applied them
-        if trade.position or trade.import_id:
-            raise _NoFigure("its size may be from before or after its split")
-        for split in splits:
-            ratio = ratio * split.new / split.old
-        return ratio
-
-    @cached_property
-    def _venue_marks(self) -> dict[tuple[str, str], list[_Price]]:
-        """By symbol and mode. Only the latest are kept, so a view of the past has none."""
-        found: dict[tuple[str, str], list[_Price]] = {}
-        states = [] if past.get() else ConnectionState.objects.filter(account=self.account).only("name", "marks")
-        for state in states:
-            for mark in state.marks:
-                price = _Price(moment(mark["at"]), Decimal(mark["price"]), f"{mark['symbol']} at {state.name}")
-                found.setdefault((mark["symbol"], mark["mode"]), []).append(price)
-        return found
-
-    @cached_property
-    def _old_venues(self) -> dict[str, str]:
-        """By symbol, a venue at which an open trade of release 0.1.0 was filled."""
-        held = Trade.objects.current().filter(account=self.account, mode__in=Mode.values, status=Status.OPEN)
-        old = held.filter(instrument__isnull=True).values("key")
-        fills = Fill.objects.current().filter(account=self.account, trade_id__in=old).exclude(venue="")
-        return dict(fills.values_list("symbol", "venue").distinct())
-
-    @cached_property
-    def _splits(self) -> dict[tuple[str, str], list[Split]]:
-        rows = Splits.objects.current().filter(account=self.account)
-        return {(row.instrument_id, row.mode): [Split.model_validate(one) for one in row.splits] for row in rows}

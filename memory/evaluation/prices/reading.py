@@ -14,7 +14,7 @@ from memory.evaluation.prices.intervals import HOUR, interval_name
 from memory.evaluation.prices.shared_keys import doubtful_batches
 from memory.evaluation.prices.store import Bar, bars, candles_of, moment
 from memory.instruments.instrument import Kind
-from memory.instruments.price_keys import price_keys
+from memory.instruments.price_keys import keys_of_trade, price_keys
 from memory.instruments.resolver import instrument_of
 from memory.models import Account, Candle, PriceBatch
 from memory.words import Market
@@ -48,10 +48,7 @@ class Prices:
 
     def series(self, symbol: str, market: str = "") -> list[tuple[str, int]]:
         """Each stored symbol and interval that can stand for `symbol`: its own first, and the finest first."""
-        keys = price_keys(symbol, self.account.settings.aliases)
-        if market == Market.FUTURE and (own := instrument_of(symbol, market).id) not in keys:
-            # CL is also a share. Its bare name serves unless its candles were given as that share's.
-            keys = [own, *(key for key in keys if key not in self._of_shares)]
+        keys = keys_of_trade(symbol, market, self.account.settings.aliases, lambda: self._of_shares)
         return [(key, seconds) for key in keys for seconds in sorted(self._intervals.get(key, ()))]
 
     def close_by(self, symbol: str, after: datetime, by: datetime, market: str = "") -> dict[str, Any]:

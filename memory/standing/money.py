@@ -1,25 +1,36 @@
 """Adding up an account's money in its own currency, for the limits. It uses rates that are not in the ledger yet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from memory.currencies.par import at_par
 from memory.currencies.rates import AT_PAR
 from memory.currencies.sources import Sources
 from memory.currencies.sums import ConvertedSum
 from memory.currencies.used import other_currencies
-from memory.executions.realised import realised_steps
 from memory.facts.rows import Rows
-from memory.models import AccountSettings, Projection, Rate, Trade
-from memory.words import Status
+from memory.models import AccountSettings, CashMovement, Projection, Rate, Trade
+from memory.words import CashKind, Status
 
+T = TypeVar("T")
 Lookups = dict[str, Any]
+Scope = Lookups  # those that narrow an account to what one set of limits is about
+Watched = tuple[type[Projection], str, Lookups]  # rows, with the field that an answer depends on most
 
+TRADED = (Status.OPEN, Status.CLOSED)
+
+_MOST_KEPT = 200
 _FEW_RATES = 4  # in a day. With more, it is quicker to read each row than to ask for a total at each rate
+
+
+def until(field: str, moment: datetime, now: datetime) -> Lookups:
+    """The present has no upper bound: a caller's clock may run a little ahead of ours."""
+    return {f"{field}__lte": moment} if moment < now else {}
 
 
 class Money:
@@ -35,8 +46,12 @@ class Money:
         return sorted({self.settings.currency, *self._stored_currencies, *self.rows.currencies})
 
     @property
+    def foreign(self) -> frozenset[str]:
+        return frozenset(self.currencies) - self._at_par
+
+    @property
     def needs_rates(self) -> bool:
-        return not self._at_par.issuperset(self.currencies)
+        return bool(self.foreign)
 
     @cached_property
     def _stored_currencies(self) -> frozenset[str]:
@@ -48,6 +63,11 @@ class Money:
     def add(self, to: ConvertedSum, amount: Decimal, currency: str, at: datetime) -> None:
         if amount:
             to.add(amount, currency, self.sources.at(currency, at))
+
+    def converted(self, amount: Decimal, currency: str, at: datetime) -> ConvertedSum:
+        found = self.nothing()
+        self.add(found, amount, currency, at)
+        return found
 
     def add_total(self, to: ConvertedSum, model: type[Projection], field: str, **lookups: Any) -> None:
         """Add the sum of a field over every currency, each row at the rate of its `at`."""
@@ -62,14 +82,14 @@ class Money:
             else:
                 to.include(self._of_all_time(model, field, lookups))
 
-    def rerate(self, total: ConvertedSum, **lookups: Any) -> None:
-        """Correct a total of trades, so that each fill of an open position counts at its own rate."""
-        foreign = frozenset(self.currencies) - self._at_par
-        for trade in self.rows.find(Trade, status=Status.OPEN, currency__in=foreign, **lookups) if foreign else ():
-            if trade.net_pnl is not None:
-                self.add(total, trade.net_pnl.copy_negate(), trade.currency, trade.at)
-                for at, amount in realised_steps(self.rows, trade):
-                    self.add(total, amount, trade.currency, at)
+    def net_of_trades(self, **lookups: Any) -> ConvertedSum:
+        """Without the funding that only an agent vouches for."""
+        net, claimed = self.nothing(), self.nothing()
+        self.add_total(net, Trade, "net_pnl", status__in=TRADED, **lookups)
+        if self.rows.count(CashMovement, kind=CashKind.FUNDING, claimed=True):
+            self.add_total(claimed, Trade, "claimed", status__in=TRADED, **lookups)
+            net.include(replace(claimed, exact=claimed.exact.copy_negate()))
+        return net
 
     def _converted(self, currency: str, amounts: Iterator[tuple[datetime, Decimal]]) -> ConvertedSum:
         found = self.nothing()
@@ -93,15 +113,28 @@ class Money:
             if since <= last:
                 yield since, self.rows.total(model, field, **lookups | {"at__gte": since, "at__lt": until})
 
-    def _of_all_time(self, model: type[Projection], field: str, lookups: Lookups) -> ConvertedSum:
-        """Every decision asks for equity, so the answer is kept until one of its rows or any rate changes."""
-        question = (model, self.settings.valid_from, *lookups.items())
+    def kept(self, question: Hashable, watched: list[Watched], read: Callable[[], T]) -> T:
+        """Keep an answer from one decision to the next, until any of the watched rows or any rate changes."""
         # Each new version of a row raises the sum of the indexes at which they began.
-        state = tuple(self.rows.total(model, name, **lookups) for name in (field, "valid_from"))
+        state = [
+            self.rows.total(model, name, **lookups)
+            for model, field, lookups in watched
+            for name in (None, field, "valid_from")
+        ]
+        question = question, self.settings.valid_from
         if question not in self._kept or self._kept[question][0] != state:
-            self._kept[question] = state, self._converted(lookups["currency"], self._each(model, field, lookups))
-        return self._kept[question][1]
+            if len(self._kept) >= _MOST_KEPT:
+                self._kept.clear()
+            self._kept[question] = state, read()
+        answer: T = self._kept[question][1]
+        return answer
+
+    def _of_all_time(self, model: type[Projection], field: str, lookups: Lookups) -> ConvertedSum:
+        def read() -> ConvertedSum:
+            return self._converted(lookups["currency"], self._each(model, field, lookups))
+
+        return self.kept((model, field, *lookups.items()), [(model, field, dict(lookups))], read)
 
     @cached_property
-    def _kept(self) -> dict[object, tuple[object, ConvertedSum]]:
+    def _kept(self) -> dict[Hashable, tuple[list[Decimal], Any]]:
         return self.rows.cache.answer(Rate, "converted sums", dict) if self.rows.cache else {}

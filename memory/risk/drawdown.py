@@ -1,0 +1,42 @@
+"""How the level that a drawdown counts from follows the balance. Pure."""
+
+from datetime import datetime, tzinfo
+from decimal import Decimal
+from typing import NamedTuple
+
+from memory.amounts import EXACT, ZERO
+from memory.risk.trading_day import trading_day
+from memory.words import DrawdownFrom
+
+
+class Level(NamedTuple):
+    """Both amounts leave out the starting balance."""
+
+    balance: Decimal = ZERO
+    reference: Decimal = ZERO
+    day_ends: datetime | None = None  # of the day that last moved the balance
+
+
+class Trailing(NamedTuple):
+    counts_from: str
+    day_starts: str | None
+    zone: tzinfo
+
+    def at(self, level: Level, moment: datetime) -> Level:
+        """Return it with any daily close since then taken in."""
+        if self.counts_from != DrawdownFrom.DAILY_CLOSE or (level.day_ends and moment < level.day_ends):
+            return level
+        _, day_ends = trading_day(moment, self.day_starts, self.zone)
+        return Level(level.balance, max(level.reference, level.balance), day_ends)
+
+    def after_result(self, level: Level, moment: datetime, amount: Decimal) -> Level:
+        balance, reference, day_ends = self.at(level, moment)
+        balance = EXACT.add(balance, amount)
+        return Level(balance, max(reference, balance) if self.counts_from == DrawdownFrom.PEAK else reference, day_ends)
+
+    def after_cash(self, level: Level, moment: datetime, amount: Decimal) -> Level:
+        """Cash is no gain or loss, so the reference moves with it. A withdrawal takes the profit above it first."""
+        balance, reference, day_ends = self.at(level, moment)
+        profit = max(ZERO, EXACT.subtract(balance, reference))
+        moved = amount if amount > 0 else min(ZERO, EXACT.add(amount, profit))
+        return Level(EXACT.add(balance, amount), EXACT.add(reference, moved), day_ends)

@@ -1,0 +1,123 @@
+"""Reading the gauges of a set of limits. Only what those limits need is worked out."""
+
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from memory.amounts import EXACT, ZERO
+from memory.currencies.sums import ConvertedSum
+from memory.facts.rows import Rows
+from memory.models import AccountSettings
+from memory.risk import gauges
+from memory.risk.drawdown import Trailing
+from memory.risk.gauges import DAILY, DRAWDOWN, NO_EQUITY, Amount, Gauge, Open, doubts_of, is_set
+from memory.risk.limits import Limits
+from memory.risk.trading_day import trading_day
+from memory.standing.balances import Balances
+from memory.standing.day import Days
+from memory.standing.equity import equity_of, has_claims, opening_of
+from memory.standing.fresh_marks import FreshMarks
+from memory.standing.money import Money, Scope
+from memory.standing.open_trades import OpenTrades
+from memory.words import DrawdownFrom
+
+_CLAIMS = "cash that an agent reported counts only where it tightens a limit"
+
+
+class Bound(NamedTuple):
+    """One set of limits, with the look-ups that narrow the account to what it is about."""
+
+    key: str
+    limits: Limits
+    scope: Scope
+
+
+class Standing:
+    """One transaction's view, its own earlier writes included."""
+
+    def __init__(self, rows: Rows, settings: AccountSettings, now: datetime, *, count_voided: bool = True) -> None:
+        self.rows, self.settings, self.now, self.count_voided = rows, settings, now, count_voided
+        self.money = Money(rows, settings)
+        self._days = Days(self.money, now)
+        self._open: dict[Any, OpenTrades] = {}
+        self._balances: dict[Any, Balances] = {}
+
+    def held(self, bound: Bound, moment: datetime, without: str = "") -> Open:
+        limits = bound.limits
+        is_needed = limits.max_open_risk_percent or limits.max_daily_loss_percent or is_set(limits, DRAWDOWN)
+        if not (is_needed or (limits.count_open_risk and limits.max_daily_loss)):
+            return Open()
+        if (question := tuple(bound.scope.items())) not in self._open:
+            self._open[question] = OpenTrades(self.money, self._marks, bound.scope)
+        trades = self._open[question]
+        return trades.at(moment, without) if moment < self.now else trades.now(without)
+
+    def gauges(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
+        return [
+            *self.daily(bound, moment, held),
+            *self.drawdown(bound, moment, held),
+            *self.open_risk(bound, moment, held),
+        ]
+
+    def daily(self, bound: Bound, moment: datetime, held: Open, anew: str | None = None) -> list[Gauge]:
+        limits, mode = bound.limits, bound.scope["mode"]
+        if not is_set(limits, DAILY):
+            return []
+        day = self.day_net(bound.scope, moment, limits.day_starts, anew)
+        opening = self.equity(mode, moment) if limits.max_daily_loss_percent else Amount(None)
+        if opening.value is not None:
+            since = self._days.net({"mode": mode}, moment, limits.day_starts)
+            opening = replace(opening, value=EXACT.subtract(opening.value, since.net))
+        start, _ = trading_day(moment, limits.day_starts, self.settings.zone)
+        blank = self._blank(bound, day.net.copy_negate(), day=start, doubts=self._doubts(day, mode, moment))
+        return gauges.daily_gauges(blank, limits, opening, held)
+
+    def drawdown(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
+        limits, mode = bound.limits, bound.scope["mode"]
+        if not is_set(limits, DRAWDOWN):
+            return []
+        trailing = Trailing(limits.drawdown_from or DrawdownFrom.PEAK, limits.day_starts, self.settings.zone)
+        if (question := (trailing, *bound.scope.items())) not in self._balances:
+            self._balances[question] = Balances(self.money, bound.scope, trailing, self.now)
+        level, rates = self._balances[question].at(moment)
+        opening, reference = opening_of(self.money, mode, moment, self.now), Amount(None, (NO_EQUITY,))
+        if opening:
+            value = EXACT.add(opening.amount.net, level.reference)
+            rates.include(opening.amount)
+            reference = Amount(None, doubts_of(rates)) if rates.missing and value <= 0 else Amount(value)
+        fallen = EXACT.subtract(level.reference, level.balance)
+        blank = self._blank(bound, fallen, doubts=self._doubts(rates, mode, moment))
+        is_vouched = opening is not None and not opening.is_claimed
+        return gauges.drawdown_gauges(blank, limits, reference, held, is_vouched=is_vouched)
+
+    def open_risk(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
+        if not (percent := bound.limits.max_open_risk_percent):
+            return []
+        equity = self.equity(bound.scope["mode"], moment)
+        return [gauges.open_risk_gauge(self._blank(bound, ZERO), percent, equity, held)]
+
+    def day_net(self, scope: Scope, moment: datetime, day_starts: str | None, anew: str | None = None) -> ConvertedSum:
+        net = self._days.net(scope, moment, day_starts)
+        if self.count_voided:
+            net.include(self._days.voided(scope, moment, day_starts, anew))
+        return net
+
+    def equity(self, mode: str, moment: datetime) -> Amount:
+        if (opening := opening_of(self.money, mode, moment, self.now)) is None:
+            return Amount(None, (NO_EQUITY,))
+        equity = equity_of(self.money, opening, mode, moment, self.now)
+        if equity.missing and equity.net <= 0:
+            return Amount(None, doubts_of(equity))  # it is unknown, and not zero
+        return Amount(equity.net, self._doubts(equity, mode, moment))
+
+    def _blank(self, bound: Bound, realised: Decimal, **fields: Any) -> Gauge:
+        return Gauge(bound.key, "", None, realised, currency=self.settings.currency, **fields)
+
+    def _doubts(self, total: ConvertedSum, mode: str, moment: datetime) -> tuple[str, ...]:
+        return doubts_of(total) + ((_CLAIMS,) if has_claims(self.money, mode, moment, self.now) else ())
+
+    @cached_property
+    def _marks(self) -> FreshMarks:
+        return FreshMarks(self.rows, self.settings, self.now)
