@@ -1,4 +1,4 @@
-"""Your notes: did I keep my rules, and what did breaking them cost?"""
+"""Your notes: how much room is left, did I keep my rules, and what did breaking them cost?"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -35,6 +35,10 @@ class RuleRecord:
     refusals: int
     breaches: Figures
 
+    @property
+    def is_setting(self) -> bool:
+        return self.limit in wording.SETTINGS
+
 
 class NotesPage(Page):
     name = "notes"
@@ -46,12 +50,16 @@ class NotesPage(Page):
         versions = LimitSet.objects.so_far().filter(account=self.account).order_by("key", "valid_from")
         histories = [list(group) for _, group in groupby(versions, attrgetter("key"))]
         histories.sort(key=lambda history: (history[-1].agent, history[-1].symbol))
+        exposure, scopes = Exposure.now_of(self.account), {history[-1].key: history[-1] for history in histories}
+        gauges = [(gauge, scopes[gauge.limit_set]) for gauge in exposure.gauges(mode)]
         context = {
             "mode": mode,
+            "gauges": gauges,
+            "fullest": max(gauges, key=lambda pair: pair[0].share, default=None),
             "other_modes": sorted(set(every_mode.exclude(mode=mode).values_list("mode", flat=True).distinct())),
             "limit_sets": [self._limit_set(history, breaches) for history in histories],
             "notes": self._notes(),
-            "cuts": [Change(row) for row in Exposure.now_of(self.account).adaptation(mode).in_force],
+            "cuts": [Change(row) for row in exposure.adaptation(mode).in_force],
         }
         return context | self._plans(mode) | self._log(breaches)
 

@@ -11,11 +11,12 @@ from decimal import Decimal
 from memory.amounts import EXACT, ZERO, rounded
 from memory.currencies.sums import ConvertedSum
 from memory.risk.limits import Limits
-from memory.risk.wording import NAMES
+from memory.risk.wording import rule_name
 
 DAILY = ("max_daily_loss", "max_daily_loss_percent")
 DRAWDOWN = ("max_drawdown", "max_drawdown_percent")
 OPEN_RISK = ("max_open_risk_percent",)
+NEARLY_FULL = 0.8
 NO_EQUITY = "the account has no starting balance or deposit"
 
 
@@ -63,7 +64,7 @@ class Gauge:
 
     @property
     def name(self) -> str:
-        return NAMES[self.limit]
+        return rule_name(self.limit)
 
     @property
     def used(self) -> Decimal:
@@ -78,6 +79,10 @@ class Gauge:
         if self.allowed is None:
             return 0
         return max(0, float(self.used / self.allowed)) if self.allowed > 0 else 1
+
+    @property
+    def is_nearly_full(self) -> bool:
+        return self.share >= NEARLY_FULL
 
     @property
     def warnings(self) -> list[str]:

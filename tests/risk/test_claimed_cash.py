@@ -26,7 +26,7 @@ def test_funding_does_not_win_back_a_loss(noon, desk, feed, kind, limit, holds):
     elif "fills" in holds:
         feed.fills(perp("in", "buy", 1, 100, 0, time=earlier.isoformat()))
     desk.limit(**limit)
-    agent.trade(-300)
+    agent.trade(-300, closed=(noon - timedelta(minutes=9)).isoformat())
     reply = agent.cash(cash(noon, "claim", 500))
     assert any("loosens no limit" in warning for warning in reply["warnings"])
     assert agent.refused() == list(limit)
