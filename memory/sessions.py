@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from memory.spelling import name_key
+
 STANDARD = {"asian": "Asian", "london": "London", "newyork": "New York"}
 
 _SPELLINGS = {
@@ -19,8 +21,19 @@ _CLOCKS = {"newyork": ZoneInfo("America/New_York"), "london": ZoneInfo("Europe/L
 
 @lru_cache(maxsize=1024)
 def fold(name: str) -> str:
-    """The name that a session counts under. A custom session keeps its own, in lower case."""
+    """The name that a session is recorded under. A custom session keeps its own, in lower case.
+
+    Projectors call this, so a wider rule here would change old trades. Limits go by `key`.
+    """
     return _SPELLINGS.get(re.sub(r"[\s_-]", "", name.lower()), " ".join(name.lower().split()))
+
+
+@lru_cache(maxsize=1024)
+def key(name: str) -> str:
+    """Equal for two spellings of one session, such as london and London Session."""
+    whole = name_key(name)
+    bare = re.sub(r"^sessions?|(trading)?sessions?$", "", whole) or whole
+    return _SPELLINGS.get(bare) or _SPELLINGS.get(bare.removeprefix("the"), bare)
 
 
 def label(session: str) -> str:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from memory import sessions
 from memory.amounts import EXACT
 from memory.instruments.matching import covers, is_same_product
 from memory.models import Adjustment
 from memory.risk.facts import Violation, scope_key
 from memory.risk.judge import Candidate
-from memory.risk.limits import Limits, SessionLimits
+from memory.risk.limits import Limits
+from memory.spelling import each_once, name_key
 
 SIZE_LIMITS = ("max_lot_size", "risk_per_trade_percent")
 
@@ -56,12 +58,12 @@ class Adaptation:
     def shown(self, limits: Limits, symbol: str) -> Limits:
         """With a size for each session and strategy that an adjustment is about."""
         by_session, by_strategy = dict(limits.session_constraints), dict(limits.strategy_constraints)
-        for name in {*by_session, *self._named("session")}:
-            own = by_session.get(name, SessionLimits())
+        for name, own in map(limits.for_session, each_once([*by_session, *self._named("session")], sessions.key)):
             size = self._size(limits, own.max_lot_size, symbol=symbol, session=name)
             if size is not None:
                 by_session[name] = own.model_copy(update={"max_lot_size": size})
-        for name, of_strategy in map(limits.for_strategy, {*by_strategy, *self._named("strategy")}):
+        strategies = each_once([*by_strategy, *self._named("strategy")], name_key)
+        for name, of_strategy in map(limits.for_strategy, strategies):
             if (size := self._size(limits, of_strategy.max_lot_size, symbol=symbol, strategy=name)) is not None:
                 by_strategy[name] = of_strategy.model_copy(update={"max_lot_size": size})
         retired = [one.segment["strategy"] for one in self.in_force if not one.factor]
@@ -69,7 +71,7 @@ class Adaptation:
             update={
                 "session_constraints": dict(sorted(by_session.items())),
                 "strategy_constraints": dict(sorted(by_strategy.items())),
-                "restricted_strategies": list(dict.fromkeys([*(limits.restricted_strategies or ()), *retired])),
+                "restricted_strategies": each_once([*(limits.restricted_strategies or ()), *retired], name_key),
             }
         )
 
@@ -110,4 +112,5 @@ def _covers(adjustment: Adjustment, about: dict[str, str]) -> bool:
 def _is_named(dimension: str, named: str, own: str) -> bool:
     if dimension == "symbol" and own:
         return covers(named, own) or is_same_product(named, own)
-    return own.casefold() == named.casefold()
+    key = sessions.key if dimension == "session" else name_key
+    return key(own) == key(named)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from memory import sessions
 from memory.errors import Forbidden, Invalid, quoted
@@ -16,31 +16,42 @@ from memory.models import Account, LimitSet
 from memory.risk import wording
 from memory.risk.facts import LimitsSet, scope_key
 from memory.risk.trading_day import DayStart
+from memory.risk.wording import NAME_KEYS
+from memory.spelling import each_once, name_key
 from memory.words import DrawdownFrom
 
 T = TypeVar("T")
 
 _OTHER_NAMES = {"risk_per_trade_pct": "risk_per_trade_percent", "daily_loss_limit": "max_daily_loss"}
-# How two spellings of one session or strategy are recognised.
-_SUBJECTS: dict[str, Callable[[str], str]] = {
-    "session_constraints": sessions.fold,
-    "strategy_constraints": lambda name: name.strip().casefold(),
-}
+_GROUPS = ("session_constraints", "strategy_constraints")
 
 
-def _named_once(group: str) -> BeforeValidator:
-    def check(subjects: Any) -> Any:
-        seen: dict[str, str] = {}
-        for name in subjects if isinstance(subjects, dict) else ():
-            if seen.setdefault(_SUBJECTS[group](name), name) != name:
-                raise ValueError(f"names {quoted(name)} twice, under two spellings")
-        return subjects
-
-    return BeforeValidator(check)
+def _session_name(name: str) -> str:
+    return key if (key := sessions.key(name)) in sessions.STANDARD else sessions.fold(name)
 
 
-Session = Annotated[fields.Label, AfterValidator(sessions.fold)]
-_Names = Annotated[list[T], Field(max_length=1000), AfterValidator(lambda names: list(dict.fromkeys(names)))]
+def _listed_once(limit: str) -> AfterValidator:
+    return AfterValidator(lambda names: each_once(names, NAME_KEYS[limit]))
+
+
+def _limited_once(group: str, spell: Callable[[str], str] = str) -> AfterValidator:
+    """Release 0.1.0 stored some spellings of one name apart. The strictest of them holds."""
+
+    def combined(subjects: dict[str, Input]) -> dict[str, Input]:
+        first: dict[str, tuple[str, Input]] = {}
+        for name, own in subjects.items():
+            key = NAME_KEYS[group](name)
+            spelt, earlier = first.get(key, (spell(name), own))
+            values = earlier.model_dump(exclude_none=True)
+            _tighten(values, own.model_dump(exclude_none=True), str)
+            first[key] = spelt, earlier.model_copy(update=values)
+        return dict(first.values())
+
+    return AfterValidator(combined)
+
+
+Session = Annotated[fields.Label, AfterValidator(_session_name)]
+_Names = Annotated[list[T], Field(max_length=1000)]
 
 
 class SessionLimits(Input):
@@ -53,7 +64,7 @@ class StrategyLimits(Input):
     min_confidence: fields.Fraction | None = None
 
 
-_UNLIMITED = StrategyLimits()
+_UNLIMITED_SESSION, _UNLIMITED_STRATEGY = SessionLimits(), StrategyLimits()
 
 
 class Limits(Input):
@@ -73,18 +84,31 @@ class Limits(Input):
     drawdown_stops_at: fields.Positive | None = None
     count_open_risk: bool | None = None
     day_starts: Annotated[fields.Label, AfterValidator(lambda text: str(DayStart.parse(text)))] | None = None
-    allowed_sessions: _Names[Session] | None = None
-    restricted_strategies: _Names[fields.Label] | None = None
-    session_constraints: Annotated[dict[Session, SessionLimits], _named_once("session_constraints")] = {}
-    strategy_constraints: Annotated[dict[fields.Label, StrategyLimits], _named_once("strategy_constraints")] = {}
+    allowed_sessions: Annotated[_Names[Session], _listed_once("allowed_sessions")] | None = None
+    restricted_strategies: Annotated[_Names[fields.Label], _listed_once("restricted_strategies")] | None = None
+    session_constraints: Annotated[
+        dict[fields.Label, SessionLimits], _limited_once("session_constraints", _session_name)
+    ] = {}
+    strategy_constraints: Annotated[dict[fields.Label, StrategyLimits], _limited_once("strategy_constraints")] = {}
 
     def stored(self) -> dict[str, Any]:
         """Only the limits that are set, with amounts as text."""
         return _pruned(self.model_dump(mode="json"))
 
+    def for_session(self, session: str) -> tuple[str, SessionLimits]:
+        """Return the session as these limits spell it, and its own limits."""
+        name = _spelling(_session_name(session), self.session_constraints, sessions.key)
+        return name, self.session_constraints.get(name, _UNLIMITED_SESSION)
+
     def for_strategy(self, strategy: str) -> tuple[str, StrategyLimits]:
-        named = (item for item in self.strategy_constraints.items() if item[0].casefold() == strategy.casefold())
-        return next(named, (strategy, _UNLIMITED))
+        name = _spelling(strategy, self.strategy_constraints, name_key)
+        return name, self.strategy_constraints.get(name, _UNLIMITED_STRATEGY)
+
+    def lists_session(self, session: str) -> bool:
+        return sessions.key(session) in map(sessions.key, self.allowed_sessions or ())
+
+    def restricts(self, strategy: str) -> bool:
+        return name_key(strategy) in map(name_key, self.restricted_strategies or ())
 
 
 class Scope(Input):
@@ -106,21 +130,36 @@ def set_limits(
     if not isinstance(changes, dict):
         raise Invalid("Limits must be a JSON object.")
     patch = _under_our_names(changes)
-    patch.pop("last_updated", None)
+    is_echo = patch.pop("last_updated", None) is not None  # of what get_constraints returned
     reason = _Reason.parse({"reason": patch.pop("reason", None)}).reason or ""
     # The patch is checked alone first: a merge would hide a misspelt null or a doubled name.
     Limits.parse(_without_removed_subjects(patch))
+    check_named_once(patch)
     agent, symbol = (scope and scope.agent) or "", (scope and scope.symbol) or ""
     with writing(account, actor, Right.TIGHTEN) as writer:
         before = writer.rows.get(LimitSet, scope_key(agent, symbol))
-        limits = Limits.parse(_merged(before.limits if before and not replace else {}, patch)).stored()
-        looser = wording.changes(before.limits, limits, only_loosened=True) if before else []
+        old = Limits.parse(before.limits).stored() if before else {}
+        limits = Limits.parse(_merged({} if replace else old, patch)).stored()
+        looser = wording.changes(old, limits, only_loosened=True)
         if looser and not actor.may(Right.EDIT):
             who = "an owner or a trader" if actor.is_person else "a person"
             raise Forbidden(f"Only {who} may loosen a limit. {'; '.join(looser)}.", code="loosens")
-        if not before or limits != before.limits or reason not in ("", before.reason):
+        if is_echo and before and reason == before.reason:
+            reason = ""  # it was given for the last change, and not for this one
+        if not before or limits != old or reason not in ("", before.reason):
             writer.record(LimitsSet(agent=agent, symbol=symbol, limits=limits, reason=reason))
         return writer.rows.require(LimitSet, scope_key(agent, symbol))
+
+
+def check_named_once(changes: dict[str, Any]) -> None:
+    """An edit must not say two things of one session or strategy."""
+    for group in _GROUPS:
+        first: dict[str, tuple[str, Any]] = {}
+        for name, own in (changes.get(group) or {}).items():
+            spelt, earlier = first.setdefault(NAME_KEYS[group](name), (name, own))
+            if earlier != own:
+                message = f"{group} names {quoted(name)} twice, under two spellings. The other is {quoted(spelt)}."
+                raise Invalid(message, field=group)
 
 
 def applies(limit_set: LimitSet, *, agent: str, symbol: str, market: str = "") -> bool:
@@ -131,8 +170,19 @@ def applies(limit_set: LimitSet, *, agent: str, symbol: str, market: str = "") -
 def strictest(several: Iterable[Limits]) -> Limits:
     """What a trade must meet to meet them all. Here an empty `allowed_sessions` allows none."""
     combined: dict[str, Any] = {}
+    drawdowns = []
     for limits in several:
-        _tighten(combined, limits.model_dump(exclude_none=True), str)
+        own = limits.model_dump(exclude_none=True, exclude={"drawdown_from", "drawdown_stops_at"})
+        _tighten(combined, own, str)
+        if not wording.DRAWDOWNS.isdisjoint(own):
+            drawdowns.append(limits)
+    # A drawdown limit that leaves these out has the strictest of each: it counts from the peak, and never stops.
+    if any(one.drawdown_from for one in drawdowns):
+        starts = [one.drawdown_from or DrawdownFrom.PEAK for one in drawdowns]
+        combined["drawdown_from"] = max(starts, key=DrawdownFrom.values.index)
+    stops = [one.drawdown_stops_at for one in drawdowns if one.drawdown_stops_at]
+    if stops and len(stops) == len(drawdowns):
+        combined["drawdown_stops_at"] = max(stops)
     return Limits.parse(combined)
 
 
@@ -142,15 +192,14 @@ def _tighten(into: dict[str, Any], limits: dict[str, Any], fold: Callable[[str],
         if name not in into:
             into[name] = value
         elif isinstance(value, dict):
-            _tighten(into[name], value, _SUBJECTS.get(name, str))
+            _tighten(into[name], value, NAME_KEYS.get(name, str))
         elif name == "allowed_sessions":
-            into[name] = [session for session in into[name] if session in value]
+            shared = set(map(sessions.key, value))
+            into[name] = [session for session in into[name] if sessions.key(session) in shared]
         elif name == "restricted_strategies":
             into[name] = into[name] + value
-        elif name in ("min_confidence", "require_stop", "count_open_risk", "drawdown_stops_at"):
+        elif name in ("min_confidence", "require_stop", "count_open_risk"):
             into[name] = max(into[name], value)
-        elif name == "drawdown_from":
-            into[name] = max(into[name], value, key=DrawdownFrom.values.index)
         elif name != "day_starts":  # no start of the day is stricter than another, so the first set's is shown
             into[name] = min(into[name], value)
 
@@ -164,7 +213,7 @@ def _under_our_names(changes: dict[str, Any]) -> dict[str, Any]:
 
 def _without_removed_subjects(patch: dict[str, Any]) -> dict[str, Any]:
     kept = dict(patch)
-    for group in _SUBJECTS.keys() & patch.keys():
+    for group in patch.keys() & _GROUPS:
         if patch[group] is None:
             del kept[group]
         elif isinstance(patch[group], dict):
@@ -179,7 +228,7 @@ def _merged(base: dict[str, Any], patch: dict[str, Any], fold: Callable[[str], s
         if value is None:
             merged.pop(name, None)
         elif isinstance(value, dict):
-            merged[name] = _merged(merged.get(name, {}), value, _SUBJECTS.get(name, str))
+            merged[name] = _merged(merged.get(name, {}), value, NAME_KEYS.get(name, str))
         else:
             merged[name] = value
     return merged

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from memory import sessions
 from memory.facts.cache import LedgerCache
 from memory.models import Account, Token, Trade, TradedSymbol
+from memory.spelling import each_once, name_key
 from memory.words import TokenKind
 
 RECENT_TRADES = 20_000  # a large account is not read whole for the sake of a few names
@@ -29,27 +30,24 @@ _traded = _Traded()
 def known_agents(account: Account) -> list[str]:
     """Return those that have had a token that writes, and those of recent trades."""
     tokens = Token.objects.current().filter(account=account).exclude(kind=TokenKind.READER)
-    return _each_once([*tokens.values_list("agent", flat=True), *_in_trades(account, "agent")], str.casefold)
+    return _listed([*tokens.values_list("agent", flat=True), *_in_trades(account, "agent")], str.casefold)
 
 
 def known_sessions(account: Account) -> list[str]:
-    return _each_once([*sessions.STANDARD, *_in_trades(account, "session")], sessions.fold)
+    return _listed([*sessions.STANDARD, *_in_trades(account, "session")], sessions.key)
 
 
 def known_strategies(account: Account) -> list[str]:
-    return _each_once(_in_trades(account, "strategy"), str.casefold)
+    return _listed(_in_trades(account, "strategy"), name_key)
 
 
 def known_symbols(account: Account) -> list[str]:
-    return _each_once(TradedSymbol.objects.current().filter(account=account).values_list("symbol", flat=True), str)
+    return _listed(TradedSymbol.objects.current().filter(account=account).values_list("symbol", flat=True), str)
 
 
 def _in_trades(account: Account, column: str) -> list[str]:
     return sorted(name for of, name in _traded.get(account, None) if of == column)
 
 
-def _each_once(names: Iterable[str], key: Callable[[str], str]) -> list[str]:
-    first: dict[str, str] = {}
-    for name in filter(None, names):
-        first.setdefault(key(name), name)
-    return sorted(first.values(), key=str.casefold)
+def _listed(names: Iterable[str], key: Callable[[str], str]) -> list[str]:
+    return sorted(each_once(filter(None, names), key), key=str.casefold)

@@ -1,11 +1,13 @@
 """Limits in the words that people read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from memory import sessions
 from memory.amounts import money
+from memory.spelling import name_key
 from memory.words import DrawdownFrom
 
 HALTED = "halted"
@@ -35,7 +37,15 @@ NAMES = {
 # These say how other limits are measured, and no trade can go over them.
 SETTINGS = ("drawdown_from", "drawdown_stops_at", "count_open_risk", "day_starts")
 
-_DRAWDOWNS = {"max_drawdown", "max_drawdown_percent"}
+DRAWDOWNS = frozenset({"max_drawdown", "max_drawdown_percent"})
+# For the limits that name sessions or strategies, what is equal for two spellings of one.
+NAME_KEYS: dict[str, Callable[[str], str]] = {
+    "allowed_sessions": sessions.key,
+    "session_constraints": sessions.key,
+    "restricted_strategies": name_key,
+    "strategy_constraints": name_key,
+}
+
 _IN_MONEY = ("max_notional", "max_daily_loss", "max_drawdown", "drawdown_stops_at")
 _PERCENT_OF = {
     "risk_per_trade_percent": " of equity",
@@ -74,22 +84,41 @@ def rules(limits: dict[str, Any]) -> dict[str, Rule]:
 
 
 def changes(before: dict[str, Any], after: dict[str, Any], *, only_loosened: bool = False) -> list[str]:
-    old, new = rules(before), rules(after)
+    old, new = _however_spelt(rules(before)), _however_spelt(rules(after))
     changed = {
         path: f"{rule.name}: {f'{old[path].value} → ' if path in old else ''}{rule.value}"
         for path, rule in new.items()
-        if old.get(path) != rule
+        if path not in old or old[path].stored != rule.stored
     }
     changed |= {path: f"{rule.name}: removed (was {rule.value})" for path, rule in old.items() if path not in new}
     return [text for path, text in changed.items() if not only_loosened or _allows_more(path, old, new)]
 
 
+def counts_days(rules_by_path: dict[str, Rule]) -> bool:
+    """Whether any of these limits depends on when the day starts."""
+    if any(path.startswith("max_daily_loss") or path.endswith("max_trades_per_session") for path in rules_by_path):
+        return True
+    return "drawdown_from" in rules_by_path and rules_by_path["drawdown_from"].stored == DrawdownFrom.DAILY_CLOSE
+
+
+def _however_spelt(rules_by_path: dict[str, Rule]) -> dict[str, Rule]:
+    """The same, under paths that do not depend on spelling. Of two spellings, the stricter is kept."""
+    kept: dict[str, Rule] = {}
+    for spelt, rule in rules_by_path.items():
+        group, _, rest = spelt.partition(".")
+        subject, _, name = rest.rpartition(".")
+        path = f"{group}.{NAME_KEYS[group](subject)}.{name}" if rest else spelt
+        if path not in kept or _is_looser(path, rule.stored, kept[path].stored):
+            kept[path] = rule
+    return kept
+
+
 def _allows_more(path: str, old: dict[str, Rule], new: dict[str, Rule]) -> bool:
     was, now = (rules_by_path[path].stored if path in rules_by_path else None for rules_by_path in (old, new))
     if path == "day_starts":  # any move can leave a loss in the day before
-        is_daily = any(name.startswith("max_daily_loss") or name.endswith("max_trades_per_session") for name in old)
-        return is_daily or ("drawdown_from" in old and old["drawdown_from"].stored == DrawdownFrom.DAILY_CLOSE)
-    if path.startswith("drawdown_") and _DRAWDOWNS.isdisjoint(old):
+        return counts_days(old) and (was or "00:00") != (now or "00:00")
+    # A setting may come with the first drawdown limit. Set earlier, it would weaken one that a person adds later.
+    if path.startswith("drawdown_") and DRAWDOWNS.isdisjoint(old) and not DRAWDOWNS.isdisjoint(new):
         return False
     if path == "drawdown_from":
         return DrawdownFrom.values.index(now or DrawdownFrom.PEAK) < DrawdownFrom.values.index(was or DrawdownFrom.PEAK)
@@ -97,8 +126,12 @@ def _allows_more(path: str, old: dict[str, Rule], new: dict[str, Rule]) -> bool:
         return now is not None and (was is None or Decimal(now) < Decimal(was))
     if was is None or now is None:
         return now is None
+    return _is_looser(path, was, now)
+
+
+def _is_looser(path: str, was: Any, now: Any) -> bool:
     if isinstance(was, list):
-        listed_before, listed_now = ({name.casefold() for name in names} for names in (was, now))
+        listed_before, listed_now = (set(map(NAME_KEYS[path], names)) for names in (was, now))
         return bool(listed_now - listed_before if path == "allowed_sessions" else listed_before - listed_now)
     rise = Decimal(now) - Decimal(was)
     return rise < 0 if path.endswith("min_confidence") else rise > 0
