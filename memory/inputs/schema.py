@@ -58,13 +58,22 @@ class Request(Input):
 
     def unknown_fields(self, fate: str) -> list[str]:
         """A warning that names the unknown fields, since one is usually a misspelling."""
-        names = ", ".join(quoted(name) for name in self.model_extra or ())
+        names = ", ".join(quoted(name) for name in self.model_extra or () if not self.also_reads(name))
         return [f"Unknown fields were {fate}: {names}."] if names else []
 
     def clock_warnings(self) -> list[str]:
         """A warning for each of MetaTrader's times that came without a zone."""
         times = [name for name, one in vars(self).items() if type(one) is datetime and one.tzinfo is ASSUMED_UTC]
         return [f"{name} was taken as UTC, and may be hours out. {NAME_THE_CLOCK}." for name in times]
+
+    def as_sent(self) -> Self:
+        """Return it without what was filled in for the sender. A repeat is known by this."""
+        return self
+
+    @classmethod
+    def also_reads(cls, name: str) -> bool:
+        """Say whether this is another name for one of its fields."""
+        return False
 
     def unknown_as_json(self) -> str | None:
         return dumps(self.model_extra) if self.model_extra else None
@@ -108,7 +117,7 @@ def _comparable(value: Any) -> Any:
         return ["list", *map(_comparable, value)]
     if isinstance(value, BaseModel):
         # Defaults are left out, so that a field added later does not turn a retry into a conflict.
-        held = vars(value)
+        held = vars(value.as_sent() if isinstance(value, Request) else value)
         given = {name: held[name] for name, default in _defaults(type(value)) if held.get(name, default) != default}
         return _comparable(given | (value.model_extra or {}))
     if isinstance(value, int | float) and not isinstance(value, bool):

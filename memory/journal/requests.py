@@ -7,8 +7,10 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 from memory import words
 from memory.errors import Invalid, Problem, TooLarge, quoted
 from memory.inputs import fields, strict_json
+from memory.inputs.other_names import Lenient
 from memory.inputs.schema import Request, Verbatim
 from memory.journal.checks import Conditions, Filters, Snapshot
+from memory.journal.field_names import PRICE_IN_CONTEXT, SIZE, STOP, TARGET
 
 MAX_BATCH = 5000
 MAX_LIST = 1000
@@ -48,7 +50,9 @@ class MarketContext(Verbatim):
         return strict_json.dumps(self.sent | spelt)
 
 
-class Decision(Request):
+class Decision(Lenient):
+    other_names = (STOP, TARGET, SIZE, PRICE_IN_CONTEXT)
+
     trade_id: fields.TradeId | None = Field(None, description="Your own id. Without one the server makes it.")
     timestamp: fields.ReportedMoment | None = Field(None, description="Default: now. Without a zone it is UTC.")
     symbol: fields.Symbol
@@ -136,8 +140,10 @@ class Event(Verbatim):
     indicators: Snapshot | None = _or("indicators", "indicators_json")
 
 
-class Annotation(Request):
+class Annotation(Lenient):
     """What is added to a trade with hindsight."""
+
+    other_names = (STOP,)
 
     trade_id: fields.TradeId
     strategy: fields.Label | None = None
@@ -163,8 +169,10 @@ class Outcome(Request):
     lessons: fields.Text = ""
 
 
-class Remembrance(Request):
+class Remembrance(Lenient):
     """A closed trade, told in one piece."""
+
+    other_names = (STOP, SIZE)
 
     symbol: fields.Symbol
     direction: fields.Direction

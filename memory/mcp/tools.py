@@ -77,6 +77,8 @@ def checked(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
         if name != "market_context":  # it is kept whole, whatever its keys
             _check_within(operation, name, sent.get(name), schema)
     for name in sent:
+        if operation.schema.also_reads(name):
+            continue
         near = [] if name in known else get_close_matches(name, known, 1, 0.8 if _takes_any(operation) else 0.6)
         if near or not (name in known or _takes_any(operation)):
             hint = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."

@@ -67,8 +67,8 @@ def test_the_market_context_is_kept_whole(bot):
 
 
 def test_unknown_fields_are_kept_and_named(desk, bot):
-    assert "'stoploss'" in bot.decide(stoploss=1990)["warnings"][0]
-    assert json.loads(desk.entries()[-1].body["unknown_fields"]) == {"stoploss": 1990}
+    assert "'stpo'" in bot.decide(stpo=1990)["warnings"][0]
+    assert json.loads(desk.entries()[-1].body["unknown_fields"]) == {"stpo": 1990}
 
 
 def test_amounts_keep_every_digit(desk, bot):
