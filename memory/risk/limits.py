@@ -134,7 +134,7 @@ def set_limits(
     reason = _Reason.parse({"reason": patch.pop("reason", None)}).reason or ""
     # The patch is checked alone first: a merge would hide a misspelt null or a doubled name.
     Limits.parse(_without_removed_subjects(patch))
-    check_named_once(patch)
+    _check_named_once(patch)
     agent, symbol = (scope and scope.agent) or "", (scope and scope.symbol) or ""
     with writing(account, actor, Right.TIGHTEN) as writer:
         before = writer.rows.get(LimitSet, scope_key(agent, symbol))
@@ -151,7 +151,7 @@ def set_limits(
         return writer.rows.require(LimitSet, scope_key(agent, symbol))
 
 
-def check_named_once(changes: dict[str, Any]) -> None:
+def _check_named_once(changes: dict[str, Any]) -> None:
     """An edit must not say two things of one session or strategy."""
     for group in _GROUPS:
         first: dict[str, tuple[str, Any]] = {}

@@ -5,6 +5,7 @@ from typing import Any
 from memory.inputs import strict_json
 from memory.inputs.files import read_file
 from memory.management import base
+from memory.risk.idle_limits import limit_warnings
 from memory.risk.limits import Limits, Scope, set_limits
 from memory.risk.wording import rules
 
@@ -26,4 +27,6 @@ class Command(base.AccountCommand):
         row = set_limits(account=self.account, actor=self.actor, changes=changes, scope=scope, replace=replace)
         lines = [f"  {rule.name}: {rule.value}" for rule in rules(row.limits).values()]
         limits = Limits.parse(row.limits).model_dump(exclude_defaults=True)
-        self.result(dict(scope) | {"limits": limits}, f"Limits of {self.account}, for {row}:", *lines or ["  none"])
+        warnings = limit_warnings(self.account, row)
+        heading, cautions = f"Limits of {self.account}, for {row}:", [f"Warning: {one}" for one in warnings]
+        self.result(dict(scope) | {"limits": limits, "warnings": warnings}, heading, *lines or ["  none"], *cautions)
