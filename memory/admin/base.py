@@ -5,14 +5,15 @@ from typing import Any, ClassVar, TypeVar, cast
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.decorators import method_decorator
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from memory.accounts.accounts import visible_accounts
 from memory.errors import Invalid, Problem
@@ -31,6 +32,12 @@ def person_of(request: HttpRequest) -> Person:
 
 def actor_of(request: HttpRequest) -> Actor:
     return Actor.person(person_of(request), "admin")
+
+
+def way_back(request: HttpRequest) -> str:
+    """The page of this site that linked here, if it asked to be returned to."""
+    asked = request.GET.get("next", "")
+    return asked if url_has_allowed_host_and_scheme(asked, allowed_hosts=None) and asked.startswith("/") else ""
 
 
 class MemorySettings(admin.AdminSite):
@@ -88,9 +95,28 @@ def checked(form: forms.BaseForm, schema: type[S], data: dict[str, Any]) -> S | 
     try:
         return schema.parse(data)
     except Invalid as problem:
-        field = (problem.field or "").replace("[", ".").partition(".")[0]
-        form.add_error(field if field in form.fields else None, problem.message)
+        _show(problem, form)
         return None
+
+
+def _show(problem: Problem, form: forms.BaseForm) -> None:
+    field = (problem.field or "").replace("[", ".").partition(".")[0]
+    form.add_error(field if field in form.fields else None, problem.message)
+
+
+def _refused(form: Any, problem: Problem) -> Any:
+    """The same kind of form, which also fails as the service did."""
+
+    def full_clean(self: forms.BaseForm) -> None:
+        form.full_clean(self)
+        _show(problem, self)
+
+    return type(form.__name__, (form,), {"full_clean": full_clean})
+
+
+class _ListWithWayBack(ChangeList):
+    def get_filters_params(self, params: Any = None) -> Any:
+        return {name: value for name, value in super().get_filters_params(params).items() if name != "next"}
 
 
 class FactAdmin(admin.ModelAdmin[P]):
@@ -152,12 +178,43 @@ class FactAdmin(admin.ModelAdmin[P]):
         if object_id and (newer := self._newer_version(request, object_id)):
             if request.method == "POST":
                 messages.error(request, "This was changed while you were editing it, so your edit was not saved.")
-            return redirect(f"admin:memory_{self.opts.model_name}_change", newer.pk)
+            address = reverse(f"admin:memory_{self.opts.model_name}_change", args=[newer.pk])
+            return HttpResponseRedirect(f"{address}?{request.GET.urlencode()}".removesuffix("?"))
         try:
             return super().changeform_view(request, object_id, *args, **kwargs)
         except Problem as problem:
+            if request.method == "POST" and "refusal" not in vars(request):
+                # Nothing was saved. The form is shown again with what was typed, and the reason.
+                vars(request)["refusal"] = problem
+                return self.changeform_view(request, object_id, *args, **kwargs)
             messages.error(request, problem.message)
             return HttpResponseRedirect(request.get_full_path())
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form, refusal = super().get_form(request, *args, **kwargs), vars(request).get("refusal")
+        return _refused(form, refusal) if refusal else form
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        """A review page links here with the account's name."""
+        initial: dict[str, Any] = super().get_changeform_initial_data(request)
+        if named := self.accounts(request).filter(name=request.GET.get("account", "").replace("\0", "")).first():
+            initial["account"] = named.pk
+        return initial
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return _ListWithWayBack
+
+    def response_post_save_add(self, request: HttpRequest, obj: P) -> HttpResponseRedirect:
+        back = way_back(request)
+        return HttpResponseRedirect(back) if back else super().response_post_save_add(request, obj)
+
+    def response_post_save_change(self, request: HttpRequest, obj: P) -> HttpResponseRedirect:
+        back = way_back(request)
+        return HttpResponseRedirect(back) if back else super().response_post_save_change(request, obj)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[P]) -> Any:
+        response, back = super().response_action(request, queryset), way_back(request)
+        return HttpResponseRedirect(back) if back and isinstance(response, HttpResponseRedirect) else response
 
     def save_model(self, request: HttpRequest, obj: P, form: Any, change: bool) -> None:
         account, key = self.record(request, obj, form)

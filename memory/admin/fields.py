@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -26,8 +27,20 @@ class NamesField(forms.CharField):
         return [name.strip() for row in rows for name in row if name.strip()]
 
 
+class SuggestingInput(forms.TextInput):
+    """Offers some names, and takes any other."""
+
+    template_name = "admin/widgets/suggesting.html"
+    suggestions: Sequence[str] = ()
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        context = super().get_context(name, value, (attrs or {}) | {"list": f"{name}-known", "autocomplete": "off"})
+        return context | {"name": name, "suggestions": self.suggestions}
+
+
 class RowsWidget(forms.Widget):
     template_name = "admin/widgets/rows.html"
+    suggestions: Sequence[str] = ()  # for the first column
 
     def __init__(self, headings: list[str]) -> None:
         super().__init__()
@@ -35,7 +48,8 @@ class RowsWidget(forms.Widget):
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         rows = [*(value or []), *[[""] * len(self.headings)] * BLANK_ROWS]
-        return {"name": name, "headings": self.headings, "rows": [zip(self.headings, row, strict=True) for row in rows]}
+        cells = [zip(self.headings, row, strict=True) for row in rows]
+        return {"name": name, "headings": self.headings, "rows": cells, "suggestions": self.suggestions}
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[list[str]]:
         columns = range(len(self.headings))
