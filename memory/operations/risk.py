@@ -8,9 +8,11 @@ from audit import ledger
 from memory import sessions
 from memory.facts.actor import Right
 from memory.inputs import fields
+from memory.inputs.other_names import Lenient
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
 from memory.instruments.resolver import Said
+from memory.journal.field_names import PRICE, SESSION, SIZE, STOP
 from memory.learning.adjustments.causes import STREAKS
 from memory.operations.adjustments import AdjustmentRecord, described
 from memory.operations.base import Call, Reply, operation
@@ -19,6 +21,7 @@ from memory.recording.exposure import Exposure
 from memory.recording.instruments import resolve_in
 from memory.risk.gauges import DAILY, DRAWDOWN, OPEN_RISK, room_under
 from memory.risk.halts import violation_of
+from memory.risk.idle_limits import limit_warnings
 from memory.risk.judge import Candidate, Risk, Verdict
 from memory.risk.limits import Limits, Scope, set_limits, strictest
 from memory.risk.stops import Order, stop_fault
@@ -99,7 +102,9 @@ class ConstraintsReply(Reply, RiskConstraints):
     constraints: ProtocolConstraints
 
 
-class Proposal(Request):
+class Proposal(Lenient):
+    other_names = (STOP, SIZE, PRICE, SESSION)
+
     symbol: fields.Symbol
     direction: fields.Direction
     lot_size: fields.Positive
@@ -152,7 +157,9 @@ def constraints_of(exposure: Exposure, *, agent: str, symbol: str = "", mode: st
     allowed = sessions.STANDARD if limits.allowed_sessions is None else limits.allowed_sessions
     status = "reduced" if any(one.factor < 1 for one in in_force) else "active"
     general = adaptation.cut(symbol=symbol)
-    of_session = {one.segment["session"]: one.factor for one in in_force if one.segment.keys() == {"session"}}
+    by_session = [one for one in in_force if one.segment.keys() == {"session"}]
+    deepest_last = sorted(by_session, key=lambda one: one.factor, reverse=True)
+    of_session = {sessions.key(one.segment["session"]): one.factor for one in deepest_last}
     gauges = exposure.gauges_for(agent=agent, symbol=symbol, mode=mode)
     rooms = {"daily_loss": DAILY, "drawdown": DRAWDOWN, "open_risk": OPEN_RISK}
     return ProtocolConstraints(
@@ -231,9 +238,9 @@ def check_trade(call: Call, request: Proposal) -> CheckReply:
 def tighten_constraints(call: Call, request: Tightening) -> TightenedReply:
     """Add a limit or make one stricter, when the person asks. Only they can loosen it again, in Memory settings."""
     size, scope = ledger.size(call.account.log_id), Scope(agent=request.agent_id, symbol=request.symbol)
-    row = set_limits(changes={"reason": request.reason} | request.limits, scope=scope, **call.by)
+    changes = request.limits | ({"reason": request.reason} if request.reason else {})
+    row = set_limits(changes=changes, scope=scope, **call.by)
     entry = ledger.read(call.account.log_id, [row.valid_from])[0]
     constraints = constraints_of(Exposure.now_of(call.account), agent=row.agent or call.actor.name, symbol=row.symbol)
-    return TightenedReply(
-        **written(entry, entry.index < size, request.unknown_fields("ignored")), constraints=constraints
-    )
+    warnings = [*request.unknown_fields("ignored"), *limit_warnings(call.account, row)]
+    return TightenedReply(**written(entry, entry.index < size, warnings), constraints=constraints)

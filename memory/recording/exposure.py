@@ -17,6 +17,7 @@ from memory.instruments.traded import spellings_in
 from memory.models import Account, AccountSettings, Adjustment, Breach, Halt, LimitSet, Token, Trade
 from memory.risk import overruns
 from memory.risk.adaptive import Adaptation, explained, narrowed
+from memory.risk.day_sessions import DaySessions
 from memory.risk.gauges import DAILY, DRAWDOWN, Amount, Gauge, Open, doubts_of, room_under, warning_about
 from memory.risk.halts import binds, violation_of
 from memory.risk.judge import Candidate, Risk, Snapshot, Verdict, judge_entry
@@ -49,6 +50,7 @@ class Exposure:
         self.standing = Standing(rows, settings, now, count_voided=count_voided)
         self._limit_sets = [(row, _limits_of(row)) for row in rows.find(LimitSet) if row.limits]
         self._halts = rows.find(Halt)
+        self._day_sessions = DaySessions(rows)
 
     @classmethod
     def now_of(cls, account: Account) -> Self:
@@ -185,8 +187,8 @@ class Exposure:
             figures["open_trades"] = self._open_trades(bound.scope, moment) - is_among_them
         if limits.risk_per_trade_percent and candidate.risk.amount is not None:
             figures["equity"] = self.standing.equity(candidate.mode, moment)
-        of_session = limits.session_constraints.get(candidate.session)
-        if of_session and of_session.max_trades_per_session is not None:
+        _, of_session = limits.for_session(candidate.session)
+        if of_session.max_trades_per_session is not None:
             counts = [self._session_trades(candidate, bound, when) for when in {at, moment}]
             figures["session_trades"] = max(counts) - bool(own)
         return Snapshot(self.settings.currency, **figures)
@@ -211,7 +213,8 @@ class Exposure:
 
     def _session_trades(self, candidate: Candidate, bound: Bound, moment: datetime) -> int:
         start, end = trading_day(moment, bound.limits.day_starts, self.settings.zone)
-        entered = {"opened_at__gte": start, "opened_at__lt": end, "session": candidate.session}
+        spellings = self._day_sessions.spellings(candidate.session, candidate.mode, start, end)
+        entered = {"opened_at__gte": start, "opened_at__lt": end, "session__in": spellings}
         if candidate.executed:
             entered |= until("opened_at", moment, self.now)
         return self.rows.count(Trade, status__in=TRADED, **entered, **bound.scope)

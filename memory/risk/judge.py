@@ -6,13 +6,13 @@ from decimal import Decimal
 
 from memory import sessions
 from memory.amounts import money, plain, rounded
+from memory.errors import quoted
 from memory.risk import overruns
 from memory.risk.facts import Violation
 from memory.risk.gauges import Amount, Gap, Gauge, warning_about
-from memory.risk.limits import Limits, SessionLimits
+from memory.risk.limits import Limits
 from memory.words import Direction
 
-_NONE = SessionLimits()
 _NO_EQUITY = Amount(None)
 
 
@@ -102,9 +102,9 @@ class _Judge:
             yield self.over(limit, f"{name} is needed while the limit {limit} is set.", name)
 
     def size(self) -> Iterator[Violation]:
-        session, size = self.trade.session, self.trade.size
+        size = self.trade.size
         strategy, of_strategy = self.limits.for_strategy(self.trade.strategy)
-        of_session = self.limits.session_constraints.get(session, _NONE)
+        session, of_session = self.limits.for_session(self.trade.session)
         for prefix, where, most in [
             ("", "", self.limits.max_lot_size),
             (f"session_constraints.{session}.", f" in the {sessions.label(session)} session", of_session.max_lot_size),
@@ -122,17 +122,22 @@ class _Judge:
             if allowed or self.limits.session_constraints:
                 yield from self.lacks(name, "allowed_sessions" if allowed else "session_constraints")
             return
-        if allowed and session not in allowed:
+        session, of_session = self.limits.for_session(session)
+        capped, is_listed = self.limits.session_constraints, self.limits.lists_session(session)
+        if capped and not (is_listed or session in capped or session in sessions.STANDARD):
+            unknown = f"session_constraints was not checked: the session {quoted(session)} is not known."
+            self.warnings.append(f"{unknown} It has limits for {', '.join(capped)}.")
+        if allowed and not is_listed:
             message = f"The {sessions.label(session)} session is not among those allowed: {', '.join(allowed)}."
             yield self.over("allowed_sessions", message, name)
-        most = self.limits.session_constraints.get(session, _NONE).max_trades_per_session
+        most = of_session.max_trades_per_session
         if most is not None and (number := self.snapshot.session_trades + 1) > most:
             message = f"This is trade {number} of the day's {sessions.label(session)} session. The limit is {most}."
             yield self.over(f"session_constraints.{session}.max_trades_per_session", message, name, most, number)
 
     def strategy(self) -> Iterator[Violation]:
         strategy, of_strategy = self.limits.for_strategy(self.trade.strategy)
-        if strategy.casefold() in {name.casefold() for name in self.limits.restricted_strategies or ()}:
+        if self.limits.restricts(strategy):
             yield self.over("restricted_strategies", f"The strategy {strategy} is restricted.", "strategy")
         least, confidence = of_strategy.min_confidence, self.trade.confidence
         if least is not None and confidence is not None and confidence < least:
