@@ -21,9 +21,7 @@ TARGET = OtherNames(
 # Volume is left out: beside a price it is as often the market's.
 SIZE = OtherNames("lot_size", fields.Positive, f"{_also_in_context('lotsize lots')} lot size", "quantity qty contracts")
 # A price beside an entry price may be the market's at the time, which a limit order does not get.
-PRICE = OtherNames(
-    "price", fields.Positive, "price entry entryprice", "context.entryprice context.entry context.price"
-)
+PRICE = OtherNames("price", fields.Positive, "price entry entryprice", "context.entryprice context.entry context.price")
 PRICE_IN_CONTEXT = replace(
     PRICE, name="market_context.price", names="entry entryprice", loose="context.entryprice context.entry price"
 )

@@ -142,3 +142,8 @@ def test_a_near_miss_inside_an_argument_is_refused_and_a_loaded_state_can_be_sav
     host.call("save_state", {"state": {"warm_memory": {"bias": "flat"}}})
     host.call("save_state", host.call("load_state", {}))
     assert host.call("load_state", {})["warm_memory"] == {"bias": "flat"}
+
+
+def test_a_stop_is_taken_under_its_other_names(desk, host):
+    host.call("record_decision", decision(trade_id="a", stop_loss=1990))
+    assert desk.trade("a").stop == 1990
