@@ -212,8 +212,8 @@ class FactAdmin(admin.ModelAdmin[P]):
         back = way_back(request)
         return HttpResponseRedirect(back) if back else super().response_post_save_change(request, obj)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[P]) -> Any:
-        response, back = super().response_action(request, queryset), way_back(request)
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        response, back = super().response_action(request, *args, **kwargs), way_back(request)
         return HttpResponseRedirect(back) if back and isinstance(response, HttpResponseRedirect) else response
 
     def save_model(self, request: HttpRequest, obj: P, form: Any, change: bool) -> None:

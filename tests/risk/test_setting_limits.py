@@ -72,7 +72,7 @@ def test_each_edit_is_a_fact_and_no_edit_is_none(desk):
         ({"risk_per_trade_percent": 101}, "risk_per_trade_percent"),
         ({"allowed_sessions": "london"}, "allowed_sessions"),
         ({"strategy_constraints": {"A": {"min_confidence": 65}}}, "strategy_constraints.A.min_confidence"),
-        ({"session_constraints": {"asia": {}, "Asian": {}}}, "session_constraints"),
+        ({"session_constraints": {"asia": {"max_lot_size": 1}, "Asian": {}}}, "session_constraints"),
     ],
 )
 def test_a_bad_limit_is_named_and_sets_nothing(desk, changes, field):
