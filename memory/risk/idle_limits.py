@@ -52,7 +52,8 @@ def _unknown_session(account: Account, session: str) -> Iterator[str]:
     key = sessions.key(session)
     if key in sessions.STANDARD or key in map(sessions.key, known := names.known_sessions(account)):
         return
-    within = [one for one in known if sessions.key(one) in key]
+    words = set(map(sessions.key, session.split()))
+    within = [one for one in sessions.STANDARD if one in key or one in words]
     hint = _nearest(session, known, sessions.key)
     if len(within) > 1:
         hint = f" Did you mean {' and '.join(map(quoted, within))}, with a comma between them?"
