@@ -4,23 +4,35 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 
 from memory import sessions
+from memory.amounts import ZERO, money
 from memory.errors import quoted
 from memory.instruments.matching import covers
 from memory.instruments.traded import spellings
 from memory.models import Account, CashMovement, LimitSet
 from memory.risk import names, wording
+from memory.risk.gauges import DAILY
 from memory.risk.limits import Limits
 from memory.risk.wording import NAMES
 from memory.spelling import each_once, name_key
 from memory.words import CashKind, DrawdownFrom
 
-_DAILY = {"max_daily_loss", "max_daily_loss_percent"}
-_OF_EQUITY = ("risk_per_trade_percent", "max_open_risk_percent", "max_daily_loss_percent", "max_drawdown_percent")
+_OF_EQUITY = (
+    "risk_per_trade_percent",
+    "max_open_risk_percent",
+    "max_daily_loss_percent",
+    "max_drawdown_percent",
+    "drawdown_stops_at",
+)
 
 
 def limit_warnings(account: Account, row: LimitSet) -> list[str]:
     """Return all that whoever saves a set of limits should hear."""
-    return [*unknown_names(account, row), *_idle_settings(row), *_equity_warnings(account, row)]
+    return [
+        *unknown_names(account, row),
+        *_idle_settings(row),
+        *_floor_warnings(account, row),
+        *_equity_warnings(account, row),
+    ]
 
 
 def unknown_names(account: Account, row: LimitSet) -> list[str]:
@@ -77,21 +89,33 @@ def _idle_settings(row: LimitSet) -> Iterator[str]:
     lacks = {
         "drawdown_from": "" if has_drawdown else "a drawdown limit",
         "drawdown_stops_at": "" if has_drawdown else "a drawdown limit",
-        "count_open_risk": "" if has_drawdown or _DAILY & stored.keys() else "a daily loss or drawdown limit",
+        "count_open_risk": "" if has_drawdown or stored.keys() & DAILY else "a daily loss or drawdown limit",
         "day_starts": "" if wording.counts_days(wording.rules(stored)) else "a limit that counts by the day",
     }
-    if has_drawdown and stored.get("drawdown_from") == DrawdownFrom.START:
-        lacks["drawdown_stops_at"] = "a drawdown that trails"
     for setting, lacking in lacks.items():
         if lacking and setting in stored:
             yield f"“{NAMES[setting]}” has no effect without {lacking} in the same set."
 
 
+def _floor_warnings(account: Account, row: LimitSet) -> Iterator[str]:
+    limits, name = Limits.parse(row.limits), f"“{NAMES['drawdown_stops_at']}”"
+    if not limits.drawdown_stops_at or wording.DRAWDOWNS.isdisjoint(row.limits):
+        return
+    balance = account.settings.starting_balance or ZERO
+    falls = (limits.max_drawdown, balance * (limits.max_drawdown_percent or 0) / 100)
+    first_floor = balance - min(filter(None, falls), default=ZERO)
+    if limits.drawdown_stops_at < first_floor:
+        lowered = f"from {money(first_floor)} to {money(limits.drawdown_stops_at)}"
+        yield f"{name} is under the floor that the account starts with, and so lowers it {lowered}."
+    elif limits.drawdown_from == DrawdownFrom.START:
+        yield f"{name} has no effect without a drawdown that trails."
+
+
 def _equity_warnings(account: Account, row: LimitSet) -> Iterator[str]:
     balance, stored = account.settings.starting_balance, row.limits
-    in_percent = [f"“{NAMES[name]}”" for name in _OF_EQUITY if name in stored]
-    if in_percent and balance is None and not _has_deposit(account):
-        yield f"{' and '.join(in_percent)} cannot be checked until the account has a starting balance or a deposit."
+    needing = [f"“{NAMES[name]}”" for name in _OF_EQUITY if name in stored]
+    if needing and balance is None and not _has_deposit(account):
+        yield f"{' and '.join(needing)} cannot be checked until the account has a starting balance or a deposit."
 
 
 def _has_deposit(account: Account) -> bool:

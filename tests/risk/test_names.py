@@ -181,6 +181,14 @@ def test_an_assistant_cannot_loosen_in_two_steps(desk, assistant):
     assert desk.limit() == kept
 
 
+def test_a_person_hears_of_a_low_floor_that_an_assistant_left_behind(desk, assistant):
+    desk.configure(starting_balance=50_000)
+    assistant.post("/risk/tighten", {"limits": {"max_drawdown": 10**9, "drawdown_stops_at": 1}})
+    desk.limit(max_drawdown=2000)
+    [warning] = limit_warnings(desk.account, LimitSet.objects.current().get())
+    assert "lowers it from 48,000.00 to 1.00" in warning
+
+
 def test_the_known_names_follow_the_ledger(desk, bot):
     desk.agent("viewer", "reader")
     assert (names.known_agents(desk.account), names.known_strategies(desk.account)) == (["scout"], [])
