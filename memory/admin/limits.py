@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -152,7 +152,7 @@ class LimitSetAdmin(FactAdmin[LimitSet]):
     form = LimitSetForm
     fixed_once_added = ("account", "agent", "symbol")
     list_display = ["applies_to", "account", "in_force", "changed_at", "changed_by"]
-    fieldsets: Any = [
+    fieldsets: ClassVar[Any] = [
         (None, {"fields": ["account", "agent", "symbol"], "description": "Leave a limit empty to have no such limit."}),
         *((title, {"fields": limits}) for title, limits in _GROUPS.items()),
         (None, {"fields": ["reason"]}),
