@@ -44,6 +44,8 @@ _FIRST_LIMITS = {
 }
 _LATER_LIMITS = {
     "max_daily_loss": 450,
+    "max_drawdown_percent": 15,
+    "max_open_risk_percent": 3,
     "session_constraints": {"asian": {"max_lot_size": 1.5, "max_trades_per_session": 1}},
     "reason": "RangeFade keeps losing overnight, so the Asian session gets less room.",
 }

@@ -21,6 +21,8 @@ from memory.performance.figures import Figures
 from memory.performance.totals import totals
 from memory.recording.exposure import Exposure
 from memory.risk import wording
+from memory.risk.idle_limits import unknown_names
+from memory.risk.limits import Limits
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
 
@@ -69,7 +71,7 @@ class NotesPage(Page):
         counts: dict[str, dict[bool, int]] = defaultdict(dict)
         for limit, refused, number in breaches.order_by("limit").values_list("limit", "refused").annotate(n=Count("*")):
             counts[limit][refused] = number
-        rules, records = wording.rules(current.limits), []
+        rules, records = wording.rules(Limits.parse(current.limits).stored()), []
         for limit in [*rules, *(limit for limit in counts if limit not in rules)]:
             breached = breaches.filter(limit=limit, refused=False).values("trade_id")
             cost = totals(self._breached.having(key__in=breached)) if counts[limit].get(False) else Figures()
@@ -77,7 +79,12 @@ class NotesPage(Page):
             records.append(RuleRecord(limit, wording.rule_name(limit), value, counts[limit].get(True, 0), cost))
         before: list[dict[str, Any]] = [{}, *(version.limits for version in history)]
         edits = [(version, wording.changes(old, version.limits)) for old, version in zip(before, history, strict=False)]
-        return {"current": current, "rules": records, "edits": edits[::-1]}
+        return {
+            "current": current,
+            "rules": records,
+            "edits": edits[::-1],
+            "idle": unknown_names(self.account, current),
+        }
 
     def _log(self, breaches: QuerySet[Breach]) -> dict[str, Any]:
         query = self.request.GET

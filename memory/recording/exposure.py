@@ -1,5 +1,6 @@
 """Holding trades to an account's limits and halts, counted over all three domains and every currency."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -120,14 +121,11 @@ class Exposure:
         return [gauge for bound in self._bounds(agent, symbol, mode) for gauge in self._gauges(bound)]
 
     def gauges(self, mode: str) -> list[Gauge]:
-        """Those of every set of limits, with the count of open trades."""
+        """Those of every set of limits, with those that count trades."""
         gauges = []
         for row, limits in self._limit_sets:
             bound = self._bound(row, limits, self._as_its_trades_have_it(row.agent), mode)
-            gauges += self._gauges(bound)
-            if limits.max_open_trades is not None:
-                count = Decimal(self._open_trades(bound.scope, self.now))
-                gauges.append(Gauge(row.key, "max_open_trades", Decimal(limits.max_open_trades), ZERO, count))
+            gauges += [*self._gauges(bound), *self._counts(bound)]
         return gauges
 
     def day_net(self, mode: str, day_starts: str | None = None) -> ConvertedSum:
@@ -149,6 +147,18 @@ class Exposure:
 
     def _gauges(self, bound: Bound) -> list[Gauge]:
         return self.standing.gauges(bound, self.now, self.standing.held(bound, self.now))
+
+    def _counts(self, bound: Bound) -> Iterator[Gauge]:
+        limits = bound.limits
+        if limits.max_open_trades is not None:
+            count = self._open_trades(bound.scope, self.now)
+            yield Gauge(bound.key, "max_open_trades", Decimal(limits.max_open_trades), Decimal(count))
+        day, _ = trading_day(self.now, limits.day_starts, self.settings.zone)
+        for session, own in limits.session_constraints.items():
+            if own.max_trades_per_session is not None:
+                limit = f"session_constraints.{session}.max_trades_per_session"
+                count = self._session_trades(session, bound, self.now, so_far=False)
+                yield Gauge(bound.key, limit, Decimal(own.max_trades_per_session), Decimal(count), day=day)
 
     def _as_its_trades_have_it(self, agent: str) -> str:
         named = (token.agent for token in self.rows.find(Token)) if agent else ()
@@ -189,7 +199,9 @@ class Exposure:
             figures["equity"] = self.standing.equity(candidate.mode, moment)
         _, of_session = limits.for_session(candidate.session)
         if of_session.max_trades_per_session is not None:
-            counts = [self._session_trades(candidate, bound, when) for when in {at, moment}]
+            counts = [
+                self._session_trades(candidate.session, bound, when, so_far=candidate.executed) for when in {at, moment}
+            ]
             figures["session_trades"] = max(counts) - bool(own)
         return Snapshot(self.settings.currency, **figures)
 
@@ -211,11 +223,11 @@ class Exposure:
     def _has_passed(self, trade: Trade, moment: datetime) -> bool:
         return moment >= self.now or trade.at <= moment
 
-    def _session_trades(self, candidate: Candidate, bound: Bound, moment: datetime) -> int:
+    def _session_trades(self, session: str, bound: Bound, moment: datetime, *, so_far: bool) -> int:
         start, end = trading_day(moment, bound.limits.day_starts, self.settings.zone)
-        spellings = self._day_sessions.spellings(candidate.session, candidate.mode, start, end)
+        spellings = self._day_sessions.spellings(session, bound.scope["mode"], start, end)
         entered = {"opened_at__gte": start, "opened_at__lt": end, "session__in": spellings}
-        if candidate.executed:
+        if so_far:
             entered |= until("opened_at", moment, self.now)
         return self.rows.count(Trade, status__in=TRADED, **entered, **bound.scope)
 

@@ -93,7 +93,8 @@ def reopen_for_rival(writer: Writer, rival: Witness) -> None:
     One that was made after the entry is the weaker claim, and is most likely the next trade's.
     """
     span = {"opened_at__gte": rival.at - AFTER, "opened_at__lte": rival.at + BEFORE, "mode": rival.mode}
-    for trade in writer.rows.find(Trade, decision_type=DecisionType.ENTRY, status__in=Trade.COUNTED, **span):
+    linked = {"decision_type": DecisionType.ENTRY, "status__in": Trade.COUNTED, "link__isnull": False}
+    for trade in writer.rows.find(Trade, **linked, **span):
         if trade.link and is_inferred(trade):
             pair = Pair(rival, replace(Witness.of(trade), key=trade.link["trade_id"]))
             is_as_good = rival.at <= trade.opened_at or trade.link["index"] >= writer.log.start

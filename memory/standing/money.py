@@ -13,19 +13,34 @@ from memory.currencies.rates import AT_PAR
 from memory.currencies.sources import Sources
 from memory.currencies.sums import ConvertedSum
 from memory.currencies.used import other_currencies
+from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows
-from memory.models import AccountSettings, CashMovement, Projection, Rate, Trade
+from memory.models import Account, AccountSettings, CashMovement, Projection, Rate, Trade
 from memory.words import CashKind, Status
 
 T = TypeVar("T")
 Lookups = dict[str, Any]
 Scope = Lookups  # those that narrow an account to what one set of limits is about
 Watched = tuple[type[Projection], str, Lookups]  # rows, with the field that an answer depends on most
+_Answers = dict[Hashable, tuple[list[Decimal], Any]]
 
 TRADED = (Status.OPEN, Status.CLOSED)
 
 _MOST_KEPT = 200
 _FEW_RATES = 4  # in a day. With more, it is quicker to read each row than to ask for a total at each rate
+
+
+class _UntilARate(LedgerCache[None, _Answers]):
+    """Each answer carries the state of the rows that it came from, so only a new rate has to clear them."""
+
+    def load(self, account: Account, question: None, index: int) -> _Answers:
+        return {}
+
+    def advance(self, answer: _Answers, account: Account, question: None, since: int, index: int) -> _Answers | None:
+        return None if Rows.as_of(account, None).has_begun(Rate, since) else answer
+
+
+_answers = _UntilARate()
 
 
 def until(field: str, moment: datetime, now: datetime) -> Lookups:
@@ -122,11 +137,12 @@ class Money:
             for name in (None, field, "valid_from")
         ]
         question = question, self.settings.valid_from
-        if question not in self._kept or self._kept[question][0] != state:
+        known = self._kept.get(question)
+        if known is None or known[0] != state:
             if len(self._kept) >= _MOST_KEPT:
                 self._kept.clear()
-            self._kept[question] = state, read()
-        answer: T = self._kept[question][1]
+            known = self._kept[question] = state, read()
+        answer: T = known[1]
         return answer
 
     def _of_all_time(self, model: type[Projection], field: str, lookups: Lookups) -> ConvertedSum:
@@ -136,5 +152,8 @@ class Money:
         return self.kept((model, field, *lookups.items()), [(model, field, dict(lookups))], read)
 
     @cached_property
-    def _kept(self) -> dict[Hashable, tuple[list[Decimal], Any]]:
-        return self.rows.cache.answer(Rate, "converted sums", dict) if self.rows.cache else {}
+    def _kept(self) -> _Answers:
+        rows = self.rows
+        if rows.cache:
+            return _answers.get_at(rows.cache.head, rows.account, None)
+        return _answers.get(rows.account, None) if rows.base_index is None else {}
