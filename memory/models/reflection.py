@@ -44,6 +44,16 @@ class Adjustment(Projection):
         verbose_name = "limit adjustment"
 
     @property
+    def cause_name(self) -> str:
+        """The same with or without a size limit."""
+        return self.cause.removesuffix(f":{self.NO_LIMIT}")
+
+    @property
+    def waits_for_person(self) -> bool:
+        is_approved = self.reviewed_by_person and self.status in (ReviewStatus.APPROVED, ReviewStatus.APPLIED)
+        return self.needs_person and not (is_approved or self.is_rejected)
+
+    @property
     def needs_person(self) -> bool:
         return not 0 < self.factor < 1
 

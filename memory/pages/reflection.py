@@ -40,7 +40,9 @@ class Change:
             return "Ended", ""
         if self.row.applied_at:
             return "In force", "breach"
-        return "Waits for a person" if self.row.needs_person else "Proposed", "note"
+        if self.row.waits_for_person:
+            return "Waits for a person", "note"
+        return "Approved" if self.row.reviewed_by_person else "Proposed", "note"
 
 
 def lists_of(account: Account, mode: str, index: int | None = None) -> dict[str, QuerySet[Any]]:

@@ -14,7 +14,7 @@ from memory.risk.judge import Candidate
 from memory.risk.limits import Limits
 from memory.spelling import each_once, name_key
 
-SIZE_LIMITS = ("max_lot_size", "risk_per_trade_percent")
+SIZE_LIMITS = ("max_lot_size", "risk_per_trade_percent", "max_notional")
 
 
 def scaled(amount: Decimal | None, cut: Adjustment | None) -> Decimal | None:

@@ -1,34 +1,26 @@
 """Bringing the adjustments in line with their causes, and a reviewer's word on one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
-from functools import partial
+
+from django.db.models import Q
 
 from audit import clock, ledger
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, Forbidden, NotFound, quoted
 from memory.facts.actor import RUNNER, Actor, Right
 from memory.facts.writing import Writer, writing
-from memory.instruments.matching import covers
 from memory.learning.adjustments import causes
-from memory.learning.adjustments.causes import Cause
 from memory.learning.adjustments.facts import AdjustmentLifted, AdjustmentMade, AdjustmentReviewed
-from memory.learning.patterns.search import search
-from memory.learning.scope import Memory
+from memory.learning.adjustments.wanted import Wanted, wanted_in
 from memory.models import Account, Adjustment, LimitSet
-from memory.performance.equity import watched_curves
-from memory.performance.trade_table import closed_trades, table_of, trade_ids
-from memory.risk.limits import Limits, SessionLimits
-from memory.selection.filters import ALL, Filters
-from memory.selection.trades import Selection
 from memory.words import Mode, ReviewStatus
 
 ADAPTED_MODES: tuple[str, ...] = (Mode.LIVE, Mode.PAPER)
-MOST_EVIDENCE = 200
 NO_LIMIT = Adjustment.NO_LIMIT
 
+_YES = (ReviewStatus.APPROVED, ReviewStatus.APPLIED)
 _LIFTED = {
     "streak": "The losing streak is over.",
     "drawdown": "The drawdown is no longer that deep.",
@@ -36,109 +28,72 @@ _LIFTED = {
 }
 
 
-@dataclass(frozen=True)
-class _Wanted:
-    mode: str
-    cause: Cause
-    evidence: list[str]
-    parameter: str
-    own: Decimal  # the user's limit
-
-    @property
-    def name(self) -> str:
-        return f"{self.cause.name}:{NO_LIMIT}" if self.parameter == NO_LIMIT else self.cause.name
-
-
 def adapt(account: Account, via: str, *, patterns: bool = True) -> list[str]:
     """Make and lift adjustments. Returns the ids of those made. The pattern search is the slow part."""
     index = ledger.size(account.log_id) - 1
     sets = sorted(LimitSet.objects.as_of(index).filter(account=account), key=lambda row: (row.agent, row.symbol))
-    standing = Adjustment.objects.current().filter(account=account)
     if not (patterns or any(row.limits for row in sets)) or account.settings.archived:
         return []
-    wanted = {(mode, one.name): one for mode in ADAPTED_MODES for one in _wanted(account, mode, index, sets, patterns)}
+    found = [one for mode in ADAPTED_MODES for one in wanted_in(account, mode, index, sets, patterns)]
 
-    def due(rows: list[Adjustment], now: datetime) -> tuple[list[Adjustment], dict[tuple[str, str], _Wanted]]:
-        # A row that is newer than what we read was made by someone who knew more.
-        open_rows = [row for row in rows if not row.lifted_at and row.index <= index]
-        stale = [row for row in open_rows if _is_over(row, (row.mode, row.cause) in wanted, now, patterns)]
-        answered = {(row.mode, row.cause) for row in rows if _is_answered(row, now)}
-        return stale, {name: one for name, one in wanted.items() if name not in answered}
+    def due(rows: list[Adjustment], now: datetime) -> tuple[dict[str, str], list[Wanted]]:
+        """Return why to lift some, by their ids, and those to make."""
+        rows = sorted(rows, key=lambda row: row.index)
+        wanted = {(one.mode, one.cause.name): one for one in (_with_review(one, rows) for one in found)}
+        stale = {}
+        for row in rows:
+            # A row that is newer than what we read was made by someone who knew more.
+            is_judged = not row.lifted_at and row.index <= index and (patterns or not row.source_pattern_id)
+            if is_judged and (reason := _why_over(row, wanted.get((row.mode, row.cause_name)), now)):
+                stale[row.key] = reason
+        answered = {(row.mode, row.cause_name) for row in rows if _is_answer(row, row.key in stale, now)}
+        return stale, [one for name, one in wanted.items() if name not in answered and one.is_worth_making]
 
-    causes_of = standing.filter(cause__in=[name for _, name in wanted])
-    if not any(due(list((causes_of | standing.filter(lifted_at=None)).defer("evidence")), clock.now())):
+    telling = Q(cause__in=[one.name for one in found]) | Q(lifted_at=None) | Q(reviewed_by_person=True)
+    if not any(due(list(Adjustment.objects.current().filter(telling, account=account).defer("evidence")), clock.now())):
         return []
     with writing(account, Actor(RUNNER, RUNNER, via), Right.REFLECT) as writer:
         stale, new = due(writer.rows.find(Adjustment), writer.now)
-        for row in sorted(stale, key=lambda row: row.index):
-            writer.record(AdjustmentLifted(adjustment_id=row.key, reason=_why_lifted(row, writer.now, wanted)))
-        return [_make(writer, one) for one in new.values()]
+        for adjustment_id, reason in stale.items():
+            writer.record(AdjustmentLifted(adjustment_id=adjustment_id, reason=reason))
+        return [_make(writer, one) for one in new]
 
 
-def _wanted(account: Account, mode: str, index: int, sets: list[LimitSet], patterns: bool) -> Iterator[_Wanted]:
-    table = table_of(account)
-    if mode not in table.labels["mode"]:
-        return
-    selection = Selection.of(account, Filters(domain=ALL, mode=mode), index)
-    found = list(causes.of_streaks(closed_trades(selection, "at", "won", "lost"), table.columns["key"]))
-    for curve in watched_curves(selection):
-        found += causes.of_drawdown(curve)
-    for pattern in search(Memory.of(account, index, mode=mode).history).established if patterns else ():
-        found += causes.of_pattern(pattern)
-    for cause in found:
-        wanted = partial(_Wanted, mode, cause, trade_ids(account, cause.evidence[-MOST_EVIDENCE:]))
-        if cause.adjustment_type == Adjustment.DISABLE:
-            yield wanted(f"strategy_constraints.{cause.segment['strategy']}.enabled", Decimal(1))
-        elif limit := next(_size_limits(sets, cause), None):
-            yield wanted(*limit)
-        elif cause.pattern:
-            yield wanted(NO_LIMIT, Decimal(1))
+def _with_review(wanted: Wanted, rows: list[Adjustment]) -> Wanted:
+    """Add a person's last review of its cause. The cause keeps the name that it was reviewed under."""
+    cause, rows = wanted.cause, [row for row in rows if row.mode == wanted.mode]
+    name = cause.name
+    for row in rows:
+        if row.cause_name == cause.name or (row.reviewed_by_person and cause.was_named(row.cause_name, row.at)):
+            name = row.cause_name
+    reviewed = [row for row in rows if row.cause_name == name and row.reviewed_by_person]
+    return replace(wanted, cause=replace(cause, name=name), reviewed=reviewed[-1]) if reviewed else wanted
 
 
-def _size_limits(sets: list[LimitSet], cause: Cause) -> Iterator[tuple[str, Decimal]]:
-    """The user's limits that a cause would scale, the most telling first, each under its path for that segment."""
-    segment = cause.segment
-    path = "".join(f"{name}_constraints.{value}." for name, value in segment.items())
-    for row in sets:
-        if row.symbol and "symbol" in segment and not covers(row.symbol, segment["symbol"]):
-            continue
-        limits, scope = Limits.parse(row.limits), f" ({row})" if row.agent or row.symbol else ""
-        of_session = limits.session_constraints.get(segment.get("session", ""), SessionLimits())
-        own = (limits, of_session, limits.for_strategy(segment.get("strategy", ""))[1])
-        if sizes := [one.max_lot_size for one in own if one.max_lot_size is not None]:
-            yield f"{path}max_lot_size{scope}", min(sizes)
-        if limits.risk_per_trade_percent:
-            yield f"{path}risk_per_trade_percent{scope}", limits.risk_per_trade_percent
-        for group in {"session", "strategy"} - segment.keys():
-            for name, inner in getattr(limits, f"{group}_constraints").items():
-                if inner.max_lot_size is not None:
-                    yield f"{path}{group}_constraints.{name}.max_lot_size{scope}", inner.max_lot_size
-
-
-def _is_over(row: Adjustment, is_wanted: bool, now: datetime, patterns: bool) -> bool:
-    if row.source_pattern_id and not patterns:
-        return False
-    is_retirement = row.adjustment_type == Adjustment.DISABLE and row.applied_at is not None
-    return not is_retirement and (row.has_ended(now) or not is_wanted)
-
-
-def _is_answered(row: Adjustment, now: datetime) -> bool:
-    """A cause that returns gets a new adjustment, unless its last was rejected or ran its time."""
-    has_run_out = row.expires_at is not None and row.expires_at <= (row.lifted_at or now)
-    return not row.lifted_at or row.is_rejected or has_run_out
-
-
-def _why_lifted(row: Adjustment, now: datetime, wanted: dict[tuple[str, str], _Wanted]) -> str:
+def _why_over(row: Adjustment, wanted: Wanted | None, now: datetime) -> str:
+    """Return nothing while it stands."""
+    if row.adjustment_type == Adjustment.DISABLE and row.applied_at:
+        return ""
     if row.has_ended(now):
         return f"{causes.STREAK_DAYS} days have passed."
-    name = row.cause.removesuffix(f":{NO_LIMIT}")
-    if any(one.mode == row.mode and one.cause.name == name for one in wanted.values()):
+    if wanted is None:
+        return _LIFTED[row.cause.partition(":")[0]]
+    if row.cause != wanted.name:
         return "The size limits were changed."
-    return _LIFTED[name.partition(":")[0]]
+    if wanted.reviewed and not row.reviewed_by_person:
+        return f"{wanted.reviewed.reviewed_by} had already reviewed it, as {wanted.reviewed.key}."
+    return ""
 
 
-def _make(writer: Writer, wanted: _Wanted) -> str:
-    cause, own, pattern = wanted.cause, wanted.own, wanted.cause.pattern
+def _is_answer(row: Adjustment, is_stale: bool, now: datetime) -> bool:
+    """A cause that returns gets a new adjustment, unless its last ran its time."""
+    has_run_out = row.expires_at is not None and row.expires_at <= (row.lifted_at or now)
+    return has_run_out or not (row.lifted_at or is_stale)
+
+
+def _make(writer: Writer, wanted: Wanted) -> str:
+    cause, own, pattern, reviewed = wanted.cause, wanted.own, wanted.cause.pattern, wanted.reviewed
+    applies = reviewed.status in _YES if reviewed else 0 < cause.factor < 1
     # A raise gives back what a general cut takes, so it is stated against the usual one.
     old, new = (own * causes.HALF, own) if cause.factor == 1 else (own, own * cause.factor)
     spared = " These trades would keep your own limit while a streak or a drawdown cuts the rest."
@@ -158,7 +113,8 @@ def _make(writer: Writer, wanted: _Wanted) -> str:
         source_pattern_id=pattern.id if pattern else "",
         confidence=Decimal(f"{pattern.confidence:.4f}") if pattern else None,
         expires_at=writer.now + cause.lasts if cause.lasts else None,
-        in_force=0 < cause.factor < 1 and wanted.parameter != NO_LIMIT,
+        in_force=applies and wanted.has_limit,
+        reviewed_as=reviewed.key if reviewed else None,
     )
     writer.record(fact, cause.at)
     return fact.adjustment_id
@@ -170,11 +126,9 @@ def review(*, account: Account, actor: Actor, adjustment_id: str, status: str) -
         row = writer.rows.get(Adjustment, adjustment_id.upper())
         if row is None:
             raise NotFound(f"There is no adjustment {quoted(adjustment_id)}.", field="adjustment_id")
-        in_force = status in (ReviewStatus.APPROVED, ReviewStatus.APPLIED)
-        if row.parameter == NO_LIMIT:
-            in_force = False
-        elif actor.is_person:
-            status = ReviewStatus.APPLIED if in_force else status
+        in_force = status in _YES and row.parameter != NO_LIMIT
+        if actor.is_person and status in _YES:
+            status = ReviewStatus.APPLIED if in_force else ReviewStatus.APPROVED
         elif row.needs_person and row.applied_at is None:
             in_force = False
         is_first_by_person = actor.is_person and not row.reviewed_by_person

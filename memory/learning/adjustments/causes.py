@@ -14,7 +14,7 @@ from memory.learning.patterns.observations import Segment
 from memory.learning.patterns.search import NEGATIVE, POSITIVE, Pattern
 from memory.models import Adjustment
 from memory.performance.equity import Curve
-from memory.performance.frames import Frame, moment_of
+from memory.performance.frames import Floats, Frame, moment_of
 from memory.performance.realisations import NO_TRADE
 
 HALF, QUARTER = Decimal("0.5"), Decimal("0.25")
@@ -40,6 +40,15 @@ class Cause:
     segment: Segment = field(default_factory=dict)
     pattern: Pattern | None = None
     lasts: timedelta | None = None
+    since: datetime | None = None  # when its streak or drawdown began
+    span: Any = ()  # the ids of the trades in it
+
+    def was_named(self, name: str, at: datetime) -> bool:
+        """Say whether a name is of the same streak or drawdown, as another balance or a void can move its trigger."""
+        kind, level, trigger = name.split(":", 2)
+        if self.since is None or at < self.since or not self.name.startswith(f"{kind}:{level}:"):
+            return False
+        return trigger == at.isoformat() or trigger in self.span
 
 
 def of_streaks(trades: Frame, ids: NDArray[Any]) -> Iterator[Cause]:
@@ -60,6 +69,8 @@ def of_streaks(trades: Frame, ids: NDArray[Any]) -> Iterator[Cause]:
                     moment_of(losses["at"].iloc[-1]),
                     losses.index,
                     lasts=timedelta(days=STREAK_DAYS),
+                    since=moment_of(run["at"].iloc[0]),
+                    span=ids[run.index] if len(losses) == length else (),  # a later cut in a run is a new cause
                 )
 
 
@@ -80,6 +91,7 @@ def of_drawdown(curve: Curve) -> Iterator[Cause]:
             at = start + is_deep.argmax()
             since_peak = curve.points.iloc[np.flatnonzero(drawdowns[:at] == 0).max(initial=-1) + 1 : at + 1]
             moment = moment_of(since_peak["at"].iloc[-1])
+            whole = curve.points.iloc[_beginning(drawdowns[:at], deep, shallow) :]
             yield Cause(
                 f"drawdown:{deep}:{curve.trade_id(int(at)) or moment.isoformat()}",
                 "drawdown_reduce",
@@ -87,8 +99,22 @@ def of_drawdown(curve: Curve) -> Iterator[Cause]:
                 f"Equity fell {drawdowns[at]:.1%} under its peak.",
                 f"It ends when the drawdown is under {shallow:.0%}.",
                 moment,
-                since_peak.loc[since_peak["trade"] != NO_TRADE, "trade"].unique(),
+                _trades(since_peak),
+                since=moment_of(whole["at"].iloc[0]),
+                span=curve.ids[_trades(whole)],
             )
+
+
+def _beginning(before: Floats, deep: float, shallow: float) -> int:
+    """Return where a drawdown began: after the last peak, or after the recovery from the last one that was as deep."""
+    last = int(np.flatnonzero((before == 0) | (before >= deep)).max(initial=-1))
+    if last >= 0 and before[last] >= deep:
+        last += int((before[last:] < shallow).argmax())
+    return last + 1
+
+
+def _trades(points: Frame) -> Any:
+    return points.loc[points["trade"] != NO_TRADE, "trade"].unique()
 
 
 def of_pattern(pattern: Pattern) -> Iterator[Cause]:

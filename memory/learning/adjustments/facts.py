@@ -27,6 +27,7 @@ class AdjustmentMade(Fact):
     confidence: Amount | None = None
     expires_at: Moment | None = None
     in_force: bool
+    reviewed_as: str | None = None  # an earlier adjustment for the same cause, whose review by a person still holds
 
 
 class AdjustmentReviewed(Fact):
@@ -46,17 +47,21 @@ class AdjustmentLifted(Fact):
 
 @projects(AdjustmentMade)
 def _add(rows: Rows, fact: AdjustmentMade, entry: Entry) -> None:
-    rows.add(
-        Adjustment(
-            **{name: value for name, value in fact if name in Adjustment.content_fields()},
-            key=fact.adjustment_id,
-            index=entry.index,
-            at=entry.occurred_at,
-            created_at=entry.recorded_at,
-            status=ReviewStatus.APPLIED if fact.in_force else ReviewStatus.PROPOSED,
-            applied_at=entry.recorded_at if fact.in_force else None,
-        )
+    row = Adjustment(
+        **{name: value for name, value in fact if name in Adjustment.content_fields()},
+        key=fact.adjustment_id,
+        index=entry.index,
+        at=entry.occurred_at,
+        created_at=entry.recorded_at,
+        status=ReviewStatus.PROPOSED,
     )
+    if fact.reviewed_as:
+        earlier = rows.require(Adjustment, fact.reviewed_as)
+        row.reviewed_by, row.reviewed_by_person = earlier.reviewed_by, True
+        row.status = ReviewStatus.APPROVED if earlier.status == ReviewStatus.APPLIED else earlier.status
+    if fact.in_force:
+        row.status, row.applied_at = ReviewStatus.APPLIED, entry.recorded_at
+    rows.add(row)
 
 
 @projects(AdjustmentReviewed)

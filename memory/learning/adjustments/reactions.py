@@ -1,4 +1,4 @@
-"""Limits adapt as soon as a result, the equity or a size limit changes. Patterns wait for the next reflection."""
+"""Limits adapt as soon as a result, the equity or a size limit changes. New patterns wait for a reflection."""
 
 from contextlib import suppress
 
@@ -10,7 +10,7 @@ from memory.facts.cache import Warming, waiting_at_most
 from memory.facts.reactions import reacts_to
 from memory.journal.facts import ImportRecorded, ImportVoided, OutcomeRecorded, TradeAnnotated, TradeVoided
 from memory.learning.adjustments.adapting import adapt
-from memory.models import Account
+from memory.models import Account, Adjustment
 from memory.risk.facts import LimitsSet
 
 PATIENCE = 0.5  # seconds
@@ -18,9 +18,20 @@ PATIENCE = 0.5  # seconds
 
 @reacts_to(
     *(OutcomeRecorded, ExecutionsSettled, ImportRecorded, TradeAnnotated),
-    *(TradeVoided, ImportVoided, CashVoided, AccountConfigured, LimitsSet, RatesRecorded, RatesVoided),
+    *(TradeVoided, ImportVoided, CashVoided, AccountConfigured, RatesRecorded, RatesVoided),
 )
 def adapt_limits(account: Account, actor: Actor) -> None:
+    _adapt(account, actor, patterns=False)
+
+
+@reacts_to(LimitsSet)
+def adapt_to_new_limits(account: Account, actor: Actor) -> None:
+    """What a pattern has proposed, or a person approved, may have waited for this limit."""
+    standing = Adjustment.objects.current().filter(account=account, lifted_at=None)
+    _adapt(account, actor, patterns=standing.exclude(source_pattern_id="").exists())
+
+
+def _adapt(account: Account, actor: Actor, *, patterns: bool) -> None:
     # A server that is still loading the trades adapts once it has them.
     with suppress(Warming), waiting_at_most(PATIENCE):
-        adapt(account, actor.via, patterns=False)
+        adapt(account, actor.via, patterns=patterns)

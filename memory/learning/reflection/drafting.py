@@ -139,7 +139,7 @@ class Draft:
             yield f"Record each decision before its entry: {_trades(ungraded)} had no process to grade."
         for row in self._adjustments:
             is_open = not (row.lifted_at and row.lifted_at <= end) and not row.is_rejected
-            if is_open and not row.applied_at and row.needs_person:
+            if is_open and row.waits_for_person:
                 yield f"Approve or reject {row.key} in Memory settings."
             elif is_open and not row.applied_at:
                 yield f"Set a size limit, so that {row.key} can apply."

@@ -1,0 +1,85 @@
+"""The adjustments that the results call for now, each with the limit that it would scale."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+
+from memory.instruments.matching import covers
+from memory.learning.adjustments import causes
+from memory.learning.adjustments.causes import Cause
+from memory.learning.patterns.search import search
+from memory.learning.scope import Memory
+from memory.models import Account, Adjustment, LimitSet
+from memory.performance.equity import watched_curves
+from memory.performance.trade_table import closed_trades, table_of, trade_ids
+from memory.risk.adaptive import SIZE_LIMITS
+from memory.risk.limits import Limits, SessionLimits
+from memory.selection.filters import ALL, Filters
+from memory.selection.trades import Selection
+
+MOST_EVIDENCE = 200
+
+
+@dataclass(frozen=True)
+class Wanted:
+    mode: str
+    cause: Cause
+    evidence: list[str]
+    parameter: str
+    own: Decimal  # the user's limit
+    reviewed: Adjustment | None = None  # the last one for this cause that a person reviewed
+
+    @property
+    def has_limit(self) -> bool:
+        return self.parameter != Adjustment.NO_LIMIT
+
+    @property
+    def is_worth_making(self) -> bool:
+        """With no limit to scale, only a pattern lasts long enough to be proposed."""
+        return self.has_limit or self.cause.pattern is not None
+
+    @property
+    def name(self) -> str:
+        return self.cause.name if self.has_limit else f"{self.cause.name}:{Adjustment.NO_LIMIT}"
+
+
+def wanted_in(account: Account, mode: str, index: int, sets: list[LimitSet], patterns: bool) -> Iterator[Wanted]:
+    table = table_of(account)
+    if mode not in table.labels["mode"]:
+        return
+    selection = Selection.of(account, Filters(domain=ALL, mode=mode), index)
+    found = list(causes.of_streaks(closed_trades(selection, "at", "won", "lost"), table.columns["key"]))
+    for curve in watched_curves(selection):
+        found += causes.of_drawdown(curve)
+    for pattern in search(Memory.of(account, index, mode=mode).history).established if patterns else ():
+        found += causes.of_pattern(pattern)
+    for cause in found:
+        wanted = partial(Wanted, mode, cause, trade_ids(account, cause.evidence[-MOST_EVIDENCE:]))
+        if cause.adjustment_type == Adjustment.DISABLE:
+            yield wanted(f"strategy_constraints.{cause.segment['strategy']}.enabled", Decimal(1))
+        elif limit := next(_size_limits(sets, cause), None):
+            yield wanted(*limit)
+        else:
+            yield wanted(Adjustment.NO_LIMIT, Decimal(1))
+
+
+def _size_limits(sets: list[LimitSet], cause: Cause) -> Iterator[tuple[str, Decimal]]:
+    """The user's limits that a cause would scale, the most telling first, each under its path for that segment."""
+    segment = cause.segment
+    path = "".join(f"{name}_constraints.{value}." for name, value in segment.items())
+    for row in sets:
+        if row.symbol and "symbol" in segment and not covers(row.symbol, segment["symbol"]):
+            continue
+        limits, scope = Limits.parse(row.limits), f" ({row})" if row.agent or row.symbol else ""
+        of_session = limits.session_constraints.get(segment.get("session", ""), SessionLimits())
+        own = (limits, of_session, limits.for_strategy(segment.get("strategy", ""))[1])
+        if sizes := [one.max_lot_size for one in own if one.max_lot_size is not None]:
+            yield f"{path}max_lot_size{scope}", min(sizes)
+        for name in SIZE_LIMITS:
+            if amount := getattr(limits, name):
+                yield f"{path}{name}{scope}", amount
+        for group in {"session", "strategy"} - segment.keys():
+            for name, inner in getattr(limits, f"{group}_constraints").items():
+                if inner.max_lot_size is not None:
+                    yield f"{path}{group}_constraints.{name}.max_lot_size{scope}", inner.max_lot_size
