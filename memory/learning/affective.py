@@ -11,10 +11,12 @@ import numpy as np
 from memory.amounts import ZERO, plain
 from memory.learning.scope import Memory, with_results
 from memory.models import Trade
+from memory.performance.agents_cash import LEFT_OUT, has_agents_cash, limiting_curves
 from memory.performance.answers import until_results_change
 from memory.performance.equity import watched_curves
+from memory.performance.frames import Frame
 from memory.performance.metrics import Figure
-from memory.performance.trade_table import closed_trades
+from memory.performance.trade_table import closed_trades, unclaimed_trades
 from memory.selection.filters import RESULTS
 from memory.selection.trades import Selection
 from memory.words import Result, Status
@@ -59,7 +61,10 @@ class Form:
 
 @until_results_change
 def form(selection: Selection) -> Form:
-    trades = closed_trades(with_results(selection), "won", "lost")
+    return _form_of(closed_trades(with_results(selection), "won", "lost"))
+
+
+def _form_of(trades: Frame) -> Form:
     won, lost = trades["won"].to_numpy(), trades["lost"].to_numpy()
     level = 0.5
     for is_win, is_loss in zip(won[-_FORGOTTEN:].tolist(), lost[-_FORGOTTEN:].tolist(), strict=True):
@@ -96,6 +101,23 @@ def standing(selection: Selection, assumed_balance: float | None) -> Standing:
 
 
 @dataclass(frozen=True)
+class Strain:
+    """What the advice on size rests on. As with the cuts, an agent's word on cash cannot ease it."""
+
+    losses: int
+    drawdown: float
+
+
+@until_results_change
+def strain(selection: Selection, assumed_balance: float | None) -> Strain:
+    losses, drawdown = form(selection).losses, standing(selection, assumed_balance).drawdown.value or 0
+    if has_agents_cash(selection):
+        losses = max(losses, _form_of(unclaimed_trades(with_results(selection), "won", "lost")).losses)
+        drawdown = max(drawdown, *(one.drawdown_now.value or 0 for one in limiting_curves(selection, assumed_balance)))
+    return Strain(losses, round(drawdown, 12))  # as a float, a fall from 1,000 to 900 is just under 10%
+
+
+@dataclass(frozen=True)
 class Mood:
     memory: Memory
     stopped: bool = False  # today's loss has reached a limit
@@ -109,11 +131,15 @@ class Mood:
     def standing(self) -> Standing:
         return standing(self.memory.history, self.assumed_balance)
 
+    @cached_property
+    def strain(self) -> Strain:
+        return strain(self.memory.history, self.assumed_balance)
+
     @property
     def risk_appetite(self) -> float:
         """1 when nothing weighs on it, and never under 0.1."""
-        by_drawdown = 1 - ((self.standing.drawdown.value or 0) / RUINOUS_DRAWDOWN) ** 2
-        return max(min(by_drawdown, 1 - 0.15 * max(self.form.losses - 1, 0)), 0.1)
+        by_drawdown = 1 - (self.strain.drawdown / RUINOUS_DRAWDOWN) ** 2
+        return max(min(by_drawdown, 1 - 0.15 * max(self.strain.losses - 1, 0)), 0.1)
 
     @cached_property
     def tilt(self) -> list[TiltSign]:
@@ -128,16 +154,18 @@ class Mood:
     @cached_property
     def verdict(self) -> tuple[str, list[str]]:
         """A word on risk and process, with its reasons."""
-        drawdown, reasons = self.standing.drawdown.value or 0, []
+        drawdown, losses, reasons = self.strain.drawdown, self.strain.losses, []
         under = f"Equity is {drawdown:.1%} under its peak."
+        if drawdown > round(self.standing.drawdown.value or 0, 12):
+            under += f" {LEFT_OUT}"
         if self.stopped:
             reasons.append("Today's loss has reached its limit.")
         if drawdown >= RUINOUS_DRAWDOWN:
             reasons.append(under)
         if reasons:
             return "stop_trading", reasons
-        if self.form.losses >= LONG_STREAK:
-            reasons.append(f"{self.form.losses} losses in a row.")
+        if losses >= LONG_STREAK:
+            reasons.append(f"{losses} losses in a row." + f" {LEFT_OUT}" * (losses > self.form.losses))
         if drawdown >= DEEP_DRAWDOWN:
             reasons.append(under)
         reasons += [sign.message for sign in self.tilt if sign.is_latest and sign.sign == "sized_up"]

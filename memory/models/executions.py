@@ -90,6 +90,7 @@ class CashMovement(Projection):
     position_side = models.TextField(choices=Direction, blank=True)
     trade_id = models.TextField(blank=True)
     domain = models.TextField(choices=Domain, blank=True, help_text="Of funding, while no trade has it.")
+    by_agent = models.BooleanField(default=False, help_text="In or out, on the word of a bot or an assistant.")
     claimed = models.BooleanField(
         default=False, help_text="Money in, on the word of a bot or an assistant. It loosens no limit."
     )
@@ -102,4 +103,5 @@ class CashMovement(Projection):
             models.Index(fields=["account", "kind"], name="cash_by_kind"),
             models.Index(fields=["account", "trade_id"], name="cash_by_trade"),
             models.Index(fields=["account", "valid_from"], name="cash_by_beginning"),
+            models.Index(fields=["account", "mode"], condition=models.Q(by_agent=True), name="cash_by_agent"),
         ]

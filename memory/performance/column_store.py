@@ -29,7 +29,7 @@ class ColumnStore:
             if name in self.labels:
                 values = list(map(self.labels[name].__getitem__, values))
                 kind = np.min_scalar_type(-len(self.labels[name]) - 2)
-            elif kind == np.int64 and set(map(type, values)) != {int}:
+            elif kind == np.int64 and set(map(type, values)) - {int}:
                 kind = np.dtype(object)  # numpy would silently cut the fraction off a Decimal
             stop = self.size + len(values)
             if stop > len(array) or kind != array.dtype:

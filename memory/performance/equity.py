@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
@@ -18,10 +19,19 @@ from memory.performance.frames import Floats, Frame, Mask, frame_time, local_tim
 from memory.performance.metrics import Figure
 from memory.performance.realisations import NO_TRADE, realisations
 from memory.performance.totals import totals
-from memory.performance.trade_table import closed_trades, table_of
+from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
 from memory.selection.trades import Selection
 
 UNKNOWN = "equity was unknown or not positive before a trade; set the account's starting balance"
+
+
+class AgentsCash(Enum):
+    """How much a curve counts of the cash that only a bot or an assistant reported."""
+
+    ALL = auto()
+    NONE = auto()
+    OPENING = auto()  # its first deposit, if no equity is known without it
+    OPENING_AND_OUT = auto()  # and all that it took out
 
 
 @dataclass(frozen=True)
@@ -98,7 +108,12 @@ class Curve:
         return growth.asfreq("D", fill_value=1).to_numpy() - 1
 
 
-def equity_curve(selection: Selection, currency: str | None, assumed_balance: float | None = None) -> Curve:
+def equity_curve(
+    selection: Selection,
+    currency: str | None,
+    assumed_balance: float | None = None,
+    counts: AgentsCash = AgentsCash.ALL,
+) -> Curve:
     """Return the exact curve of one currency, or with None that of them all in the account's own.
 
     A result is earned on the equity of its whole domain, whatever else the selection filters.
@@ -107,15 +122,17 @@ def equity_curve(selection: Selection, currency: str | None, assumed_balance: fl
         selection = selection.having(currency=currency)
     domain = selection.keeping("mode", "domain", "currency").having(status__in=Trade.COUNTED)
     settings, converter = selection.settings, Converter(selection)
-    points, cash, unit = _points(domain), _cash(domain.cash()), currency or settings.currency
+    points, unit = _points(domain, counts), currency or settings.currency
+    balance = settings.starting_balance if unit == settings.currency else None
+    cash = _cash(_counted(domain.cash(), counts, points, has_balance=balance is not None))
     if currency is None:
         points = converter.results(points)
         cash = cash if cash is None else converter.results(cash)
     paid_in = _paid_in(cash, points["at"].to_numpy())
 
     opening = None
-    if unit == settings.currency and settings.starting_balance is not None:
-        opening = float(settings.starting_balance)
+    if balance is not None:
+        opening = float(balance)
     elif cash is not None and len(cash) and (points.empty or paid_in[0]):
         opening = 0
     is_assumed = opening is None and assumed_balance is not None
@@ -147,36 +164,56 @@ def main_curve(selection: Selection) -> Curve:
     return replace(equity_curve(selection, currency), caveat=alone)
 
 
-def watched_curves(selection: Selection, assumed_balance: float | None = None) -> list[Curve]:
+def watched_curves(
+    selection: Selection, assumed_balance: float | None = None, counts: AgentsCash = AgentsCash.ALL
+) -> list[Curve]:
     """Return the curves whose drawdown counts. Each currency's own does too, until the converted one can be judged."""
-    whole = equity_curve(selection, None, assumed_balance)
+    whole = equity_curve(selection, None, assumed_balance, counts)
     if whole.is_closed.any() and whole.closing is not None:
         return [whole]
     others = [currency for currency in totals(selection).net if currency != whole.unit]
-    return [whole, *(equity_curve(selection, currency, assumed_balance) for currency in others)]
+    return [whole, *(equity_curve(selection, currency, assumed_balance, counts) for currency in others)]
 
 
 def r_curve(selection: Selection) -> Curve:
     return Curve(_closes(selection, "r"), table_of(selection.account).columns["key"], R, selection.settings.zone)
 
 
-def _points(selection: Selection) -> Frame:
+def _points(selection: Selection, counts: AgentsCash = AgentsCash.ALL) -> Frame:
     import pandas as pd
 
-    points, realised = _closes(selection, "net_pnl"), realisations(selection)
+    points = _closes(selection, "net_pnl", unclaimed=counts != AgentsCash.ALL)
+    realised = realisations(selection)
+    if counts != AgentsCash.ALL:
+        is_out = (realised["net_pnl"] < 0) & (counts == AgentsCash.OPENING_AND_OUT)
+        realised = realised[~realised["by_agent"] | is_out]
     if realised.empty:
         return points
     steps = realised[["at", "trade", "currency"]].assign(result=realised["net_pnl"], closed=False)
     return pd.concat([points, steps[steps["result"] != 0]]).sort_values("at", kind="stable")
 
 
-def _closes(selection: Selection, column: str) -> Frame:
+def _closes(selection: Selection, column: str, *, unclaimed: bool = False) -> Frame:
     import pandas as pd
 
-    trades = closed_trades(selection, "at", "currency", column)
+    trades = (unclaimed_trades if unclaimed else closed_trades)(selection, "at", "currency", column)
     results = trades[column].to_numpy()
     points = {"at": trades["at"], "result": results, "trade": trades.index, "closed": np.ones(len(trades), bool)}
     return pd.DataFrame(points | {"currency": trades["currency"]}, copy=False)[~np.isnan(results)]
+
+
+def _counted(cash: list[CashMovement], counts: AgentsCash, points: Frame, *, has_balance: bool) -> list[CashMovement]:
+    if counts == AgentsCash.ALL:
+        return cash
+    first_result = moment_of(points["at"].iloc[0]) if len(points) else None
+    paid_in = [one for one in cash if one.amount > 0 and not one.claimed]
+    has_equity = has_balance or any(first_result is None or one.at <= first_result for one in paid_in)
+    opening = None
+    if counts != AgentsCash.NONE and not has_equity:
+        # The ledger's order decides, since an agent chooses its own dates.
+        opening = min((one.index for one in cash if one.claimed), default=None)
+    counts_out = counts == AgentsCash.OPENING_AND_OUT
+    return [one for one in cash if not one.by_agent or one.index == opening or (counts_out and one.amount < 0)]
 
 
 def _cash(movements: list[CashMovement]) -> "Frame | None":

@@ -31,6 +31,7 @@ class Realisation(NamedTuple):
     net: Decimal
     fees: Decimal = ZERO
     funding: Decimal = ZERO  # paid
+    by_agent: bool = False  # it is a payment that only an agent reported
 
 
 Labels = dict[str, Any]  # the columns of a trade with its `row` in the table, or of a payment that has no trade
@@ -62,6 +63,7 @@ def _frame(found: list[tuple[Labels, Realisation]]) -> Frame:
         "at": np.array([frame_time(one.at) for _, one in found], "datetime64[us]"),
         "net_pnl": np.array([one.net for _, one in found], float),
         "trade": np.array([labels["row"] for labels, _ in found], int),
+        "by_agent": np.array([one.by_agent for _, one in found], bool),
         "r": np.full(len(found), np.nan),
     }
     for column, name in zip(AMOUNTS, ("net", "fees", "funding"), strict=True):
@@ -79,7 +81,11 @@ def _kind(labels: Labels, one: Realisation) -> Kind:
 def _of_loose_funding(selection: Selection) -> Iterator[tuple[Labels, Realisation]]:
     blank: Labels = dict.fromkeys(LABELS, "") | dict.fromkeys(FLAGS, False)
     for one in selection.loose_funding():
-        yield blank | vars(one) | {"row": NO_TRADE}, Realisation(-one.index, one.at, one.amount, funding=-one.amount)
+        yield blank | vars(one) | {"row": NO_TRADE}, _paid(one)
+
+
+def _paid(payment: CashMovement) -> Realisation:
+    return Realisation(-payment.index, payment.at, payment.amount, funding=-payment.amount, by_agent=payment.by_agent)
 
 
 def _of_open_positions(selection: Selection) -> Iterator[tuple[Labels, Realisation]]:
@@ -109,7 +115,7 @@ def _by_trade(rows: Any) -> dict[str, list[Any]]:
 
 def _steps(trade: Trade, row: int, fills: list[Any], payments: list[CashMovement]) -> list[Realisation]:
     """Split a position's net by date. Its last fill takes what is left, so the parts add up to its row exactly."""
-    steps = [Realisation(-one.index, one.at, one.amount, funding=-one.amount) for one in payments]
+    steps = [_paid(one) for one in payments]
     before = ZERO
     for fill in sorted(fills, key=lambda fill: fill_order(fill.at, fill.sequence or ZERO, fill.key))[:-1]:
         so_far = fill.money_so_far + fill.points_so_far * (trade.multiplier or 0)

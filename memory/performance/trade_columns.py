@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from django.db.models import FloatField, QuerySet
 from django.db.models.functions import Cast, Coalesce
 
+from memory.amounts import ZERO, total
+from memory.facts.rows import chunks
+from memory.journal.r_multiple import score
 from memory.journal.terms import stem, words_in
 from memory.models import Trade
 from memory.models.exact import stored_amount
@@ -38,10 +41,16 @@ TYPES: dict[str, Any] = {
     **dict.fromkeys(_NUMBERS, float),
     **dict.fromkeys(AMOUNTS, np.int64),
 }
+# These are kept again for each closed trade with claimed funding, as they would be without it.
+UNCLAIMED: dict[str, Any] = {
+    "row": np.int64,
+    "kind": object,
+    **{name: TYPES[name] for name in ("won", "lost", "net_pnl", "r", "net_micros")},
+}
 
 _CHUNK = 2000
 _ASKED: dict[str, Any] = {
-    **{name: name for name in ("id", "key", "valid_from", "words", "book", *LABELS, *FLAGS)},
+    **{name: name for name in ("id", "key", "valid_from", "words", "book", "claimed", *LABELS, *FLAGS)},
     **{name: Micros(name) for name in _TIMES},
     **{name: Cast(name, FloatField()) for name in _NUMBERS},
     **dict(zip(AMOUNTS, ("net_pnl", "fees", "funding"), strict=True)),
@@ -62,6 +71,29 @@ def read_columns(versions: QuerySet[Trade]) -> Iterator[Chunk]:
         yield chunk
 
 
+def read_unclaimed(chunk: Chunk, first_row: int) -> Chunk:
+    """Score a chunk's closed trades again without their claimed funding. Most chunks have none, and cost no query."""
+    told = zip(chunk["id"], chunk["status"], chunk["claimed"], strict=True)
+    rows = {pk: row for row, (pk, status, claimed) in enumerate(told, first_row) if claimed and status == Status.CLOSED}
+    trades = [trade for ids in chunks(rows) for trade in Trade.objects.filter(pk__in=ids)]
+    nets = [total([trade.net_pnl, -(trade.claimed or ZERO)]) for trade in trades]
+    kinds = np.empty(len(trades), object)  # numpy would take a list of tuples for a table
+    for number, (trade, net) in enumerate(zip(trades, nets, strict=True)):
+        trade.net_pnl, trade.funding = net, total([trade.funding, trade.claimed])
+        score(trade)
+        kind = chunk["kind"][rows[trade.pk] - first_row]
+        kinds[number] = kind._replace(result=trade.result, pnl=_side(net), r=_side(trade.r))
+    return {
+        "row": [rows[trade.pk] for trade in trades],
+        "kind": cast("Sequence[Kind]", kinds),
+        "won": [trade.result == Result.WIN for trade in trades],
+        "lost": [trade.result == Result.LOSS for trade in trades],
+        "net_pnl": nets,
+        "r": [trade.r for trade in trades],
+        "net_micros": list(map(micros, nets)),
+    }
+
+
 def _kind(
     currency: str, status: str, result: str, net: float | None, r: float | None, fees: Any, funding: Any, book: str
 ) -> Kind:
@@ -73,7 +105,7 @@ def _kind(
     return Kind(currency, status, result, pnl, _side(r), fees is not None, funding is not None)
 
 
-def _side(value: float | None) -> str:
+def _side(value: float | Decimal | None) -> str:
     if value is None:
         return ""
     return LOSS if value < 0 else GAIN

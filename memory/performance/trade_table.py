@@ -16,8 +16,9 @@ from memory.instruments.matching import product_of
 from memory.journal.terms import stem
 from memory.models import Account, CashMovement, Rate, Trade
 from memory.performance.column_store import ColumnStore
+from memory.performance.figures import kind_column
 from memory.performance.frames import Frame, Mask, Positions, frame_time
-from memory.performance.trade_columns import FLAGS, LABELS, TYPES, read_columns, stems_of
+from memory.performance.trade_columns import FLAGS, LABELS, TYPES, UNCLAIMED, read_columns, read_unclaimed, stems_of
 from memory.selection.trades import Selection
 from memory.words import Status
 
@@ -32,6 +33,8 @@ class TradeTable:
     postings: dict[str, "array[int]"]  # by stem, the rows that have the word
     first_spellings: dict[str, str]  # by product
     by_close: Positions  # the rows of closed trades, by time and then id
+    unclaimed_store: ColumnStore
+    unclaimed: dict[str, NDArray[Any]]  # by name, the columns of UNCLAIMED
     changed: int = 0  # the ledger index at which a trade, a cash movement or a rate last changed
     results_changed: int = 0  # the same, leaving out trades that have no result yet
     _label_types: dict[str, Any] = field(default_factory=dict)
@@ -99,7 +102,7 @@ class TradeTable:
 class TradeTables(LedgerCache[None, TradeTable]):
     def load(self, account: Account, question: None, index: int) -> TradeTable:
         store = ColumnStore(TYPES, (*LABELS, "product", "kind"))
-        empty = _snapshot(store, defaultdict(lambda: array("i")), {}, np.empty(0, np.int32))
+        empty = _snapshot(store, ColumnStore(UNCLAIMED, ()), defaultdict(lambda: array("i")), {}, np.empty(0, np.int32))
         return self.advance(empty, account, question, -1, index)
 
     def advance(self, table: TradeTable, account: Account, question: None, since: int, index: int) -> TradeTable:
@@ -113,10 +116,14 @@ class TradeTables(LedgerCache[None, TradeTable]):
 
 
 def _snapshot(
-    store: ColumnStore, postings: dict[str, "array[int]"], first_spellings: dict[str, str], by_close: Positions
+    store: ColumnStore,
+    unclaimed: ColumnStore,
+    postings: dict[str, "array[int]"],
+    first_spellings: dict[str, str],
+    by_close: Positions,
 ) -> TradeTable:
     labels = {name: list(codes) for name, codes in store.labels.items()}
-    return TradeTable(store, store.views(), labels, postings, first_spellings, by_close)
+    return TradeTable(store, store.views(), labels, postings, first_spellings, by_close, unclaimed, unclaimed.views())
 
 
 def _with_new_versions(table: TradeTable, account: Account, since: int, index: int) -> TradeTable:
@@ -135,6 +142,8 @@ def _with_new_versions(table: TradeTable, account: Account, since: int, index: i
         for symbol in dict.fromkeys(chunk["symbol"]):
             products[symbol] = table.product(symbol)
             table.first_spellings.setdefault(symbol and product_of(symbol), symbol)
+        if any(chunk["claimed"]):
+            table.unclaimed_store.append(read_unclaimed(chunk, store.size))
         store.append(chunk | {"product": [products[symbol] for symbol in chunk["symbol"]]})
 
     closed = store.labels["status"].get(Status.CLOSED, -1)
@@ -142,7 +151,7 @@ def _with_new_versions(table: TradeTable, account: Account, since: int, index: i
     touched = np.concatenate([touched, new])
     has_result = (store["status"][touched] == closed) | ~np.isnan(store["net_pnl"][touched])
     by_close = _merged(store, table.by_close, new[store["status"][new] == closed])
-    grown = _snapshot(store, table.postings, table.first_spellings, by_close)
+    grown = _snapshot(store, table.unclaimed_store, table.postings, table.first_spellings, by_close)
     return replace(grown, changed=index, results_changed=index if has_result.any() else table.results_changed)
 
 
@@ -176,6 +185,23 @@ def closed_trades(selection: Selection, *columns: str, in_order: bool = True) ->
     if in_order:
         return table.frame(table.closed_rows(selection), *columns)
     return table.frame(np.flatnonzero(table.passing(selection) & table.in_status(Status.CLOSED)), *columns)
+
+
+def unclaimed_trades(selection: Selection, *columns: str) -> Frame:
+    """Return what `closed_trades` does, with each result as it would be without its claimed funding."""
+    import pandas as pd
+
+    trades, unclaimed = closed_trades(selection, *columns), table_of(selection.account).unclaimed
+    if not len(unclaimed["row"]):
+        return trades
+    places = trades.index.get_indexer(pd.Index(unclaimed["row"]))
+    is_selected = places >= 0
+    for name in unclaimed.keys() & columns:
+        own, theirs = trades[name].to_numpy(), unclaimed[name][is_selected]
+        values = own.astype(np.result_type(own, theirs))
+        values[places[is_selected]] = theirs
+        trades[name] = kind_column(list(values)) if name == "kind" else values
+    return trades
 
 
 def open_trades(selection: Selection) -> list[Trade]:

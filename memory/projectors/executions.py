@@ -74,7 +74,8 @@ def _move_cash(rows: Rows, fact: CashMoved, entry: Entry) -> None:
     movement = CashMovement(**given, key=fact.movement_id, index=entry.index)
     voided = rows.get(CashMovement, fact.movement_id)
     movement.voids = voided.voids if voided else 0
-    movement.claimed = fact.amount > 0 and Actor.of(entry).is_bound_by_limits
+    movement.by_agent = Actor.of(entry).is_bound_by_limits
+    movement.claimed = movement.by_agent and fact.amount > 0
     note_symbol(rows, fact.symbol, fact.instrument.market if fact.instrument else "", fact.currency, fact.instrument)
     if fact.kind == CashKind.FUNDING:
         attested = [Evidence(sign=Sign.ATTESTATION)] if fact.attested else []

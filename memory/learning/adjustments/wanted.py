@@ -1,18 +1,19 @@
 """The adjustments that the results call for now, each with the limit that it would scale."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 
 from memory.instruments.matching import covers
 from memory.learning.adjustments import causes
 from memory.learning.adjustments.causes import Cause
-from memory.learning.patterns.search import search
+from memory.learning.patterns.search import search_for_limits
 from memory.learning.scope import Memory
 from memory.models import Account, Adjustment, LimitSet
+from memory.performance.agents_cash import LEFT_OUT, has_agents_cash, limiting_curves
 from memory.performance.equity import watched_curves
-from memory.performance.trade_table import closed_trades, table_of, trade_ids
+from memory.performance.trade_table import table_of, trade_ids, unclaimed_trades
 from memory.risk.adaptive import SIZE_LIMITS
 from memory.risk.limits import Limits, SessionLimits
 from memory.selection.filters import ALL, Filters
@@ -49,10 +50,9 @@ def wanted_in(account: Account, mode: str, index: int, sets: list[LimitSet], pat
     if mode not in table.labels["mode"]:
         return
     selection = Selection.of(account, Filters(domain=ALL, mode=mode), index)
-    found = list(causes.of_streaks(closed_trades(selection, "at", "won", "lost"), table.columns["key"]))
-    for curve in watched_curves(selection):
-        found += causes.of_drawdown(curve)
-    for pattern in search(Memory.of(account, index, mode=mode).history).established if patterns else ():
+    found = list(causes.of_streaks(unclaimed_trades(selection, "at", "won", "lost"), table.columns["key"]))
+    found += _drawdowns(selection)
+    for pattern in search_for_limits(Memory.of(account, index, mode=mode).history).established if patterns else ():
         found += causes.of_pattern(pattern)
     for cause in found:
         wanted = partial(Wanted, mode, cause, trade_ids(account, cause.evidence[-MOST_EVIDENCE:]))
@@ -62,6 +62,17 @@ def wanted_in(account: Account, mode: str, index: int, sets: list[LimitSet], pat
             yield wanted(*limit)
         else:
             yield wanted(Adjustment.NO_LIMIT, Decimal(1))
+
+
+def _drawdowns(selection: Selection) -> list[Cause]:
+    if not has_agents_cash(selection):
+        return [cause for curve in watched_curves(selection) for cause in causes.of_drawdown(curve)]
+    found: dict[tuple[str, Decimal], Cause] = {}
+    for curve in limiting_curves(selection):
+        for cause in causes.of_drawdown(curve):
+            # The curve with least of the agent's word comes first, and so names the cause.
+            found.setdefault((curve.unit, cause.factor), replace(cause, reason=f"{cause.reason} {LEFT_OUT}"))
+    return list(found.values())
 
 
 def _size_limits(sets: list[LimitSet], cause: Cause) -> Iterator[tuple[str, Decimal]]:

@@ -15,8 +15,8 @@ from memory.learning.patterns.sequential import Finding
 from memory.learning.patterns.sides import Sides
 from memory.learning.scope import with_results
 from memory.performance.answers import until_results_change
-from memory.performance.frames import Column, Mask, moment_of
-from memory.performance.trade_table import closed_trades, table_of
+from memory.performance.frames import Column, Frame, Mask, moment_of
+from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
 from memory.selection.trades import Selection
 
 ESTABLISHED, TENTATIVE = "established", "tentative"
@@ -235,5 +235,19 @@ def _on_its_own(pattern: Pattern) -> Iterator[Pattern]:
 @until_results_change
 def search(history: Selection) -> Search:
     """Give it a memory's whole history. A search of fewer segments would flatter what it found."""
-    trades = closed_trades(with_results(history), *OBSERVED)
+    return _search(history, closed_trades(with_results(history), *OBSERVED))
+
+
+def search_for_limits(history: Selection) -> Search:
+    """The same search, without the funding that only an agent claims to have received."""
+    has_claims = len(table_of(history.account).unclaimed["row"]) > 0
+    return _search_unclaimed(history) if has_claims else search(history)
+
+
+@until_results_change
+def _search_unclaimed(history: Selection) -> Search:
+    return _search(history, unclaimed_trades(with_results(history), *OBSERVED))
+
+
+def _search(history: Selection, trades: Frame) -> Search:
     return Search(Observations.of(trades, table_of(history.account).columns["key"], history.settings.zone))

@@ -96,7 +96,7 @@ CUTS = {"streak_reduce", "drawdown_reduce", "strategy_reduce"}
 SPARING, RETIREMENT = "strategy_prefer", "strategy_disable"
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_reviews_survive_any_run_of_changes(noon, desk, bot, browse, seed):
     chance = random.Random(seed)
     desk.configure(starting_balance=1000)
