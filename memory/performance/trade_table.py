@@ -39,6 +39,11 @@ class TradeTable:
     results_changed: int = 0  # the same, leaving out trades that have no result yet
     _label_types: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def has_claims(self) -> bool:
+        """Whether any closed trade has held funding that only an agent claims to have received."""
+        return len(self.unclaimed["row"]) > 0
+
     def passing(self, selection: Selection, among: Positions | slice = slice(None)) -> Mask:
         """Say which of the rows in `among` a selection takes."""
         index = self.changed if selection.index is None else min(selection.index, self.changed)
@@ -191,9 +196,10 @@ def unclaimed_trades(selection: Selection, *columns: str) -> Frame:
     """Return what `closed_trades` does, with each result as it would be without its claimed funding."""
     import pandas as pd
 
-    trades, unclaimed = closed_trades(selection, *columns), table_of(selection.account).unclaimed
-    if not len(unclaimed["row"]):
+    trades, table = closed_trades(selection, *columns), table_of(selection.account)
+    if not table.has_claims:
         return trades
+    unclaimed = table.unclaimed
     places = trades.index.get_indexer(pd.Index(unclaimed["row"]))
     is_selected = places >= 0
     for name in unclaimed.keys() & columns:

@@ -51,10 +51,11 @@ def wanted_in(account: Account, mode: str, index: int, sets: list[LimitSet], pat
         return
     selection = Selection.of(account, Filters(domain=ALL, mode=mode), index)
     found = list(causes.of_streaks(unclaimed_trades(selection, "at", "won", "lost"), table.columns["key"]))
-    found += _drawdowns(selection)
     for pattern in search_for_limits(Memory.of(account, index, mode=mode).history).established if patterns else ():
         found += causes.of_pattern(pattern)
-    for cause in found:
+    if table.has_claims:
+        found = [_without_claims(cause) for cause in found]
+    for cause in found + _drawdowns(selection):
         wanted = partial(Wanted, mode, cause, trade_ids(account, cause.evidence[-MOST_EVIDENCE:]))
         if cause.adjustment_type == Adjustment.DISABLE:
             yield wanted(f"strategy_constraints.{cause.segment['strategy']}.enabled", Decimal(1))
@@ -71,8 +72,13 @@ def _drawdowns(selection: Selection) -> list[Cause]:
     for curve in limiting_curves(selection):
         for cause in causes.of_drawdown(curve):
             # The curve with least of the agent's word comes first, and so names the cause.
-            found.setdefault((curve.unit, cause.factor), replace(cause, reason=f"{cause.reason} {LEFT_OUT}"))
+            found.setdefault((curve.unit, cause.factor), _without_claims(cause))
     return list(found.values())
+
+
+def _without_claims(cause: Cause) -> Cause:
+    """Its figures may differ from those on the pages, so its reason says why."""
+    return replace(cause, reason=f"{cause.reason} {LEFT_OUT}")
 
 
 def _size_limits(sets: list[LimitSet], cause: Cause) -> Iterator[tuple[str, Decimal]]:

@@ -240,8 +240,7 @@ def search(history: Selection) -> Search:
 
 def search_for_limits(history: Selection) -> Search:
     """The same search, without the funding that only an agent claims to have received."""
-    has_claims = len(table_of(history.account).unclaimed["row"]) > 0
-    return _search_unclaimed(history) if has_claims else search(history)
+    return _search_unclaimed(history) if table_of(history.account).has_claims else search(history)
 
 
 @until_results_change

@@ -119,7 +119,7 @@ def test_funding_makes_a_sparing_and_ends_a_patterns_cut_only_on_a_feeds_word(re
     standing = [one for one in bot.post("/reflect/generate_adjustments")["adjustments"] if one["segment"]]
     expected = [(1, {"session": session})] + [(0.5, {"session": "asian"})] * (reporter == "bot")
     assert [(one["factor"], one["segment"]) for one in sorted(standing, key=lambda one: -one["factor"])] == expected
-    assert found(bot, session="asian")["kind"] == "positive"  # what it learned counts the money, whoever reported it
+    assert found(bot, session="asian")["type"] == "positive"  # what it learned counts the money, whoever reported it
 
 
 def test_funding_does_not_take_a_streak_out_of_the_advice(bot):
@@ -144,3 +144,7 @@ def test_a_cut_scales_an_only_limit_on_notional(desk, bot):
         bot.fills(*round_trip(minute, -10))
     (cut,) = listed(bot, in_force=True)
     assert (cut["parameter"], cut["old_value"], cut["new_value"]) == ("max_notional", 5000, 2500)
+    shares = {"symbol": "ACME", "market": "stock", "price": 100}
+    bot.decide(lot_size=25, **shares)
+    assert "50% of your own limit, under ADJ-0001" in bot.decide(lot_size=26, expect=422, **shares)["detail"]
+    assert bot.post("/risk/get_constraints")["max_notional"] == 2500
