@@ -15,7 +15,7 @@ from memory.performance.agents_cash import LEFT_OUT, has_agents_cash, limiting_c
 from memory.performance.equity import watched_curves
 from memory.performance.trade_table import table_of, trade_ids, unclaimed_trades
 from memory.risk.adaptive import SIZE_LIMITS
-from memory.risk.limits import Limits, SessionLimits
+from memory.risk.limits import Limits
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
 
@@ -89,7 +89,7 @@ def _size_limits(sets: list[LimitSet], cause: Cause) -> Iterator[tuple[str, Deci
         if row.symbol and "symbol" in segment and not covers(row.symbol, segment["symbol"]):
             continue
         limits, scope = Limits.parse(row.limits), f" ({row})" if row.agent or row.symbol else ""
-        of_session = limits.session_constraints.get(segment.get("session", ""), SessionLimits())
+        _, of_session = limits.for_session(segment.get("session", ""))
         own = (limits, of_session, limits.for_strategy(segment.get("strategy", ""))[1])
         if sizes := [one.max_lot_size for one in own if one.max_lot_size is not None]:
             yield f"{path}max_lot_size{scope}", min(sizes)
