@@ -8,7 +8,7 @@ from django.urls import URLPattern, path
 
 from memory.admin.base import person_of, site
 from memory.jobs.registry import JOBS
-from memory.models import Account, JobState
+from memory.models import JobState
 
 
 @admin.register(JobState, site=site)
@@ -29,7 +29,7 @@ class JobAdmin(admin.ModelAdmin[JobState]):
             raise PermissionDenied
         jobs = []
         for job in JOBS.values():
-            states: dict[str, JobState | None] = dict.fromkeys(Account.objects.values_list("name", flat=True))
+            states: dict[str, JobState | None] = dict.fromkeys(account.name for account in job.accounts())
             states |= {state.account_name: state for state in JobState.objects.filter(job=job.name)}
             jobs.append((job, states.items()))
         context = self.admin_site.each_context(request) | {"title": "Scheduled jobs", "jobs": jobs}

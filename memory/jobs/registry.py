@@ -1,14 +1,17 @@
 """The jobs. Each takes an account and its stored cursor, which it may update, and returns what went wrong."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from threading import Event
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db.models import Q
 
 from memory.connections.syncing import sync_due
 from memory.currencies import ecb
+from memory.desks.desk import desks_led_by, first_accounts
+from memory.desks.halting import watch
 from memory.evaluation.backlog import Backlogs
 from memory.evaluation.runner import evaluate
 from memory.facts.head import Head
@@ -16,7 +19,7 @@ from memory.jobs.rates import record_rates
 from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
-from memory.models import Account
+from memory.models import Account, JobState
 from memory.replay.signatures import sign_all
 from memory.replay.verify import vanished, verify
 
@@ -31,6 +34,7 @@ class Job(NamedTuple):
     is_on: bool = True
     in_worker: bool = True  # beside the warm caches. Other jobs run in the parent, where they slow no request
     lost_accounts: Callable[[], dict[str, str]] = dict  # errors by name, for accounts that can get no turn
+    accounts: Callable[[], Iterable[Account]] = Account.objects.all  # those that get a turn
 
     def wake(self) -> None:
         """Run it now, if this process runs it, and not when its interval has passed."""
@@ -42,6 +46,7 @@ ALARMS: defaultdict[str, Event] = defaultdict(Event)
 _backlogs = Backlogs()
 _CONVERT_SECONDS = 60
 _DUE_SECONDS = 15
+_DESK_SECONDS = 2
 
 
 def job(name: str, seconds: float, **options: Any) -> Callable[[Work], Job]:
@@ -82,6 +87,18 @@ def syncing(account: Account, cursor: Cursor) -> list[str]:
         if report.has_more_to_score:
             scoring.wake()
     return []
+
+
+def _desk_leaders() -> Iterable[Account]:
+    """An account whose desk has gone gets one more turn if that clears an error."""
+    failing = JobState.objects.filter(job=watching_desks.name, is_failing=True).values("account_name")
+    return Account.objects.filter(Q(pk__in=first_accounts()) | Q(name__in=failing))
+
+
+@job("Watching desks", _DESK_SECONDS, accounts=_desk_leaders)
+def watching_desks(account: Account, cursor: Cursor) -> list[str]:
+    """A desk has its turn, and shows its errors, under its oldest account."""
+    return [error for desk in desks_led_by(account) for error in watch(desk, "serve")]
 
 
 @job("Reflecting", settings.REFLECT_SECONDS, is_on=settings.REFLECT_ENABLED)

@@ -11,7 +11,7 @@ from django.db import connections
 
 from audit import clock
 from memory.jobs.registry import ALARMS, JOBS, Job
-from memory.models import Account, JobState
+from memory.models import JobState
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Scheduler:
         self._repeat("Saving the jobs' state", self.save, _SAVE_SECONDS)
 
     def run(self, job: Job) -> None:
-        for account in Account.objects.all():
+        for account in job.accounts():
             stored = JobState.objects.filter(job=job.name, account_name=account.name).first()
             cursor = stored.cursor if stored else {}
             error = self._attempt(f"{job.name} {account.name}", partial(job.work, account, cursor))

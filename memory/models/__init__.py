@@ -5,6 +5,7 @@ from memory.models.accounts import Account, AccountSettings, Member, Token, Toke
 from memory.models.base import Projection
 from memory.models.connections import Comparison, Connection, ConnectionState
 from memory.models.decisions import DecisionEvent, Preview
+from memory.models.desks import DeskMember, DeskState
 from memory.models.evaluation import Candle, Methodology, PriceBatch, Profile, Run, Signal
 from memory.models.executions import CashMovement, Fill
 from memory.models.instruments import Rate, Splits, TradedSymbol

@@ -18,7 +18,7 @@ from memory.words import CashKind, Domain, Status
 
 _REPLACED = "Replaced by a later import"
 # By the first part of an entry's kind.
-_OF_SETTINGS = ("account", "epoch", "member", "token", "limits", "note", "profile", "methodology")
+_OF_SETTINGS = ("account", "epoch", "member", "desk", "token", "limits", "note", "profile", "methodology")
 _ENTRY_GROUPS = {
     "Decisions, previews and confirmations": ("decision", "preview", "confirmation"),
     "Outcomes and statement rows": ("outcome", "import", "legacy"),

@@ -6,6 +6,7 @@ from audit import checkpoints
 from memory.accounts import people
 from memory.accounts.accounts import set_membership
 from memory.connections.facts import ConnectionSaved, VenueCompared
+from memory.desks.setup import add_desk
 from memory.evaluation.promotion import promote
 from memory.evaluation.runner import evaluate
 from memory.facts.actor import Right
@@ -47,6 +48,7 @@ def everything(desk, bot, assistant, feed):
     for _ in range(4):
         bot.trade(-1)
     bot.post("/reflect/run_daily")
+    add_desk(actor=desk.actor, given={"name": "metals", "accounts": [desk.account.name], "max_daily_loss": 900})
     halt(agent="retired-bot", reason="It is being replaced.", **desk.by_owner)
     desk.checkpoint = checkpoints.sign(desk.account.log_id)
     return desk
