@@ -1,0 +1,69 @@
+"""The review page, the list on All accounts, and the forms in Memory settings."""
+
+from memory.desks.desk import all_desks, desk_named
+from tests.currencies.conftest import round_trip
+from tests.desks.conftest import someone
+from tests.support import document, text_of
+
+PAGE, LIST = "/audit/desks/macro/", "/admin/memory/deskstate/"
+
+
+def link(response, text):
+    return document(response).xpath(f"//a[normalize-space()='{text}']/@href")[0]
+
+
+def test_the_page_gives_the_total_and_what_it_lacks_and_its_links_open(floor, browse):
+    floor.york_bot.fills(*round_trip(-100, "USD"), *round_trip(-7, "XYZ"))
+    floor.paris_bot.fills(*round_trip(-400, "EUR"))
+    floor.york_bot.decide(multiplier=100)
+    response = browse.get(PAGE)
+    page, text = document(response), text_of(response)
+    assert [page.get_element_by_id(name).text_content() for name in ("desk-net", "desk-today")] == ["-600.00"] * 2
+    for said in ("400.00 USD left", "was not checked in full", "Leaves out -7.00 XYZ", "not atomic", "1 at cost"):
+        assert said in text
+    for address in page.xpath("//*[@id='parts' or @id='desk-exposure']//a[contains(@href, 'activity')]/@href"):
+        assert browse.get(address).status_code == 200
+    assert "400.00 left of 1,000.00 USDNot checked in full." in text_of(browse.get("/audit/overview/"))
+    assert (browse.post(PAGE).status_code, browse.get(PAGE, {"mode": "x"}).status_code) == (405, 400)
+
+
+def test_a_trader_sees_a_desk_only_with_all_its_accounts(floor):
+    partly, wholly = someone("trader", floor.york).client, someone("trader", floor.york, floor.paris).client
+    assert [client.get(PAGE).status_code for client in (partly, wholly)] == [404, 200]
+    assert partly.get(LIST, {"desk": "macro"}).status_code == 404
+    for address in ("/audit/overview/", LIST):
+        assert ["macro" in text_of(client.get(address)) for client in (partly, wholly)] == [False, True]
+    assert wholly.post(LIST, {"desk": "macro", "do": "halt", "reason": "Why not."}).status_code == 403
+
+
+def test_a_risk_manager_halts_resumes_and_tightens_from_the_page_and_returns_to_it(floor):
+    client = someone("risk_manager", allowed=True).client
+    form = link(client.get(PAGE), "Halt the desk")
+    assert "must not be empty" in text_of(client.post(form, {"desk": "macro", "do": "halt", "reason": ""}))
+    assert client.post(form, {"desk": "macro", "do": "halt", "reason": "<b>News</b>"}).url == PAGE
+    assert "<b>News</b> It stays halted" in text_of(client.get(PAGE))
+    client.post(link(client.get(PAGE), "Resume the desk"), {"desk": "macro", "do": "resume", "reason": "Over."})
+    floor.york_bot.decide()
+    form = link(client.get(PAGE), "Tighten")
+    assert "Only an owner may loosen it" in text_of(client.post(form, {"max_daily_loss": "2000"}))
+    assert client.post(form, {"max_daily_loss": "500"}).url == PAGE
+    assert desk_named("macro").max_daily_loss == 500
+    assert [client.get(f"{LIST}{page}").status_code for page in ("edit/", "remove/?desk=macro")] == [403, 403]
+
+
+def test_an_owner_adds_changes_and_removes_a_desk(floor, browse):
+    assert link(browse.get("/admin/"), "Desks") == LIST
+    form = link(browse.get(LIST), "Add a desk")
+    given = {"name": "FX", "accounts": ["paris"], "currency": "eur", "day_starts": "17:00 Mars"}
+    assert document(browse.post(form, given)).xpath("//*[@id='id_day_starts_error']")
+    browse.post(form, given | {"day_starts": "17:00 Europe/Paris"})
+    form = link(browse.get(LIST, {"desk": "fx"}), "Edit")
+    filled = dict(document(browse.get(form)).xpath("//form[@class='desk-form']")[0].form_values())
+    assert browse.post(form, filled | {"max_daily_loss": "250"}).status_code == 302
+    assert "changed while you were editing" in text_of(browse.post(form, filled))
+    desk = desk_named("fx")
+    assert (desk.account_names, desk.currency, desk.max_daily_loss) == (["paris"], "EUR", 250)
+    removal = link(browse.get(LIST, {"desk": "fx"}), "Remove")
+    assert "ends its daily loss limit" in text_of(browse.get(removal))
+    browse.post(removal)
+    assert [desk.name for desk in all_desks()] == ["macro"]
