@@ -66,10 +66,10 @@ def change_desk(*, name: str, actor: Actor, changes: dict[str, Any], revision: i
             return before
         if not actor.may(Right.MANAGE):
             _require_tighter(before, after)
-        if after.currency != before.currency:
-            if after.max_daily_loss and "max_daily_loss" not in changes:
-                raise Invalid(f"Give the daily loss limit again, in {after.currency}.", field="max_daily_loss")
-            state.accepted_loss = None
+        if after.currency != before.currency and after.max_daily_loss and "max_daily_loss" not in changes:
+            raise Invalid(f"Give the daily loss limit again, in {after.currency}.", field="max_daily_loss")
+        if after.currency != before.currency or not set(before.accounts).issubset(after.accounts):
+            state.accepted_loss = None  # it was another sum
             state.save()
         _record(before, after, state, actor, terms.reason)
     return after

@@ -17,6 +17,7 @@ from memory.replay.rebuild import rebuild
 from memory.risk import halts
 from tests.currencies.conftest import round_trip
 from tests.desks.conftest import facts, someone, watched
+from tests.support import movement
 
 
 def is_halted():
@@ -134,6 +135,21 @@ def test_what_was_accepted_yesterday_does_not_count_today(floor, noon):
     with clock.stopped_at(noon + timedelta(days=1)):
         floor.york_bot.trade(-1000)
         assert is_halted()
+
+
+def test_a_loss_that_left_with_its_account_is_no_allowance_for_the_others(floor):
+    floor.york_bot.trade(-3000)
+    assert is_halted()
+    resume_desk(**floor.order)
+    floor.change(accounts=["paris"])
+    floor.paris_bot.fills(*round_trip(-800, "EUR"))
+    assert is_halted()
+
+
+def test_a_bots_word_of_funding_does_not_offset_the_loss(floor, noon):
+    floor.york_bot.trade(-1000)
+    floor.paris_bot.cash(movement("f", 500, 0, time=noon.isoformat(), currency="EUR"))
+    assert is_halted()
 
 
 def test_money_with_no_rate_is_named_and_the_rest_still_halts(floor):

@@ -1,8 +1,10 @@
 """Making and changing a desk, and what that leaves in its accounts' ledgers."""
 
+import io
 import json
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from memory.desks.desk import all_desks, desk_named
 from memory.desks.halting import halt_desk, resume_desk
@@ -93,3 +95,18 @@ def test_a_halted_desk_survives_a_rebuild(floor):
     (desk,) = all_desks()
     assert (desk.account_names, desk.max_daily_loss, desk.is_halted) == (["paris", "york"], 1000, True)
     assert floor.york_bot.refused() == ["halted"]
+
+
+def test_the_command_changes_halts_shows_and_removes_a_desk(floor):
+    def run(*words):
+        call_command("desk", *words, stdout=(printed := io.StringIO()))
+        return " ".join(printed.getvalue().split())
+
+    floor.york_bot.trade(-40)
+    run("set", "Macro", "--max-daily-loss", "none", "--day-starts", "17:00 America/Chicago")
+    assert run("halt", "macro", "--reason", "News.") == "The desk macro is halted."
+    assert "macro paris, york none 17:00 America/Chicago halted" in run("list")
+    assert "york -40.00 -40.00 - All -40.00 -40.00 -" in run("show", "macro")
+    run("remove", "macro")
+    with pytest.raises(CommandError, match="no desk named 'macro'"):
+        run("show", "macro")
