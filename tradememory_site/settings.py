@@ -56,6 +56,15 @@ def _explorers() -> dict[str, str]:
     return {venue.lower(): address for venue, _, address in pairs}
 
 
+def _public_url() -> str:
+    """If nothing says, it is empty, and `serve` puts its own address there."""
+    given = os.environ.get("TRADEMEMORY_PUBLIC_URL", "").strip().rstrip("/")
+    if given and not re.fullmatch(r"https?://[^\s/?#@]+", given):
+        raise ImproperlyConfigured("TRADEMEMORY_PUBLIC_URL must look like https://memory.example.com.")
+    named = [host for host in ALLOWED_HOSTS if host not in LOOPBACK_HOSTS and host[0] not in ".*"]
+    return given or (f"https://{named[0]}" if BEHIND_PROXY and named else "")
+
+
 def _is_on(name: str) -> bool:
     return os.environ.get(name, "1").strip().lower() not in ("0", "false", "no", "off")
 
@@ -68,6 +77,7 @@ def _role_memory_mode() -> str:
     return "shadow"
 
 
+PUBLIC_URL = _public_url()
 RATE_LIMIT = _positive("TRADEMEMORY_RATE_LIMIT", 2000, 10**9)
 RATE_BURST = max(1, _positive("TRADEMEMORY_RATE_BURST", min(10 * RATE_LIMIT, 10**9), 10**9))
 LOCK_SECONDS = _positive("TRADEMEMORY_LOCK_SECONDS", 30, 86_400)
@@ -242,6 +252,9 @@ LOGGING = {
         "django.request": {"level": "ERROR", "filters": ["no_outage"]},
         # At INFO it logs each address, and Interactive Brokers' token is part of one.
         "httpx2": {"level": "WARNING"},
+        # These may quote an alert's address when it fails.
+        "apprise": {"handlers": ["none"], "propagate": False},
+        "urllib3": {"level": "ERROR"},
         "django.security.DisallowedHost": {"handlers": ["none"], "propagate": False},
     },
 }

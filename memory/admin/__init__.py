@@ -4,6 +4,7 @@
 from memory.admin import (  # noqa: F401
     accounts,
     adjustments,
+    alerts,
     candles,
     corrections,
     desks,

@@ -27,6 +27,7 @@ class AccountPage(View):
     name: ClassVar[str]
     title: str
     is_listed: ClassVar[bool] = True  # in the menu; the others are reached from a trade or a list
+    is_for_owners: ClassVar[bool] = False  # nobody else has it in the menu
 
     def content(self) -> dict[str, Any]:
         raise NotImplementedError

@@ -71,7 +71,7 @@ class MemorySettings(admin.AdminSite):
                 "view_only": True,
             }
             for page in sorted(self.pages, key=attrgetter("title"))
-            if page.is_listed
+            if page.is_listed and (person_of(request).is_owner or not page.is_for_owners)
         ]
         traded = {"name": "What was traded", "app_label": "traded", "app_url": listed[0]["admin_url"], "models": listed}
         return [*apps, traded]

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db.models import Q
 
+from memory.alerts import failures, following, outbox
+from memory.alerts.courier import Courier
+from memory.alerts.patterns import tell_patterns
 from memory.connections.syncing import sync_due
 from memory.currencies import ecb
 from memory.desks.desk import desks_led_by, first_accounts
@@ -35,6 +38,7 @@ class Job(NamedTuple):
     in_worker: bool = True  # beside the warm caches. Other jobs run in the parent, where they slow no request
     lost_accounts: Callable[[], dict[str, str]] = dict  # errors by name, for accounts that can get no turn
     accounts: Callable[[], Iterable[Account]] = Account.objects.all  # those that get a turn
+    watch: Callable[[], list[str]] | None = None  # what cannot wait for a turn. It runs each second, and has no state
 
     def wake(self) -> None:
         """Run it now, if this process runs it, and not when its interval has passed."""
@@ -47,6 +51,7 @@ _backlogs = Backlogs()
 _CONVERT_SECONDS = 60
 _DUE_SECONDS = 15
 _DESK_SECONDS = 2
+_ALERT_SECONDS = 30
 
 
 def job(name: str, seconds: float, **options: Any) -> Callable[[Work], Job]:
@@ -59,9 +64,17 @@ def signing(account: Account, cursor: Cursor) -> list[str]:
     return sign_all([account.log])
 
 
-@job("Verifying", settings.VERIFY_SECONDS, is_on=settings.VERIFY_ENABLED, in_worker=False, lost_accounts=vanished)
+def _lost() -> dict[str, str]:
+    lost = vanished()
+    for name, fault in lost.items():
+        failures.tell_verification(name, fault)
+    return lost
+
+
+@job("Verifying", settings.VERIFY_SECONDS, is_on=settings.VERIFY_ENABLED, in_worker=False, lost_accounts=_lost)
 def verifying(account: Account, cursor: Cursor) -> list[str]:
     fault = verify(account).fault
+    failures.tell_verification(account.name, fault)
     return [fault] if fault else []
 
 
@@ -84,6 +97,7 @@ def syncing(account: Account, cursor: Cursor) -> list[str]:
     if account.settings.archived:
         return []
     for report in sync_due(account, "serve"):
+        failures.tell_syncs(account)
         if report.has_more_to_score:
             scoring.wake()
     return []
@@ -114,6 +128,14 @@ def reflecting(account: Account, cursor: Cursor) -> list[str]:
         catch_up(account, "serve")
     elif seen != head:
         catch_up(account, "serve", since=seen.index)
+    tell_patterns(account)
     cursor.update(head=head, basis=basis)
     _, failed = judge_cases(account, "serve")
     return [f"The judge gave no verdict on {failed:,} of the cases. The server's log says why."] if failed else []
+
+
+@job("Alerting", _ALERT_SECONDS, in_worker=False, watch=Courier().make_round)
+def alerting(account: Account, cursor: Cursor) -> list[str]:
+    """Each address keeps its own cursor. A turn finds what no entry announces, as when a new mark fills a gauge."""
+    following.follow(account)
+    return [f"{address}: {address.error}" for address in outbox.addresses_of(account.name).exclude(error="")]

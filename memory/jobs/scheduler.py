@@ -16,6 +16,7 @@ from memory.models import JobState
 logger = logging.getLogger(__name__)
 
 _SAVE_SECONDS = 1
+_WATCH_SECONDS = 1
 _LONGEST_ERROR = 1000
 
 
@@ -34,6 +35,8 @@ class Scheduler:
         for job in jobs:
             if job.is_on:
                 self._repeat(job.name, partial(self.run, job), job.seconds)
+                if job.watch:
+                    self._repeat(f"{job.name}'s watch", job.watch, _WATCH_SECONDS, reconnects=False)
         self._repeat("Saving the jobs' state", self.save, _SAVE_SECONDS)
 
     def run(self, job: Job) -> None:
@@ -65,14 +68,16 @@ class Scheduler:
         with self._guard:
             self._unsaved[job.name, name] = self._unsaved.get((job.name, name), {}) | fields
 
-    def _repeat(self, title: str, work: Callable[[], None], seconds: float) -> None:
+    def _repeat(
+        self, title: str, work: Callable[[], list[str] | None], seconds: float, *, reconnects: bool = True
+    ) -> None:
         alarm = ALARMS[title]
 
         def loop() -> None:
             while True:
                 alarm.clear()
-                self._attempt(title, work)
-                connections.close_all()  # so that a restarted database does not leave this thread a dead connection
+                if self._attempt(title, work) or reconnects:
+                    connections.close_all()  # so that a restarted database does not leave this thread a dead connection
                 alarm.wait(seconds)
 
         threading.Thread(target=loop, name=title, daemon=True).start()

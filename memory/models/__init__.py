@@ -2,6 +2,7 @@
 # ruff: noqa: F401
 # mypy: implicit-reexport
 from memory.models.accounts import Account, AccountSettings, Member, Token, TokenSecret
+from memory.models.alerts import AlertAddress, AlertCursor, AlertMessage
 from memory.models.base import Projection
 from memory.models.connections import Comparison, Connection, ConnectionState
 from memory.models.decisions import DecisionEvent, Preview

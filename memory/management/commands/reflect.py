@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from memory.alerts.patterns import tell_patterns
 from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import period_of
 from memory.learning.reflection.whole_reflection import reflect
@@ -22,6 +23,7 @@ class Command(base.AccountCommand):
         period = period_of(self.account, report_type, asked.date)
         with self.progress("Reflecting", None):
             report = reflect(account=self.account, actor=self.actor, period=period, mode=asked.mode)
+            tell_patterns(self.account)
             judged, failed = judge_cases(self.account, self.actor.via)
         if not report.is_new:
             self.warn("Nothing has changed since this version was written.")

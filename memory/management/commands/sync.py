@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
+from memory.alerts.failures import tell_syncs
 from memory.connections.setup import ask_for_sync, connection_named, connections_of
 from memory.connections.syncing import Synced, sync
 from memory.errors import Invalid
@@ -51,6 +52,7 @@ class Command(base.AccountCommand):
         )
         if report is None:
             return Synced(name, error="Another process is still syncing it.")
+        tell_syncs(self.account)
         for warning in report.warnings:
             self.warn(f"Warning: {name}: {warning}")
         return report

@@ -8,6 +8,7 @@ from django.core.management.base import CommandError
 from audit import ledger
 from audit.checkpoints import Witness
 from audit.epochs import Epoch, log_of, signing_key
+from memory.alerts.failures import tell_verification
 from memory.management import base
 from memory.management.files import checkpoint_from, key_from
 from memory.models import Account
@@ -43,6 +44,7 @@ class Command(base.AccountCommand):
                 with self.progress(f"Verifying {name}", ledger.size(existing[name].log_id)) as advance:
                     done = verify(existing[name], advance, brought.get(name, ()))
                 size, fault, epoch = done.size, done.fault, None if done.fault else Epoch.of(done.log).number
+            tell_verification(name, fault)
             results.append(
                 {"account": name, "verified": not fault, "entries": size, "epoch": epoch, "fault": fault or None}
             )

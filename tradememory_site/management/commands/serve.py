@@ -47,6 +47,7 @@ class Command(AccountCommand):
             ensure_demo(self.actor, self.warn)
 
         url, owner = f"http://{name}:{port}", people.owner()
+        overrides["PUBLIC_URL"] = settings.PUBLIC_URL = settings.PUBLIC_URL or url
         lines = [f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."]
         if owner.has_usable_password():
             lines.append(f"Sign in at {url}/")
