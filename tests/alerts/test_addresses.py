@@ -57,10 +57,10 @@ def test_a_url_can_come_from_the_environment(run, monkeypatch):
         (["--url", URL, "--all-accounts", "--account", "default"], "not both"),
     ],
 )
-def test_a_bad_address_is_refused_without_being_repeated(run, caplog, options, complaint):
+def test_a_bad_address_is_refused_without_being_repeated(run, options, complaint):
     with pytest.raises(CommandError, match=complaint) as raised:
         run("alert", "add", "hook", *options)
-    assert "t0ken" not in f"{raised.value} {caplog.text}"
+    assert "t0ken" not in str(raised.value)
     assert not AlertAddress.objects.exists()
 
 

@@ -27,9 +27,9 @@ def test_an_import_with_400_breaches_is_one_message(desk, listen, monkeypatch):
     monkeypatch.setattr("memory.alerts.entries._AT_ONCE", 150)
     desk.limit(max_lot_size=1)
     receiver = listen()
-    rows = [f"{n},S{n},buy,2,2026-02-02 10:00,100,2026-02-02 11:00,101,2,stock" for n in range(400)]
+    rows = [f"{n},S{n},buy,2,2026-02-02 10:00,100,2026-02-02 11:00,101,2" for n in range(400)]
     desk.load(
-        "\n".join(["Trade ID,Symbol,Side,Quantity,Open Time,Open Price,Close Time,Close Price,Profit,Market", *rows])
+        "\n".join(["Trade ID,Symbol,Side,Quantity,Open Time,Open Price,Close Time,Close Price,Profit", *rows])
     )
     serve()
 

@@ -24,7 +24,7 @@ def opened(browse, data):
 
 
 def test_a_refusal_is_one_alert_that_links_to_its_trade(desk, bot, listen, browse):
-    desk.limit(max_lot_size=0.01, min_confidence=0.9)
+    desk.limit(max_lot_size=0.01, allowed_sessions=["asian"])
     bot.decide(expect=422, trade_id="before")
     receiver = listen()
     bot.decide(expect=422, trade_id="a/b c")

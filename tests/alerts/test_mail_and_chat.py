@@ -38,13 +38,16 @@ def test_a_mail_has_no_header_or_tag_of_a_users(desk, run):
     assert "<b>" not in content
 
 
-def test_a_failure_names_the_status_and_never_the_address(run, caplog):
+def test_a_failure_names_the_status_and_never_the_address(run):
     with Receiver() as chat:
         chat.status = 403
         run("alert", "add", "chat", "--url", chat.url.replace("http://", "json://me:hunter2@") + "/t0ken")
         with pytest.raises(CommandError, match=r"not delivered. The service answered HTTP 403.$"):
             run("alert", "test", "chat")
-    assert caplog.text == ""
+
+
+def test_the_program_prints_nothing_that_apprise_logs(installation):
+    assert "t0ken" not in installation.run("alert", "add", "chat", "--url", "nothing://t0ken", expect=1)
 
 
 def test_ordinary_words_stay_as_they_are():
