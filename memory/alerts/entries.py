@@ -32,17 +32,19 @@ def alerts_in(account: Account, indexes: range) -> Iterator[Alert]:
 
 def _verdicts(account: Account, indexes: range) -> Iterator[Alert]:
     """One alert for each entry that went over limits, however many."""
-    breaches = Breach.objects.current().filter(account=account)
+    breaches = Breach.objects.as_of(indexes[-1]).filter(account=account)
     # Breaches have no database index by entry, but the key of an entry's first is known.
     firsts = breaches.filter(key__in=[f"{index}.0" for index in indexes])
     if not (trade_ids := set(firsts.values_list("trade_id", flat=True))):
         return
-    trades = Trade.objects.current().filter(account=account, key__in=trade_ids).select_related("account")
+    trades = Trade.objects.as_of(indexes[-1]).filter(account=account, key__in=trade_ids).select_related("account")
     by_id = {trade.key: trade for trade in trades}
     found = breaches.filter(trade_id__in=trade_ids, index__range=(indexes[0], indexes[-1])).order_by("index", "key")
     for _, of_entry in groupby(found, attrgetter("index")):
         own = list(of_entry)
-        yield _verdict(by_id[own[0].trade_id], own)
+        trade_id = own[0].trade_id
+        # A row that was tampered away must not stop the cursor for good.
+        yield _verdict(by_id.get(trade_id) or Trade(account=account, key=trade_id, symbol=trade_id), own)
 
 
 def _verdict(trade: Trade, breaches: list[Breach]) -> Alert:

@@ -28,9 +28,7 @@ def test_an_import_with_400_breaches_is_one_message(desk, listen, monkeypatch):
     desk.limit(max_lot_size=1)
     receiver = listen()
     rows = [f"{n},S{n},buy,2,2026-02-02 10:00,100,2026-02-02 11:00,101,2" for n in range(400)]
-    desk.load(
-        "\n".join(["Trade ID,Symbol,Side,Quantity,Open Time,Open Price,Close Time,Close Price,Profit", *rows])
-    )
+    desk.load("\n".join(["Trade ID,Symbol,Side,Quantity,Open Time,Open Price,Close Time,Close Price,Profit", *rows]))
     serve()
 
     [alert] = receiver.alerts

@@ -1,7 +1,8 @@
 import pytest
 from django.core.management import CommandError
 
-from memory.alerts.mail_and_chat import as_text
+from memory.alerts.mail_and_chat import as_text, check
+from memory.errors import Invalid
 from memory.risk.halts import halt
 from tests.alerts.conftest import SITE, serve
 from tests.alerts.receiver import Mailbox, Receiver
@@ -46,8 +47,12 @@ def test_a_failure_names_the_status_and_never_the_address(run):
             run("alert", "test", "chat")
 
 
-def test_the_program_prints_nothing_that_apprise_logs(installation):
-    assert "t0ken" not in installation.run("alert", "add", "chat", "--url", "nothing://t0ken", expect=1)
+def test_an_address_may_not_read_a_file_of_the_servers(tmp_path):
+    (template := tmp_path / "template.json").write_text("{}")
+    url = f"discord://{'1' * 18}/{'a' * 64}"  # it is only parsed
+    check(url)
+    with pytest.raises(Invalid):
+        check(f"{url}?template={template}")
 
 
 def test_ordinary_words_stay_as_they_are():

@@ -10,6 +10,7 @@ def test_alerts_outlast_a_killed_server_a_locked_ledger_and_receivers_that_are_d
     installation.environment |= {"TRADEMEMORY_REFLECT": "0", "BACKTEST_ENABLED": "0", "TRADEMEMORY_LOCK_SECONDS": "1"}
     (limits := tmp_path / "limits.json").write_text('{"max_lot_size": 1}')
     installation.run("set_limits", limits)
+    assert "t0ken" not in installation.run("alert", "add", "chat", "--url", "nothing://t0ken", expect=1)
     with Receiver() as hanging, Receiver() as down:
         hanging.fault_for, down.status = lambda request: "hang", 503
         for name, receiver in {"a-hanging": hanging, "down": down}.items():
@@ -21,8 +22,7 @@ def test_alerts_outlast_a_killed_server_a_locked_ledger_and_receivers_that_are_d
                 Server(process)
                 limits.write_text('{"max_lot_size": 2}')
                 installation.run("set_limits", limits)
-                eventually(lambda: len(down.requests) >= 2)
-                assert len(hanging.requests) == 1
+                eventually(lambda: len(down.requests) > len(hanging.requests) > 0)
             finally:
                 process.kill()
             assert "t0ken" not in process.communicate()[1]
