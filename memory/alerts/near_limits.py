@@ -12,7 +12,6 @@ from memory.recording.exposure import Exposure
 from memory.risk.gauges import Gauge
 from memory.words import Mode
 
-_NEAR = 0.8
 _CLEAR = 0.7  # a gauge must fall below this to be told again, so that one that hovers is told once
 
 
@@ -33,7 +32,7 @@ def reached(account: Account) -> tuple[dict[str, Alert], set[str]]:
     for mode in (Mode.LIVE, Mode.PAPER):
         for gauge in exposure.gauges(mode):
             key = json.dumps([mode, gauge.limit_set, gauge.limit, gauge.day and gauge.day.isoformat()])
-            if gauge.allowed is not None and gauge.share >= _NEAR:
+            if gauge.allowed is not None and gauge.is_nearly_full:
                 holds[key] = _alert(account, gauge, gauge.allowed, mode)
             elif gauge.day or gauge.share >= _CLEAR:
                 lingers.add(key)
