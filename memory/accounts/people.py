@@ -36,6 +36,15 @@ def create_person(*, username: str, role: str) -> Person:
         raise Invalid(" ".join(error.messages)) from None
 
 
+def set_may_intervene(*, person: Person, allowed: bool) -> None:
+    person.may_intervene = allowed
+    try:
+        person.clean()
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages)) from None
+    person.save(update_fields=["may_intervene"])
+
+
 def set_password(*, person: Person, password: str) -> None:
     try:
         validate_password(password, person)

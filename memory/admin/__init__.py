@@ -15,6 +15,7 @@ from memory.admin import (  # noqa: F401
     limits,
     links,
     notes,
+    oversight,
     people,
     trades,
     voids,

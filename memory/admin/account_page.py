@@ -15,6 +15,7 @@ from django.views import View
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
 from memory.admin.base import actor_of, person_of, site
 from memory.errors import Invalid, Problem
+from memory.facts.actor import Right
 from memory.inputs.strict_json import text_fault
 
 PAGE_SIZE = 25
@@ -28,6 +29,8 @@ class AccountPage(View):
     title: str
     is_listed: ClassVar[bool] = True  # in the menu; the others are reached from a trade or a list
     is_for_owners: ClassVar[bool] = False  # nobody else has it in the menu
+    group: ClassVar[str] = "What was traded"  # its heading in the menu
+    right: ClassVar[Right] = Right.EDIT  # whoever lacks it may not post
 
     def content(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -61,7 +64,7 @@ class AccountPage(View):
         return render(request, f"admin/{self.name}.html", site.each_context(request) | context, status=status)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        if not person_of(request).may_edit:
+        if not actor_of(request).may(self.right):
             raise PermissionDenied
         try:
             done = self.act()
@@ -88,10 +91,16 @@ class AccountPage(View):
 
     def sent(self, name: str) -> str:
         """Return a text from the form, or else from the address."""
-        text = self.request.POST.get(name, self.request.GET.get(name, "")).strip()
-        if fault := text_fault(text):
-            raise Invalid(f"{name} {fault}.")
-        return text
+        return _sound(name, self.request.POST.get(name, self.request.GET.get(name, "")))
+
+    def sent_list(self, name: str) -> list[str]:
+        return [_sound(name, text) for text in self.request.POST.getlist(name)]
 
     def paged(self, rows: Any, parameter: str = "page") -> "Page[Any]":
         return Paginator(rows, PAGE_SIZE).get_page(self.request.GET.get(parameter))
+
+
+def _sound(name: str, text: str) -> str:
+    if fault := text_fault(text.strip()):
+        raise Invalid(f"{name} {fault}.")
+    return text.strip()

@@ -1,5 +1,6 @@
 """The site, and what it takes to edit a projection: a save appends a fact and never writes the row."""
 
+from collections import defaultdict
 from operator import attrgetter
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -14,6 +15,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.decorators import method_decorator
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import slugify
 
 from memory.accounts.accounts import visible_accounts
 from memory.errors import Invalid, Problem
@@ -63,18 +65,16 @@ class MemorySettings(admin.AdminSite):
         apps = super().get_app_list(request, app_label)
         if app_label or not request.user.is_active:
             return apps
-        listed = [
-            {
-                "name": page.title,
-                "object_name": page.name,
-                "admin_url": reverse(f"admin:{page.name}"),
-                "view_only": True,
-            }
-            for page in sorted(self.pages, key=attrgetter("title"))
-            if page.is_listed and (person_of(request).is_owner or not page.is_for_owners)
+        groups: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for page in sorted(self.pages, key=attrgetter("group", "title")):
+            if page.is_listed and (person_of(request).is_owner or not page.is_for_owners):
+                address = reverse(f"admin:{page.name}")
+                link = {"name": page.title, "object_name": page.name, "admin_url": address, "view_only": True}
+                groups[page.group].append(link)
+        return apps + [
+            {"name": group, "app_label": slugify(group), "app_url": links[0]["admin_url"], "models": links}
+            for group, links in groups.items()
         ]
-        traded = {"name": "What was traded", "app_label": "traded", "app_url": listed[0]["admin_url"], "models": listed}
-        return [*apps, traded]
 
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active

@@ -22,7 +22,7 @@ class NewPersonForm(AdminUserCreationForm[Person]):
 
     class Meta:
         model = Person
-        fields = ["username", "role"]
+        fields = ["username", "role", "may_intervene"]
 
 
 class PersonForm(forms.ModelForm[Person]):
@@ -37,9 +37,11 @@ class PersonForm(forms.ModelForm[Person]):
 class PersonAdmin(UserAdmin[Any]):
     form: Any = PersonForm
     add_form = NewPersonForm
-    fieldsets = [(None, {"fields": ["username", "role", "is_active", "password_link"]})]
-    add_fieldsets: Any = [(None, {"fields": ["username", "role", "usable_password", "password1", "password2"]})]
-    list_display = ["username", "role", "is_active", "last_login"]
+    fieldsets = [(None, {"fields": ["username", "role", "may_intervene", "is_active", "password_link"]})]
+    add_fieldsets: Any = [
+        (None, {"fields": ["username", "role", "may_intervene", "usable_password", "password1", "password2"]})
+    ]
+    list_display = ["username", "role", "is_active", "intervenes", "last_login"]
     list_filter = ["role"]
     search_fields = ["username"]
     filter_horizontal = ()
@@ -50,6 +52,12 @@ class PersonAdmin(UserAdmin[Any]):
     @admin.display(description="Password")
     def password_link(self, person: Person) -> SafeString:
         return format_html('<a href="../password/">{}</a>', "Change it" if person.has_usable_password() else "Set one")
+
+    @admin.display(description="May intervene")
+    def intervenes(self, person: Person) -> str:
+        if person.role != Role.RISK_MANAGER:
+            return ""
+        return "Yes" if person.may_intervene else "No"
 
     def has_module_permission(self, request: HttpRequest, obj: Person | None = None) -> bool:
         return isinstance(request.user, Person) and request.user.is_owner

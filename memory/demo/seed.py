@@ -10,6 +10,7 @@ from django.db import transaction
 
 from audit import clock
 from memory import sessions
+from memory.demo.oversight import plan_oversight
 from memory.demo.perps import plan_perps
 from memory.demo.playbook import PLAYBOOK, Play, Strategy, play
 from memory.demo.recalling import plan_plans, recalled
@@ -81,6 +82,7 @@ def ensure_demo(owner: Actor, say: Callable[[str], None]) -> Account | None:
         plan_scoring(story)
         plan_plans(story)
         _plan_reflection(story)
+        plan_oversight(story)
         story.at(story.now, _keep_neighbours_apart, story)
         story.tell()
     return story.account

@@ -53,13 +53,11 @@ class AfterTrade:
         if self.no_grade_reason:
             return []
         trade = self.trade
-        broken = ", ".join(wording.NAMES[rule].lower() for rule in trade.broken_rules)
         has_stop = trade.stop is not None and "stop" not in trade.annotated
         late = "" if trade.sealed else "The reasoning reached the server after the entry, so it is hindsight."
-        rules_fault = broken and f"The entry broke a limit: {broken}."
         stop_fault = "" if has_stop else "The decision named no stop."
         return [
-            Criterion("Rules kept", 35, "broke-a-rule", rules_fault, "The entry broke no limit."),
+            Criterion("Rules kept", 35, "broke-a-rule", self._rules_fault, "The entry broke no limit."),
             Criterion("Stop set", 25, "no-stop", stop_fault, "The decision named its stop."),
             Criterion("Size", 20, "size-not-kept", self._size_fault, "The size was known, and within the limits."),
             Criterion("Sealed reasoning", 20, "hindsight", late, "The reasoning was on record by the entry."),
@@ -109,6 +107,14 @@ class AfterTrade:
     @property
     def _is_sound(self) -> bool:
         return self.grade in SOUND
+
+    @property
+    def _rules_fault(self) -> str:
+        rules = self.trade.broken_rules
+        faults = ["The entry was made in spite of a halt."] if wording.HALTED in rules else []
+        if limits := ", ".join(wording.NAMES[rule].lower() for rule in rules if rule != wording.HALTED):
+            faults.append(f"The entry broke a limit: {limits}.")
+        return " ".join(faults)
 
     @property
     def _size_fault(self) -> str:

@@ -2,6 +2,7 @@ from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
 
@@ -60,6 +61,11 @@ class Person(AbstractBaseUser):
                 violation_error_message="Someone already has that username.",
             )
         ]
+
+    def clean(self) -> None:
+        super().clean()
+        if self.may_intervene and self.role != Role.RISK_MANAGER:
+            raise ValidationError({"may_intervene": "Only a risk manager can be allowed to intervene."})
 
     @property
     def is_owner(self) -> bool:

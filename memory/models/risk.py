@@ -57,12 +57,18 @@ class Breach(Projection):
     message = models.TextField()
     at = models.DateTimeField()
     voided = models.BooleanField(default=False)
+    signed_index = models.BigIntegerField(null=True, help_text="The ledger entry that signed it off.")
     signed_at = models.DateTimeField(null=True)
     signed_by = models.TextField(blank=True)
     comment = models.TextField(blank=True, help_text="Of the person who signed it off.")
 
     class Meta(Projection.Meta):
         indexes = [models.Index(fields=["account", "trade_id"], name="breach_by_trade")]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it waits for a sign-off."""
+        return not (self.refused or self.voided or self.signed_at)
 
 
 class Halt(Projection):

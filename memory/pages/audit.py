@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from django.db.models import BigIntegerField
@@ -18,7 +17,7 @@ from memory.executions.facts import CashVoided, SplitVoided
 from memory.facts.base import fact_of
 from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
 from memory.journal.legacy import LegacyMigrated
-from memory.models import Account, Breach, CashMovement, DecisionEvent, Import, LegacyRow, LimitSet, PriceBatch
+from memory.models import Account, Breach, CashMovement, DecisionEvent, Halt, Import, LegacyRow, LimitSet, PriceBatch
 from memory.models.base import past
 from memory.operations.agreement import Agreement, agreements_of
 from memory.operations.synced import SYNCED_IMPORTS, SYNCED_PRICES
@@ -26,12 +25,13 @@ from memory.pages.base import Page
 from memory.pages.evidence import integrity_of
 from memory.pages.exposure import exposure
 from memory.pages.findings import findings
-from memory.pages.notes import with_trades
+from memory.pages.open_items import open_items
 from memory.pages.paging import paginator
 from memory.pages.steps import Step, steps_at
 from memory.performance.reconciliation import Books
 from memory.performance.totals import totals
 from memory.risk import wording
+from memory.risk.sign_offs import open_breaches, with_trades
 from memory.selection.past import Restatements
 from memory.words import CashKind, Domain
 
@@ -57,7 +57,9 @@ HEADINGS = {
     "quarantine": ("Quarantine", "Perps whose origin is unknown. Nothing is learned from them."),
     "automated": ("Automated perps", "Kept apart from what people traded."),
     "breaches": ("Breaches", "Trades that went over a limit."),
-    "refusals": ("Refusals", "Decisions and previews that a limit stopped."),
+    "unsigned": ("Breaches not signed off", "Nobody has recorded a review of these."),
+    "refusals": ("Refusals", "Decisions and previews that a limit or a halt stopped."),
+    "halts": ("Halts", "Spells in which entries were refused, in any mode."),
     "rejected": ("Rejected confirmations", "Reused, late or changed, in any mode."),
     "loosened": ("Loosened limits", "Edits that raised or removed a limit."),
     "voids": ("Voids", "What a person withdrew, in any mode."),
@@ -110,6 +112,8 @@ class AuditPage(Page):
         context = {"mode": books.mode, "other_modes": sorted(modes - {books.mode})}
         if wanted == "signals":
             sections.append(self._signals(books.mode))
+        if wanted == "unsigned":
+            sections.append(Section(wanted, "verdicts", open_breaches([self.account], books.mode), with_trades))
         if wanted == "restated" and (view := past.get()):
             restated = Restatements(self.account, view)
             sections.append(Section(wanted, wanted, restated.trades, lambda rows: restated.described(list(rows))))
@@ -125,6 +129,7 @@ class AuditPage(Page):
         return context | {
             "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
             "routine": [(section, section.rows.count()) for section in routine],
+            "items": open_items([self.account], books.mode),
             "agreements": agreements,
             "integrity": integrity_of(self.account),
             "scorecard": scorecard(self.account, books.mode),
@@ -142,7 +147,7 @@ class AuditPage(Page):
             rows = self.account.log.entries.filter(kind__in=kinds, index__lte=books.index).order_by("-index")
             return Section(name, name, rows, _as_steps, is_routine=is_routine)
 
-        latest, with_their_trades = ("-at", "-index"), partial(with_trades, self.account)
+        latest = ("-at", "-index")
         verdicts = books.of_mode(Breach).filter(voided=False).order_by(*latest, "key")
         cash = books.of_mode(CashMovement).filter(voided=False).exclude(kind=CashKind.FUNDING)
         voids = logged(
@@ -160,8 +165,9 @@ class AuditPage(Page):
             ),
             trades("quarantine", domain=Domain.QUARANTINE),
             trades("automated", domain=Domain.AUTOMATED),
-            Section("breaches", "verdicts", verdicts.filter(refused=False), with_their_trades),
-            Section("refusals", "verdicts", verdicts.filter(refused=True), with_their_trades),
+            Section("breaches", "verdicts", verdicts.filter(refused=False), with_trades),
+            Section("refusals", "verdicts", verdicts.filter(refused=True), with_trades),
+            Section("halts", "halts", books.every(Halt).order_by("-halted_at", "key")),
             logged("rejected", ConfirmationRejected.KIND),
             Section("loosened", "loosened", loosened_limits(self.account)),
             voids,

@@ -20,8 +20,9 @@ from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
 from memory.errors import Invalid
 from memory.facts.cache import Warming, waiting_at_most
 from memory.inputs.past import AsOf
-from memory.models import Account, Person, Trade
+from memory.models import Account, Halt, Person, Trade
 from memory.models.base import past
+from memory.risk.halts import standing_in
 from memory.selection.past import Restatements, as_it_stood
 from memory.words import Mode
 
@@ -65,6 +66,10 @@ class Page(View):
         if chosen is None:
             raise Http404
         return chosen
+
+    @cached_property
+    def halts(self) -> list[Halt]:
+        return standing_in([self.account])
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not self.accounts and not kwargs and "account" not in request.GET:
@@ -115,6 +120,7 @@ class Page(View):
     def _header(self) -> dict[str, Any]:
         return {
             "accounts": self.accounts,
+            "halts": self.halts,
             "verification": Verification.objects.filter(log=self.account.log).first(),
             "epoch": self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last(),
         }

@@ -8,6 +8,7 @@ from audit.models import Verification
 from memory.models import Account, Breach, Trade
 from memory.operations.agreement import agreements_of
 from memory.pages.base import Page
+from memory.pages.open_items import open_items
 from memory.performance.summary import Summary
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection, searched
@@ -26,7 +27,17 @@ class OverviewPage(Page):
             trades = Trade.objects.current().filter(account__in=self.accounts).exclude(status=Status.MERGED)
             found = searched(trades, text).order_by("-at", "-key").prefetch_related("account")
             return {"page": Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page")), "text": text}
-        return {"standings": [standing(account) for account in self.accounts]}
+        standings = [standing(account) for account in self.accounts]
+        return {
+            "standings": standings,
+            "items": open_items(self.accounts, Mode.LIVE),
+            "troubled": [one for one in standings if _is_troubled(one)],
+        }
+
+
+def _is_troubled(standing: dict[str, Any]) -> bool:
+    has_failed = standing["verification"] and standing["verification"].fault
+    return bool(has_failed or any(one.differences for one in standing["agreements"]))
 
 
 def standing(account: Account) -> dict[str, Any]:

@@ -5,20 +5,20 @@ from typing import Any
 from django.db.models import QuerySet
 
 from audit import clock
-from memory.models import Breach
+from memory.models import Breach, Halt
 from memory.operations.agreement import agreements_of
 from memory.pages.audit import HEADINGS, loosened_limits
 from memory.pages.base import Page
 from memory.pages.evidence import integrity_of
 from memory.pages.exposure import exposure
 from memory.pages.findings import findings
-from memory.pages.notes import with_trades
 from memory.pages.performance import tables
 from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
 from memory.pages.periods import usual_periods
 from memory.performance.reconciliation import Books
 from memory.performance.summary import Summary
+from memory.risk.sign_offs import with_trades
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
 from memory.words import Domain
@@ -45,7 +45,7 @@ class RiskReportPage(Page):
 
         def listed(title: str, table: str, rows: QuerySet[Any], url: str) -> dict[str, Any]:
             some = list(rows[:MOST_ROWS])
-            shown = with_trades(self.account, some) if rows.model is Breach else some
+            shown = with_trades(some) if rows.model is Breach else some
             return {"title": title, "table": table, "rows": shown, "count": rows.count(), "url": url}
 
         start, end = period.get("at__gte"), period.get("at__lte")
@@ -54,6 +54,13 @@ class RiskReportPage(Page):
             for edit in loosened_limits(self.account)
             if (not start or edit[0].changed_at >= start) and (not end or edit[0].changed_at <= end)
         ]
+        halts = [
+            halt
+            for halt in books.every(Halt).order_by("halted_at", "key")
+            if (not end or halt.halted_at <= end) and not (start and halt.resumed_at and halt.resumed_at < start)
+        ]
+        breaches = verdicts.filter(refused=False)
+        unsigned = {"unsigned": breaches.filter(signed_at=None).count()}
         agreements = agreements_of(self.account)
         found = [one for one in findings(books, agreements) if one.count]
         return {
@@ -77,8 +84,9 @@ class RiskReportPage(Page):
             "exposure": exposure(books),
             "findings": [(one.name, HEADINGS[one.name][0], one.count) for one in found],
             "lists": [
-                listed("Breaches", "verdicts", verdicts.filter(refused=False), every.url(breached="yes")),
+                listed("Breaches", "verdicts", breaches, every.url(breached="yes")) | unsigned,
                 listed("Refusals", "verdicts", verdicts.filter(refused=True), every.url(status="refused")),
+                {"title": "Halts", "table": "halts", "rows": halts, "count": len(halts)},
                 {"title": "Loosened limits", "table": "loosened", "rows": loosened, "count": len(loosened)},
                 listed("Quarantine", "trades", quarantined.prefetch_related("account"), every.url(domain="quarantine")),
             ],

@@ -3,6 +3,7 @@
 import heapq
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -19,7 +20,7 @@ from memory.journal.contracts import contract_of
 from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.grading import AfterTrade
-from memory.models import CashMovement, DecisionEvent, Fill, Trade
+from memory.models import Breach, CashMovement, DecisionEvent, Fill, Trade
 from memory.pages.base import Page
 from memory.pages.market import market_of
 from memory.pages.steps import Step, steps_at
@@ -27,6 +28,7 @@ from memory.pages.witnesses import side_by_side
 from memory.performance.doubts import Doubts, with_their_trades
 from memory.performance.entry_counts import entries_by_kind
 from memory.performance.figures import Costs
+from memory.risk.halts import binds
 from memory.words import LinkBasis
 
 PAGE_SIZE = 100
@@ -60,6 +62,9 @@ class TradePage(Page):
         ]
         doubts = Doubts(self.account, trade.mode)
         return market_of(self.account, trade) | {
+            "verdicts": self._verdicts(),
+            "has_open_breach": any(one.is_open for one in self._breaches),
+            "is_halted": any(binds(halt, trade.agent, None) for halt in self.halts),
             "contract": contract_of(trade, self.account.settings),
             "mark": Marks(self.account).of(trade),
             "comparisons": side_by_side(trade),
@@ -75,6 +80,18 @@ class TradePage(Page):
             "references": [(text, links.get(text)) for text in trade.references],
             "costs": None if trade.net_pnl is None else Costs(trade.net_pnl, trade.fees, trade.funding),
         }
+
+    @cached_property
+    def _breaches(self) -> list[Breach]:
+        own = Breach.objects.current().filter(account=self.account, trade_id=self.trade.key)
+        return list(own.order_by("index", "key"))
+
+    def _verdicts(self) -> list[Breach]:
+        """Return its breaches, or else the reasons for its last refusal, unless it went ahead after all."""
+        if breaches := [one for one in self._breaches if not (one.refused or one.voided)]:
+            return breaches
+        refusals = [] if self.trade.status in Trade.COUNTED else [one for one in self._breaches if one.refused]
+        return [one for one in refusals if one.index == refusals[-1].index]
 
     def _timeline(self) -> list[Any]:
         """What was recalled, then its own entries in ledger order, with fills, funding and events between by time."""
@@ -96,7 +113,8 @@ class TradePage(Page):
         recalls = steps_at(self.account, cited[0]) if cited else []
         in_order = sorted(fills, key=lambda fill: Place.of(fill).order)
         restating = steps_at(self.account, self._splits() + self._corrections(in_order))
-        return recalls + list(heapq.merge(*others, restating, in_order, own, key=_when))
+        sign_offs = steps_at(self.account, sorted({one.signed_index for one in self._breaches if one.signed_index}))
+        return recalls + list(heapq.merge(*others, restating, in_order, own, sign_offs, key=_when))
 
     def _splits(self) -> list[int]:
         """Return the entries of the splits that its position went through."""

@@ -38,7 +38,7 @@ _OF_LINKS = ("trade.linked", "trade.unlinked")
 _OF_ONE_TRADE = (
     *("trade.imported", "trade.annotated", "trade.voided", "decision.recorded", "decision.refused", "outcome.recorded"),
     *("origin.attested", "origin.evidenced", "limit.breached", "event.recorded", "case.made"),
-    *("trade.corrected", *_OF_LINKS),
+    *("trade.corrected", "breaches.signed_off", *_OF_LINKS),
 )
 
 
@@ -101,6 +101,7 @@ class TradeCheck:
         listed: set[Any] = {
             index for row in self._stored for index in getattr(row, "entries", None) or [getattr(row, "index", None)]
         }
+        listed |= {row.signed_index for row in self._stored if isinstance(row, Breach)}
         listed |= {index for one in found.values() for index in one.body.get("recalls", ())}
         for part in chunks(listed - found.keys() - {None}):
             found |= {one.index: checked(one, self._log) for one in log.filter(index__in=part)}

@@ -9,7 +9,7 @@ from audit import ledger
 from audit.proofs.entry import Entry
 from memory.facts.rows import Rows, chunks
 from memory.instruments.traded import resolved_alike
-from memory.models import Account, CashMovement, DecisionEvent, Fill, Run, Trade, TradedSymbol
+from memory.models import Account, Breach, CashMovement, DecisionEvent, Fill, Run, Trade, TradedSymbol
 from memory.replay.pack_totals import Chosen
 from memory.words import CashKind
 
@@ -73,6 +73,8 @@ class _Gathering:
         for model, field in ((Run, "subject"), (DecisionEvent, "trade_id")):
             about = model.objects.as_of(self.index).filter(account=self.account, **{f"{field}__in": own.values("key")})
             yield from about.values_list("index", flat=True)
+        breaches = Breach.objects.as_of(self.index).filter(account=self.account, trade_id__in=own.values("key"))
+        yield from filter(None, breaches.values_list("signed_index", flat=True))
         for decision in self._read(filter(None, own.values_list("decision_index", flat=True))):
             yield from decision.body.get("recalls", ())
 

@@ -15,7 +15,8 @@ import memory.projectors.corrections
 import memory.projectors.links
 import memory.replay.epochs
 import memory.risk.facts
-import memory.risk.halts  # noqa: F401
+import memory.risk.halts
+import memory.risk.sign_offs  # noqa: F401
 from memory.models import Projection
 
 

@@ -1,5 +1,6 @@
 """Halting and resuming an agent or an account. A halt binds those who ask, and cancels no order."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from audit.proofs.entry import Entry
@@ -74,14 +75,23 @@ def resume(*, account: Account, actor: Actor, reason: str, agent: str = "", desk
             hint = f" A halt is in force for {others}." if others else ""
             raise Conflict(f"There is no halt of {Halt(agent=agent, desk=desk)} to lift.{hint}", code="not_halted")
         for one in lifted:
-            if one.role != Role.TRADER:
-                actor.require(Right.OVERSEE)
+            actor.require(right_to_lift(one))
             writer.record(TradingResumed(halt_id=one.key, agent=one.agent, desk=one.desk, reason=order.reason))
         return in_force(writer.rows)
 
 
 def in_force(rows: Rows) -> list[Halt]:
     return sorted((one for one in rows.find(Halt) if one.resumed_at is None), key=lambda one: one.halted_at)
+
+
+def standing_in(accounts: Iterable[Account]) -> list[Halt]:
+    """For a reader: the halts in force in any of these accounts."""
+    halts = Halt.objects.current().filter(account__in=accounts, resumed_at=None)
+    return list(halts.select_related("account").order_by("account__name", "valid_from"))
+
+
+def right_to_lift(halt: Halt) -> Right:
+    return Right.HALT if halt.role == Role.TRADER else Right.OVERSEE
 
 
 def binds(halt: Halt, agent: str, moment: datetime | None) -> bool:

@@ -13,17 +13,20 @@ from memory.words import Role
 
 
 class Command(base.Command):
-    help = "Create or list people, or set a password."
+    help = "Create or list people, set a password, or allow a risk manager to intervene."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        create, password, _ = self.actions(
+        create, password, allow, disallow, _ = self.actions(
             parser,
             create="Add a person. `signin_link --user NAME` then lets them in.",
             password="Set a password. It is asked for, or read from standard input.",  # noqa: S106
+            allow="Let a risk manager halt, resume, tighten limits and sign off.",
+            disallow="Let a risk manager only read again.",
             list="List the people.",
         )
-        password.add_argument("name")
-        create.add_argument("name")
+        for action in (create, password, allow, disallow):
+            action.add_argument("name")
+        create.add_argument("--may-intervene", action="store_true", help="for a risk manager: as `user allow`")
         create.add_argument(
             "--role", type=lambda role: role.lower().replace("-", "_"), choices=Role.values, default="trader"
         )
@@ -33,21 +36,25 @@ class Command(base.Command):
         if action == "create":
             with transaction.atomic():
                 person = people.create_person(username=name, role=options["role"])
+                people.set_may_intervene(person=person, allowed=options["may_intervene"])
                 for account in map(accounts.account_named, options["account"]):
                     accounts.set_membership(account=account, actor=self.actor, person=person, active=True)
         elif action == "password":
             people.set_password(person=people.person_named(name), password=_ask_password())
+        elif action in ("allow", "disallow"):
+            people.set_may_intervene(person=people.person_named(name), allowed=action == "allow")
         listed = [people.person_named(name)] if name else list(Person.objects.all())
         described = [
             {
                 "username": one.username,
                 "role": one.role,
+                "may_intervene": one.may_intervene,
                 "active": one.is_active,
                 "has_password": one.has_usable_password(),
             }
             for one in listed
         ]
-        rows = [[one.username, one.role, _signs_in_by(one)] for one in listed]
+        rows = [[one.username, one.role + ", may intervene" * one.may_intervene, _signs_in_by(one)] for one in listed]
         self.result(described[0] if name else {"people": described}, *base.table(["Name", "Role", "Signs in"], rows))
 
 
