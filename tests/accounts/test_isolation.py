@@ -13,9 +13,11 @@ from memory.accounts import people
 from memory.accounts.accounts import set_membership
 from memory.accounts.tokens import revoke_tokens
 from memory.evaluation.runner import evaluate
-from memory.models import AccountSettings, LimitSet, Methodology, Note, Person, Profile, Token, Trade
+from memory.models import AccountSettings, Breach, LimitSet, Methodology, Note, Person, Profile, Token, Trade
+from memory.pages.audit import loosened_limits
 from memory.risk.notes import NoteInput, save_note
 from tests.support import SAMPLES, decision, fill, movement, order, outcome
+from tests.support.oversight import ALLOWED, browsing_as
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +44,7 @@ def theirs(open_desk):
     agent.decide(trade_id="open", key="their-key", **texts)
     desk.limit(restricted_strategies=[SECRET], max_daily_loss=AMOUNT, reason=SECRET)
     agent.refused(**texts)
+    agent.decide(trade_id="breach", executed=True, **texts)
     desk.load((SAMPLES / "mt4.htm").read_text().replace("xauusd", SECRET))
     helper = desk.agent("helper", "assistant")
     desk.preview = helper.preview(reasoning=SECRET)
@@ -91,6 +94,7 @@ def walk(client, paths, theirs):
         "domain": "all",
         "trade_id": "closed",
     }
+    breaches = Breach.objects.filter(account=account, refused=False).values_list("key", flat=True)
     form = {
         "account": account.pk,
         "statement": "x",
@@ -100,6 +104,7 @@ def walk(client, paths, theirs):
         "kind": "bot",
     }
     form |= {"action": "revoke", "_selected_action": [token.pk for token in Token.objects.all()], "post": "yes"}
+    form |= {"do": "halt", "reason": "x", "comment": "x", "breach": list(breaches), "may_intervene": "on"}
     form |= {"name": account.name, "currency": "EUR", "timezone": "UTC", "role": "owner", "is_active": "on"}
     bodies = [naming, naming | decision(trade_id="open-too"), naming | outcome("open")]
     bodies.append({"records": [{"op": "record_outcome"} | bodies[-1]]})
@@ -186,6 +191,16 @@ def test_those_who_read_see_their_account_and_change_nothing(desk, theirs, paths
         expected if kind == "risk manager" else {"/activity/list", "/trade/get_active", "/trade/query_history"}
     )
     assert (desk.size, theirs.size) == sizes
+
+
+def test_an_allowed_risk_manager_writes_nothing_but_halts_sign_offs_and_tighter_limits(desk, theirs, paths):
+    client, size = browsing_as(theirs, ALLOWED), theirs.size
+    everyone = list(Person.objects.values())
+    assert all(response.status_code < 500 for _, response in walk(client, paths, theirs))
+    written = {entry.kind for entry in ledger.read(theirs.account.log_id, range(size, theirs.size))}
+    assert written - {"limits.set"} == {"trading.halted", "breaches.signed_off"}
+    assert loosened_limits(theirs.account) == []
+    assert list(Person.objects.values()) == everyone
 
 
 @pytest.mark.parametrize("kind", ["trader", "bot"])
