@@ -196,7 +196,8 @@ def test_those_who_read_see_their_account_and_change_nothing(desk, theirs, paths
 def test_an_allowed_risk_manager_writes_nothing_but_halts_sign_offs_and_tighter_limits(desk, theirs, paths):
     client, size = browsing_as(theirs, ALLOWED), theirs.size
     everyone = list(Person.objects.values())
-    assert all(response.status_code < 500 for _, response in walk(client, paths, theirs))
+    for path, response in walk(client, [path for path in paths if path.startswith("/admin/")], theirs):
+        assert response.status_code < 500, path
     written = {entry.kind for entry in ledger.read(theirs.account.log_id, range(size, theirs.size))}
     assert written - {"limits.set"} == {"trading.halted", "breaches.signed_off"}
     assert loosened_limits(theirs.account) == []

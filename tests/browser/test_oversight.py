@@ -2,23 +2,34 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_every_page import violations
+from tests.real_program import Installation
 from tests.support import decision
 
 pytestmark = pytest.mark.browser
 
 
-def test_a_risk_manager_halts_an_agent_signs_off_its_breach_and_resumes(visit, demo):
+@pytest.fixture(scope="module")
+def demo(chromium, tmp_path_factory):
+    """An empty installation, which starts much sooner than the sample. Nobody is signed in."""
+    with Installation(tmp_path_factory.mktemp("home")) as installation, installation.serving() as server:
+        server.installation, server.signed_in = installation, None
+        yield server
+
+
+def test_a_risk_manager_halts_an_agent_signs_off_its_breach_and_resumes(visit, demo, tmp_path):
     run = demo.installation.run
-    token = run("token", "create", "night-owl", "--account", "demo")
+    token = run("token", "create", "night-owl")
+    (limits := tmp_path / "limits.json").write_text('{"max_lot_size": 0.25}')
+    run("set_limits", limits)
     run("user", "create", "rita", "--role", "risk_manager", "--may-intervene")
     link = run("signin_link", "--user", "rita")
 
     def decide(**changes):
-        return demo.call("/trade/record_decision", decision(mode="paper", **changes), token)
+        return demo.call("/trade/record_decision", decision(**changes), token)
 
     assert decide(trade_id="too-big", lot_size=2, executed=True)[1]["breaches"]
-    page = visit(link[link.index("/signin/") :].split()[0], storage_state=None)
-    page.goto("/trades/demo/too-big/")
+    page = visit(link[link.index("/signin/") :].split()[0])
+    page.goto("/trades/default/too-big/")
 
     page.get_by_role("link", name="Halt night-owl").click()
     faults = violations(page)
@@ -39,7 +50,7 @@ def test_a_risk_manager_halts_an_agent_signs_off_its_breach_and_resumes(visit, d
     page.get_by_role("link", name="Resume").click()
     page.get_by_label("Reason for resuming").fill("Mended.")
     page.get_by_role("button", name="Resume").click()
-    expect(page).to_have_url(f"{demo.url}/trades/demo/too-big/")
+    expect(page).to_have_url(f"{demo.url}/trades/default/too-big/")
     expect(page.locator("#halted")).to_be_hidden()
     assert decide(lot_size=0.01)[0] == 200
     assert faults == []

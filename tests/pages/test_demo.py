@@ -1,7 +1,7 @@
 import pytest
 
 from memory.demo.seed import ensure_demo
-from memory.models import Account, Trade
+from memory.models import Account, Breach, Halt, Trade
 from tests.support import text_of
 
 pytestmark = pytest.mark.slow
@@ -31,6 +31,8 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(desk, 
     ):
         assert "Sample data." in text_of(browse.get(path))
 
+    assert Breach.objects.current().filter(signed_by="owner").exists()
+    assert list(Halt.objects.current().values_list("agent", "resumed_by")) == [("gold-scout", "owner")]
     assert "These figures may be wrong" not in text_of(browse.get("/performance/"))
     assert "Established, worse" in text_of(browse.get("/learned/"))
 

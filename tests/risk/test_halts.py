@@ -9,7 +9,7 @@ from memory.learning.grading import AfterTrade
 from memory.risk.halts import halt, resume, standing_in
 from tests.hooks.conftest import Sender
 from tests.mcp.conftest import Host
-from tests.support import decision, fill, order
+from tests.support import decision, fill
 from tests.support.oversight import ALLOWED, acting_as, run
 
 WHY = "It doubles up after losses."
@@ -34,7 +34,7 @@ def test_every_door_refuses_an_entry_and_says_why(desk, bot, assistant):
         assistant.preview(expect=422),
         assistant.confirm(previewed, expect=422),
         hook.send(decision(op="record_decision"), expect=422),
-        Host(desk.account, "assistant").call("preview_trade", decision(price=100) | order(), fails=True),
+        Host(desk.account, "assistant").call("record_decision", decision(), fails=True),
     ]
     assert [(one["error"]["code"], WHY in one["error"]["message"]) for one in replies] == [("halted", True)] * 6
     assert bot.activity(domain="all") == []
