@@ -102,7 +102,7 @@ def test_only_the_ticked_are_signed_off_and_a_fault_keeps_what_was_typed(breache
         ({}, "Tick the breaches"),
         ({"breach": [newest, "0.9"]}, "There is no breach"),
         ({"breach": "\x00"}, "NUL"),
-        ({"do": "all", "through": "soon"}, "through"),
+        ({"do": "all", "through": "soon"}, "not 'soon'"),
     ]:
         page = document(browse.post(SIGN_OFF, {"comment": "Seen."} | sent))
         assert fault in page.find_class("error")[0].text
