@@ -13,6 +13,7 @@ from memory.inputs.schema import Input
 from memory.recording import signing_off
 from memory.recording.hindsight import trade_named
 from memory.risk import halt_wording, halts
+from memory.risk.names import known_agents
 from memory.risk.sign_offs import open_breaches, with_trades
 
 OVERSIGHT = "Oversight"
@@ -26,7 +27,7 @@ class HaltsPage(AccountPage):
     right = Right.HALT
 
     def content(self) -> dict[str, Any]:
-        agents, asked = halt_wording.known_agents(self.account), self.sent("agent")
+        agents, asked = known_agents(self.account), self.sent("agent")
         # An unlisted name must not leave the choice at the whole account.
         if asked and asked not in agents:
             agents.append(asked)

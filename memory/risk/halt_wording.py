@@ -1,7 +1,8 @@
 """What a person is told after a halt or a resumption, at the command line and in Memory settings alike."""
 
 from memory.errors import quoted
-from memory.models import Account, Halt, Token, Trade
+from memory.models import Account, Halt
+from memory.risk.names import known_agents
 
 
 def halted(halt: Halt, *, was_in_force: bool) -> str:
@@ -22,11 +23,3 @@ def warnings(account: Account, halt: Halt) -> list[str]:
         return []
     known = f"The account's agents are {', '.join(agents)}." if agents else "The account has no agent yet."
     return [f"No agent is named {quoted(halt.agent)}, so this halt binds nobody. {known}"]
-
-
-def known_agents(account: Account) -> list[str]:
-    """Those that have a token or a trade."""
-    names: set[str] = set()
-    for model in (Token, Trade):
-        names.update(model.objects.current().filter(account=account).values_list("agent", flat=True).distinct())
-    return sorted(names - {""}, key=str.casefold)
