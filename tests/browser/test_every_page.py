@@ -23,7 +23,8 @@ SPLIT_SENTENCES = """() => [...document.querySelectorAll("p")]
 
 
 def violations(page):
-    found = Axe().run(page).response["violations"]
+    # With preload, axe asks for a stylesheet's imports beside the page, where they are not.
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     return [
         f"{page.url}: {one['id']} at {one['nodes'][0]['target']}: {one['nodes'][0]['failureSummary']}"
         for one in found
