@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from audit import clock
 from memory.models import Person
@@ -66,6 +67,7 @@ def test_a_halt_shows_on_every_page_of_its_account_alone(open_desk, desk, bot, b
     for path in ("/activity/", "/learned/", "/notes/", "/performance/", "/audit/", "/audit/period/", TRADE):
         assert text_of(browse.get(path, {"account": "default"})).count("The desk metals is halted") == 1, path
     assert "is halted" not in text_of(browse.get("/activity/?account=gold"))
+    assert link_named(browse.get(TRADE), "Resume").startswith(f"{reverse('admin:desks')}?account=default&desk=metals")
     assert "A halt refused this decision" in text_of(browse.get(TRADE))
     assert rows_in(browse.get("/audit/"), "scorecard")[0][:2] == ["Halt", "1"]
 
