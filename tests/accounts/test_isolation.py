@@ -73,6 +73,7 @@ def paths(theirs):
         "event_id": ["closed"],
         "report_id": ["REFL-2026-02"],
         "pattern_id": ["PAT-0"],
+        "desk": ["metals"],
         "section": ["reports", "cases"],
     }
     parameter = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
