@@ -10,7 +10,6 @@ from django.utils.safestring import SafeString
 from memory.admin.base import FactAdmin, actor_of, checked, site
 from memory.admin.fields import NamesField, RowsField, SuggestingInput
 from memory.errors import quoted
-from memory.facts.actor import Actor, Right
 from memory.models import Account, LimitSet, Person
 from memory.risk import names
 from memory.risk.facts import scope_key
@@ -160,7 +159,7 @@ class LimitSetAdmin(FactAdmin[LimitSet]):
 
     def may_edit(self, person: Person) -> bool:
         """The service lets a risk manager only tighten."""
-        return Actor.person(person, "admin").may(Right.TIGHTEN)
+        return person.may_tighten
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)  # a new class for each request

@@ -75,6 +75,10 @@ class Person(AbstractBaseUser):
     def may_edit(self) -> bool:
         return self.role != Role.RISK_MANAGER
 
+    @property
+    def may_tighten(self) -> bool:
+        return self.may_edit or self.may_intervene
+
 
 class SignInLink(models.Model):
     digest = models.CharField(max_length=64, unique=True)

@@ -1,7 +1,6 @@
 """Your notes: how much room is left, did I keep my rules, and what did breaking them cost?"""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -14,7 +13,7 @@ from django.db.models import Count, Q, QuerySet
 from audit import clock
 from memory.learning.conditions import Reading
 from memory.learning.plans import check_plans, checked
-from memory.models import Account, Breach, LimitSet, Note, Plan, Trade
+from memory.models import Breach, LimitSet, Note, Plan
 from memory.pages.base import Page
 from memory.pages.reflection import Change
 from memory.performance.figures import Figures
@@ -23,6 +22,7 @@ from memory.recording.exposure import Exposure
 from memory.risk import wording
 from memory.risk.idle_limits import unknown_names
 from memory.risk.limits import Limits
+from memory.risk.sign_offs import with_trades
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
 
@@ -94,7 +94,7 @@ class NotesPage(Page):
         page = Paginator(breaches.filter(**narrowed).order_by("-at", "-index", "key"), PAGE_SIZE).get_page(
             query.get("page")
         )
-        return {"page": page, "log": with_trades(self.account, page), "is_filtered": bool(narrowed or kind)}
+        return {"page": page, "log": with_trades(page), "is_filtered": bool(narrowed or kind)}
 
     def _notes(self) -> list[list[Note]]:
         """Each note's versions, newest first. Retired notes come last."""
@@ -116,9 +116,3 @@ class NotesPage(Page):
     @cached_property
     def _breached(self) -> Selection:
         return Selection.pinned_now(self.account, Filters(mode=self.mode(), domain=ALL)).having(breached=True)
-
-
-def with_trades(account: Account, breaches: Iterable[Breach]) -> list[tuple[Breach, Trade]]:
-    named = Trade.objects.current().filter(account=account, key__in=[one.trade_id for one in breaches])
-    trades = {trade.key: trade for trade in named.select_related("account")}
-    return [(one, trades[one.trade_id]) for one in breaches]

@@ -12,6 +12,7 @@ from memory.models import Breach, CashMovement, Fill, Trade
 from memory.recording.exposure import Exposure
 from memory.recording.outcomes import defied
 from memory.risk.facts import Violation
+from memory.risk.halts import violation_of
 from memory.risk.judge import Candidate, Verdict
 from memory.risk.stops import Order
 from memory.words import FillAction, Side
@@ -41,8 +42,8 @@ def flag_breaches(writer: Writer, fills: Iterable[Fill] = (), paid: Iterable[Cas
     for trade_id, opening in entries.items():
         trade = rows.require(Trade, trade_id)
         violations = defied(writer, trade) if opening else []
-        is_limited = exposure.limits_for(agent=trade.agent, symbol=trade.symbol, market=trade.market)
-        if is_limited or exposure.halts(trade.agent, trade.opened_at):
+        violations += _during_halts(exposure, trade, opening)
+        if exposure.limits_for(agent=trade.agent, symbol=trade.symbol, market=trade.market):
             violations += heard(_of_entry(exposure, trade, opening)) if opening else []
             if trade_id in lost:
                 losers.append(trade)
@@ -55,13 +56,25 @@ def flag_breaches(writer: Writer, fills: Iterable[Fill] = (), paid: Iterable[Cas
 
 
 def flag(writer: Writer, trade: Trade, violations: list[Violation]) -> list[Violation]:
-    """Record those that the trade does not have yet, and return them."""
+    """Record those that the trade does not have yet, and return them. A sign-off covers only the figure that it saw."""
     known = writer.rows.find(Breach, trade_id=trade.key, refused=False, voided=False) if violations else []
     new = {(one.limit_set, one.limit): one for one in reversed(violations)}
-    breaches = [new[name] for name in sorted(new.keys() - {(one.limit_set, one.limit) for one in known})]
+    for breach in known:
+        again = new.get(name := (breach.limit_set, breach.limit))
+        if again and not (breach.signed_at and (again.actual or 0) > (breach.actual or 0)):
+            del new[name]
+    breaches = [new[name] for name in sorted(new)]
     if breaches:
         writer.record(LimitBreached(trade_id=trade.key, breaches=breaches), trade.at)
     return breaches
+
+
+def _during_halts(exposure: Exposure, trade: Trade, opening: list[Fill]) -> list[Violation]:
+    """The fills of an order that was decided before a halt are not held to it. Any others that enlarge a trade are."""
+    decided_at = None if trade.mismatch else trade.decided_at
+    moments = {min(fill.at, decided_at or fill.at) for fill in opening}
+    halts = {halt.key: halt for moment in moments for halt in exposure.halts(trade.agent, moment)}
+    return [violation_of(halt) for halt in halts.values()]
 
 
 def _is_losing_exit(fill: Fill, trade: Trade) -> bool:

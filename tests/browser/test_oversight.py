@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.alerts.receiver import Receiver
 from tests.browser.test_every_page import violations
 from tests.real_program import Installation
 from tests.support import decision
@@ -16,7 +19,7 @@ def demo(chromium, tmp_path_factory):
         yield server
 
 
-def test_a_risk_manager_halts_an_agent_signs_off_its_breach_and_resumes(visit, demo, tmp_path):
+def test_from_an_alert_a_risk_manager_halts_the_agent_signs_off_and_resumes(visit, demo, tmp_path):
     run = demo.installation.run
     token = run("token", "create", "night-owl")
     (limits := tmp_path / "limits.json").write_text('{"max_lot_size": 0.25}')
@@ -27,9 +30,13 @@ def test_a_risk_manager_halts_an_agent_signs_off_its_breach_and_resumes(visit, d
     def decide(**changes):
         return demo.call("/trade/record_decision", decision(**changes), token)
 
-    assert decide(trade_id="too-big", lot_size=2, executed=True)[1]["breaches"]
+    with Receiver() as receiver:
+        adding = ("alert", "add", "risk", "--url", receiver.url, "--on", "breach", "--json")
+        receiver.secret = json.loads(run(*adding))["secret"]
+        assert decide(trade_id="too-big", lot_size=2, executed=True)[1]["breaches"]
+        alert = receiver.wait_for("breach")
     page = visit(link[link.index("/signin/") :].split()[0])
-    page.goto("/trades/default/too-big/")
+    page.goto(alert["url"])
 
     page.get_by_role("link", name="Halt night-owl").click()
     faults = violations(page)
