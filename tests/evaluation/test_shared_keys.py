@@ -57,7 +57,7 @@ def test_a_score_on_a_shared_batch_is_doubted_and_then_withdrawn(lab, monkeypatc
     with hours(30):
         batch_id = stored_by_the_release(lab, monkeypatch, "NASDAQ.P", [180] * 26)
         with monkeypatch.context() as patch:
-            patch.setattr("memory.evaluation.prices.reading.price_keys", lambda *_: ["NASDAQ.P"])
+            patch.setattr("memory.evaluation.prices.reading.keys_of_trade", lambda *_: ["NASDAQ.P"])
             patch.setattr("memory.evaluation.prices.reading.doubtful_batches", lambda _: {})
             lab.evaluate()
         assert (lab.outcome()["label"], lab.outcome()["reason"][:8]) == ("-55.00% in 24h", "Doubtful")

@@ -93,7 +93,8 @@ def test_it_follows_its_breach_when_a_late_fill_merges_the_trade(desk, feed, bot
     run("sign_off", first, "--comment", "Agreed by phone.")
     feed.fills(fill(1, "buy", 1, 100))
     heir = desk.trade(first).merged_into
-    assert signatures(desk) == {(heir, SIZE): "Agreed by phone."}
+    breaches = Breach.objects.current().filter(trade_id=heir).order_by("index")
+    assert [(one.actual, one.comment) for one in breaches] == [(2, "Agreed by phone."), (3, "")]  # it has grown
     assert "breaches.signed_off" in proved_kinds(bot, heir)
 
 
