@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.errors import Forbidden
+from memory.models import Breach
 from memory.recording.linking import link, unlink
 from memory.recording.signing_off import sign_off_all, sign_off_trades
 from memory.replay.rebuild import rebuild
