@@ -10,6 +10,7 @@ from audit import checkpoint_files, ledger
 from audit.checkpoint_files import Kept
 from audit.epochs import Epoch, signing_key
 from audit.errors import Fault
+from audit.failures import mark_failed
 from audit.models import Log, Node
 from audit.proofs import merkle
 from audit.proofs.note import Checkpoint
@@ -50,8 +51,9 @@ def witnesses(log: Log, kept: list[Kept]) -> list[Witness]:
 class TreeCheck:
     """Takes each leaf in turn, and compares the tree with its stored nodes and with checkpoints."""
 
-    def __init__(self, log: Log, held: list[Witness]) -> None:
-        self.log, self.frontier, self._agreed = log, merkle.Frontier(), 0
+    def __init__(self, log: Log, held: list[Witness], start: int = 0) -> None:
+        """The stored nodes stand for the entries before `start`."""
+        self.log, self.frontier, self._agreed = log, merkle.Frontier.of(Tree(log.pk).node, start), start
         self._waiting = sorted((one for one in held if one.checkpoint.size), key=lambda one: -one.checkpoint.size)
         self._nodes: dict[tuple[int, int], str] = {}
         self._faults: list[Fault] = []
@@ -96,12 +98,20 @@ def signing() -> BaseFileLock:
 
 
 def sign(log_id: int, *, thorough: bool = False) -> Checkpoint:
-    """The checkpoint of all that is committed. It raises Fault if the log contradicts the last one.
+    """The checkpoint of all that is committed. A log that contradicts the last one is marked, and raises Fault.
 
     The stored nodes stand for the older entries, unless `thorough` has them all hashed again.
     """
-    if thorough:
-        rehash(log_id)
+    try:
+        if thorough:
+            rehash(log_id)
+        return _sign(log_id)
+    except Fault as fault:
+        mark_failed(Log.objects.get(pk=log_id).name, fault, "the signing of a checkpoint")
+        raise
+
+
+def _sign(log_id: int) -> Checkpoint:
     with signing():
         log, tree = Log.objects.get(pk=log_id), Tree(log_id)
         epoch = Epoch.of(log)

@@ -44,15 +44,54 @@ class StoredEntry(models.Model):
 
 
 class Verification(models.Model):
-    """How the last check of a log ended. It is a report, not a fact."""
+    """How the last whole check of a log ended, and how far checks have gone on from there. It is no fact."""
 
     log = models.OneToOneField(Log, on_delete=models.CASCADE)
     checked_at = models.DateTimeField()
     size = models.BigIntegerField()
     fault = models.TextField(blank=True)
+    continued_at = models.DateTimeField(null=True)
+    continued_size = models.BigIntegerField(default=0)
+    root = models.CharField(max_length=64, blank=True, help_text="Of the tree over every entry that was checked.")
 
     def __str__(self) -> str:
-        return self.fault or f"{self.size} entries verified"
+        return self.fault or f"{self.reach} entries verified"
+
+    @property
+    def reach(self) -> int:
+        return max(self.size, self.continued_size)
+
+
+class Failure(models.Model):
+    """A spell in which a log stood as failed. It is kept after it has cleared."""
+
+    log_name = models.CharField(max_length=64, help_text="No foreign key, because a log that has gone fails too.")
+    found_at = models.DateTimeField()
+    found_by = models.TextField()
+    fault = models.TextField()
+    later_faults = models.JSONField(default=list)
+    remedy = models.TextField(blank=True)
+    cleared_at = models.DateTimeField(null=True)
+    is_told = models.BooleanField(default=False, help_text="Its alert has been queued.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["log_name"], condition=models.Q(cleared_at=None), name="one_open_failure")
+        ]
+
+    def __str__(self) -> str:
+        return self.fault
+
+
+class CheckRequest(models.Model):
+    """A whole check that a person has asked for, and that has not ended yet."""
+
+    log = models.OneToOneField(Log, on_delete=models.CASCADE)
+    asked_at = models.DateTimeField()
+    asked_by = models.TextField()
+
+    def __str__(self) -> str:
+        return f"a check of {self.log} for {self.asked_by}"
 
 
 class Node(models.Model):

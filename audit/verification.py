@@ -11,11 +11,11 @@ from audit.models import Log, StoredEntry
 from audit.proofs.entry import Entry, leaf_hash
 
 
-def checked_entries(log: Log) -> Iterator[Entry]:
-    """Yield the first `log.size` entries, and raise Fault at the first that is wrong."""
+def checked_entries(log: Log, start: int = 0) -> Iterator[Entry]:
+    """Yield the entries from `start` up to `log.size`, and raise Fault at the first that is wrong."""
     previous: Entry | None = None
-    expected = 0
-    for stored in ledger.scan(log.pk, 0, log.size):
+    expected = start
+    for stored in ledger.scan(log.pk, start, log.size):
         if stored.index != expected:
             raise Fault(f"entry {expected} is missing")
         previous = checked(stored, log, previous)
@@ -24,8 +24,8 @@ def checked_entries(log: Log) -> Iterator[Entry]:
     if expected != log.size:
         raise Fault(f"entry {expected} is missing: {expected} of {log.size} entries are present")
     # One statement, so that a write made since the log was pinned is not taken for a fault.
-    stray = log.entries.exclude(index__gte=0, index__lt=F("log__size")).order_by("index").first()
-    if stray:
+    beyond = log.entries.filter(index__gte=log.size).filter(index__gte=F("log__size"))
+    if stray := log.entries.filter(index__lt=0).order_by("index").first() or beyond.order_by("index").first():
         raise Fault(f"entry {stray.index} lies outside the log")
 
 

@@ -6,6 +6,7 @@ from memory.admin import (  # noqa: F401
     adjustments,
     alerts,
     candles,
+    checks,
     corrections,
     desks,
     evaluation,

@@ -30,7 +30,7 @@ class AccountPage(View):
     is_listed: ClassVar[bool] = True  # in the menu; the others are reached from a trade or a list
     is_for_owners: ClassVar[bool] = False  # nobody else has it in the menu
     group: ClassVar[str] = "What was traded"  # its heading in the menu
-    right: ClassVar[Right] = Right.EDIT  # whoever lacks it may not post
+    right: ClassVar[Right | None] = Right.EDIT  # whoever lacks it may not post
 
     def content(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -64,7 +64,7 @@ class AccountPage(View):
         return render(request, f"admin/{self.name}.html", site.each_context(request) | context, status=status)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        if not actor_of(request).may(self.right):
+        if self.right and not actor_of(request).may(self.right):
             raise PermissionDenied
         try:
             done = self.act()

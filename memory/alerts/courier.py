@@ -6,7 +6,7 @@ import threading
 from django.db import Error as DatabaseError
 from django.db import connections
 
-from memory.alerts import delivery, following
+from memory.alerts import delivery, failures, following
 from memory.models import AlertAddress
 
 logger = logging.getLogger(__name__)
@@ -20,6 +20,7 @@ class Courier:
         """Return what went wrong. With no address it costs one query, and with nothing new it writes nothing."""
         if not (addresses := list(AlertAddress.objects.all())):
             return []
+        failures.tell_verifications(addresses)
         faults = []
         for account in following.moved_accounts(addresses):
             try:

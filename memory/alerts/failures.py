@@ -1,18 +1,22 @@
-"""Failed verifications and syncs. They are in no ledger, so whoever finds one queues it before it can clear."""
+"""Failed verifications and syncs. They are in no ledger, so no cursor finds them."""
 
 from audit import clock
+from audit.models import Failure
 from memory.alerts import outbox
 from memory.alerts.kinds import Alert, Kind, page_path
-from memory.models import Account, ConnectionState
+from memory.models import Account, AlertAddress, ConnectionState
 
 
-def tell_verification(account_name: str, fault: str | None) -> None:
-    """Call it after every check, since one that passes lets the next failure be told."""
-    holds = {}
-    if fault:
-        text, audit = f"The check found that {fault}.", page_path("audit", account_name)
-        holds["failed"] = Alert(Kind.VERIFICATION, "Verification failed", text, audit, clock.now())
-    _tell(account_name, Kind.VERIFICATION, holds)
+def tell_verifications(addresses: list[AlertAddress]) -> None:
+    """Queue each failure once, even one that has cleared since. With none to tell it costs one query."""
+    for failure in Failure.objects.filter(is_told=False).order_by("pk"):
+        name = failure.log_name
+        text, audit = f"The check found that {failure.fault}.", page_path("audit", name)
+        alert = Alert(Kind.VERIFICATION, "Verification failed", text, audit, failure.found_at)
+        for address in addresses:
+            if address.account_name in (name, "") and address.wants(Kind.VERIFICATION):
+                outbox.tell_once(address, name, Kind.VERIFICATION, {str(failure.pk): alert})
+        Failure.objects.filter(pk=failure.pk).update(is_told=True)
 
 
 def tell_syncs(account: Account) -> None:
@@ -23,10 +27,6 @@ def tell_syncs(account: Account) -> None:
         details = {"event": "failing", "connection": state.name}
         at = state.failed_at or clock.now()
         holds[state.name] = Alert(Kind.SYNC, "A connection is failing", text, audit, at, details)
-    _tell(account.name, Kind.SYNC, holds)
-
-
-def _tell(account_name: str, kind: Kind, holds: dict[str, Alert]) -> None:
-    for address in outbox.addresses_of(account_name):
-        if address.wants(kind):
-            outbox.tell_once(address, account_name, kind, holds)
+    for address in outbox.addresses_of(account.name):
+        if address.wants(Kind.SYNC):
+            outbox.tell_once(address, account.name, Kind.SYNC, holds)

@@ -1,6 +1,7 @@
 """Moving each address's cursor along an account's ledger. It reads what is committed, and takes no lock on the log."""
 
 from audit import ledger
+from audit.models import Failure
 from memory.alerts import entries, near_limits, outbox
 from memory.alerts.kinds import Kind
 from memory.facts.head import Head
@@ -9,6 +10,8 @@ from memory.models import Account, AlertAddress, AlertCursor
 
 def start_at_head(address: AlertAddress, account: Account) -> None:
     """What happened before an address was added is no news to it."""
+    if not AlertAddress.objects.exclude(pk=address.pk).exists():
+        Failure.objects.filter(cleared_at__isnull=False).update(is_told=True)  # no round has run to pass them
     cursor = AlertCursor(address=address, account_name=account.name)
     _move(cursor, account, Head.of(account))
     cursor.first_index = cursor.index

@@ -9,7 +9,7 @@ from typing import Any
 from audit.tables import Table, Where
 from memory.amounts import ZERO
 from memory.models import Projection
-from memory.models.exact import exact_sum
+from memory.models.exact import exact_sum, stored_amount
 
 Row = dict[str, Any]
 Lookups = tuple[tuple[str, Any], ...]
@@ -55,7 +55,7 @@ class Total(Filter):
 
     def stored(self, table: Table[Any], where: Where) -> Decimal:
         aggregate = f'{exact_sum(table.connection)}("{self.field}")' if self.field else "COUNT(*)"
-        return Decimal(table.fetch(aggregate, where)[0][0] or 0)
+        return stored_amount(table.fetch(aggregate, where)[0][0] or 0)
 
     def share(self, row: Row) -> Decimal:
         amount = row[self.field] if self.field else _ONE

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db.models import Q
 
+from audit.models import CheckRequest
 from memory.alerts import failures, following, outbox
 from memory.alerts.courier import Courier
 from memory.alerts.patterns import tell_patterns
@@ -23,8 +24,9 @@ from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
 from memory.models import Account, JobState
+from memory.replay.integrity import Integrity
 from memory.replay.signatures import sign_all
-from memory.replay.verify import vanished, verify
+from memory.replay.verify import vanished, verify, verify_new
 
 Cursor = dict[str, Any]
 Work = Callable[[Account, Cursor], list[str]]
@@ -64,18 +66,21 @@ def signing(account: Account, cursor: Cursor) -> list[str]:
     return sign_all([account.log])
 
 
-def _lost() -> dict[str, str]:
-    lost = vanished()
-    for name, fault in lost.items():
-        failures.tell_verification(name, fault)
-    return lost
-
-
-@job("Verifying", settings.VERIFY_SECONDS, is_on=settings.VERIFY_ENABLED, in_worker=False, lost_accounts=_lost)
+@job("Verifying", settings.VERIFY_SECONDS, is_on=settings.VERIFY_ENABLED, in_worker=False, lost_accounts=vanished)
 def verifying(account: Account, cursor: Cursor) -> list[str]:
-    fault = verify(account).fault
-    failures.tell_verification(account.name, fault)
+    fault = verify(account, found_by="the scheduled check").fault
     return [fault] if fault else []
+
+
+@job("Checking new entries", settings.VERIFY_NEW_SECONDS, in_worker=False)
+def checking_new_entries(account: Account, cursor: Cursor) -> list[str]:
+    """It also runs the whole checks that people ask for. A first check is left to Verifying."""
+    if asked := CheckRequest.objects.filter(log_id=account.log_id).first():
+        verify(account, found_by=f"a check that {asked.asked_by} started")
+    integrity = Integrity.of(account)
+    if settings.VERIFY_ENABLED and integrity.check and integrity.check.root:
+        integrity = verify_new(account)
+    return [integrity.fault] if integrity.fault else []
 
 
 @job("Converting", _CONVERT_SECONDS)

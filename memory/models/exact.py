@@ -13,11 +13,11 @@ _Get = TypeVar("_Get", covariant=True)
 
 
 def stored_amount(value: str | float | Decimal) -> Decimal:
-    try:
-        return Decimal(str(value))
-    except InvalidOperation:
-        # Only an edit from outside puts other text here. NaN equals nothing, so verify names the row.
-        return Decimal("NaN")
+    """Only an edit from outside stores anything else. It raises then, or a figure would be quietly wrong."""
+    amount = Decimal(str(value))
+    if not amount.is_finite():
+        raise InvalidOperation(f"a stored amount is {amount}")
+    return amount
 
 
 class ExactDecimalField(models.Field[_Set, _Get]):
@@ -57,8 +57,11 @@ class _SqliteSum:
         self.sum: Decimal | None = None
 
     def step(self, value: str | None) -> None:
-        if value is not None:
-            self.sum = EXACT.add(self.sum or ZERO, Decimal(value))
+        try:
+            if value is not None:
+                self.sum = EXACT.add(self.sum or ZERO, Decimal(value))
+        except (InvalidOperation, TypeError):  # SQLite would report it as an outage
+            self.sum = Decimal("NaN")
 
     def finalize(self) -> str | None:
         return None if self.sum is None else str(self.sum)

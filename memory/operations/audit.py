@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 from audit import checkpoints, ledger
 from audit.epochs import signing_key
 from audit.errors import Fault
-from audit.models import Verification
 from audit.proofs.note import VerifierKey, encoded
 from audit.tree import Tree
 from memory.errors import Conflict, Invalid, NotFound, quoted
@@ -22,6 +21,7 @@ from memory.operations.agreement import agreements_of
 from memory.operations.base import Call, Success, operation
 from memory.operations.replies import Receipt
 from memory.recording.hindsight import trade_named
+from memory.replay.integrity import Integrity
 from memory.replay.one_trade import TradeCheck
 from memory.replay.record_rows import data_hash
 from memory.replay.records import RecordFilters, Records
@@ -173,7 +173,7 @@ def verify_audit_hash(call: Call, request: Named) -> Verdict:
     check = TradeCheck(call.account, request.trade_id).run()
     stored, computed = (row and data_hash(row) for row in (check.shown, check.logged))
     computed = None if check.faults and computed == stored else computed
-    last, first = Verification.objects.filter(log_id=call.account.log_id).first(), next(iter(check.entries), None)
+    first = next(iter(check.entries), None)
     return Verdict(
         trade_id=request.trade_id,
         verified=not check.faults,
@@ -188,7 +188,7 @@ def verify_audit_hash(call: Call, request: Named) -> Verdict:
         and ChainEntry(
             sequence_num=first.index, prev_hash=None, data_hash=first.receipt.leaf_hash, chained_at=first.recorded_at
         ),
-        account_fault=(last and last.fault) or None,
+        account_fault=Integrity.of(call.account).fault or None,
     )
 
 

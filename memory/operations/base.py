@@ -14,6 +14,7 @@ from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
 from memory.models import Account
 from memory.recording.previews import Answer
+from memory.replay.damage import noticing_damage
 from memory.selection.past import as_it_stood
 
 MAX_BODY_BYTES = 2**20
@@ -91,7 +92,8 @@ class Operation:
         if self.right:
             call.actor.require(self.right)
         request = self.schema.parse(read())
-        with as_it_stood(call.account, request.as_of if isinstance(request, AsOf) else None) as account:
+        as_of = request.as_of if isinstance(request, AsOf) else None
+        with noticing_damage(call.account), as_it_stood(call.account, as_of) as account:
             return self.run(replace(call, account=account), request)
 
 

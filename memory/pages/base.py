@@ -15,13 +15,14 @@ from django.views import View
 from django_htmx.http import HttpResponseClientRedirect
 
 from audit import epochs
-from audit.models import Verification
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
 from memory.errors import Invalid
 from memory.facts.cache import Warming, waiting_at_most
 from memory.inputs.past import AsOf
 from memory.models import Account, Halt, Person, Trade
 from memory.models.base import past
+from memory.replay.damage import Damaged, noticing_damage
+from memory.replay.integrity import Integrity
 from memory.risk.halts import standing_in
 from memory.selection.past import Restatements, as_it_stood
 from memory.words import Mode
@@ -80,14 +81,21 @@ class Page(View):
             as_of = AsOf.parse({"as_of": request.GET.get("as_of") if self.has_past else None}).as_of
         except Invalid as problem:
             raise BadRequest(problem.message) from None
+        try:
+            with noticing_damage(self.account):
+                response = self._as_of(as_of)
+        except Damaged:
+            response = self._in_its_place("damaged")
+        patch_vary_headers(response, ["HX-Request"])
+        return response
+
+    def _as_of(self, as_of: Any) -> HttpResponseBase:
         with as_it_stood(self.account, as_of) as self.account, timezone.override(self.account.settings.zone):
             try:
                 with waiting_at_most(PATIENCE):
-                    response = self.respond()
+                    return self.respond()
             except Warming:
-                response = self._while_warming()
-        patch_vary_headers(response, ["HX-Request"])
-        return response
+                return self._in_its_place("warming")
 
     def respond(self) -> HttpResponseBase:
         context, status = self._place(), 200
@@ -121,14 +129,14 @@ class Page(View):
         return {
             "accounts": self.accounts,
             "halts": self.halts,
-            "verification": Verification.objects.filter(log=self.account.log).first(),
+            "verification": Integrity.of(self.account),
             "epoch": self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last(),
         }
 
-    def _while_warming(self) -> HttpResponseBase:
+    def _in_its_place(self, name: str) -> HttpResponseBase:
         if self.request.headers.get("HX-Request"):
             return HttpResponseClientRedirect(self.request.get_full_path())
-        return render(self.request, "pages/warming.html", self._place() | self._header() | {"past": None})
+        return render(self.request, f"pages/{name}.html", self._place() | self._header() | {"past": None})
 
     def _with_zone(self) -> str:
         """A browser's time field has no zone. The person means the account's."""

@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from audit import checkpoint_files, checkpoints, epochs
 from audit.errors import Fault
+from audit.models import CheckRequest, Failure
 from memory.errors import Invalid, Problem
 from memory.models import Account
 from memory.models.base import past
@@ -21,6 +22,8 @@ from memory.replay.packs import PackFilters, write_pack
 def integrity_of(account: Account) -> dict[str, Any]:
     began = account.log.entries.filter(kind=epochs.KIND).order_by("-index").values_list("index", flat=True)
     context: dict[str, Any] = {"epochs": steps_at(account, list(began))}
+    context["failures"] = Failure.objects.filter(log_name=account.name).order_by("-pk")
+    context["asked"] = CheckRequest.objects.filter(log_id=account.log_id).first()
     with suppress(Fault, OSError):
         context["key"] = epochs.Epoch.of(account.log).verifier_key
         for last in checkpoint_files.kept(account.name)[-1:]:

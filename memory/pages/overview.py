@@ -4,12 +4,13 @@ from typing import Any
 
 from django.core.paginator import Paginator
 
-from audit.models import Verification
 from memory.models import Account, Breach, Trade
 from memory.operations.agreement import agreements_of
 from memory.pages.base import Page
 from memory.pages.open_items import open_items
 from memory.performance.summary import Summary
+from memory.replay.damage import Damaged, noticing_damage
+from memory.replay.integrity import Integrity
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection, searched
 from memory.words import Domain, Mode, Status
@@ -22,12 +23,18 @@ class OverviewPage(Page):
     tab = "audit"
     has_past = False
 
+    def controls(self) -> dict[str, Any]:
+        checks = Integrity.of_each(self.accounts)
+        failed = [account.name for account, one in checks.items() if one.fault]
+        return {"failed": failed, "verified": sum(one.is_verified for one in checks.values())}
+
     def content(self) -> dict[str, Any]:
         if text := self.request.GET.get("q", "").replace("\x00", " ").strip()[:200]:
             trades = Trade.objects.current().filter(account__in=self.accounts).exclude(status=Status.MERGED)
             found = searched(trades, text).order_by("-at", "-key").prefetch_related("account")
             return {"page": Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page")), "text": text}
-        standings = [standing(account) for account in self.accounts]
+        checks = Integrity.of_each(self.accounts)
+        standings = [_standing_if_readable(account, checks[account]) for account in self.accounts]
         return {
             "standings": standings,
             "items": open_items(self.accounts, Mode.LIVE),
@@ -36,8 +43,16 @@ class OverviewPage(Page):
 
 
 def _is_troubled(standing: dict[str, Any]) -> bool:
-    has_failed = standing["verification"] and standing["verification"].fault
-    return bool(has_failed or any(one.differences for one in standing["agreements"]))
+    return bool(standing["verification"].fault or any(one.differences for one in standing["agreements"]))
+
+
+def _standing_if_readable(account: Account, verification: Integrity) -> dict[str, Any]:
+    """One damaged account must not hide the others."""
+    try:
+        with noticing_damage(account):
+            return standing(account) | {"verification": verification}
+    except Damaged:
+        return {"account": account, "verification": Integrity.of(account), "agreements": [], "is_unreadable": True}
 
 
 def standing(account: Account) -> dict[str, Any]:
@@ -51,7 +66,6 @@ def standing(account: Account) -> dict[str, Any]:
     opened = Trade.objects.current().filter(account=account, mode=Mode.LIVE, status=Status.OPEN)
     return {
         "account": account,
-        "verification": Verification.objects.filter(log=account.log).first(),
         "agreements": agreements_of(account),
         "net": figures.net,
         "converted": summary.converted if summary.has_other_currencies else None,

@@ -1,5 +1,6 @@
 from uuid import uuid4
 
+from audit.failures import marking
 from audit.ledger import appending
 from audit.models import Node
 from audit.verification import checked_entries
@@ -14,7 +15,7 @@ def rebuild(account: Account, advance: Advance = lambda: None) -> int:
 
     A damaged ledger raises Fault and leaves the rows as they were, since they may be all that shows the damage.
     """
-    with appending(account.log_id) as locked:
+    with marking(account.name, "a rebuild"), appending(account.log_id) as locked:
         for model in projection_models():
             model.objects.filter(account=account).delete()
         Node.objects.filter(log=locked.log).delete()

@@ -75,6 +75,11 @@ def percent(fraction: Number) -> str:
 
 
 @register.filter
+def minus(number: int, other: int) -> int:
+    return number - other
+
+
+@register.filter
 def exact(value: Decimal) -> str:
     """A price or a size, with every digit that was recorded."""
     return format(Decimal(amounts.plain(value)), ",f")

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from audit import clock
-from memory.alerts import delivery, following
+from memory.alerts import delivery, failures, following
 from memory.models import Account, AlertAddress
 from tests.alerts.receiver import Receiver
 
@@ -46,6 +46,7 @@ def listen(run):
 
 
 def collect():
+    failures.tell_verifications(list(AlertAddress.objects.all()))
     for account in following.moved_accounts(list(AlertAddress.objects.all())):
         following.follow(Account.objects.get(pk=account.pk))
 

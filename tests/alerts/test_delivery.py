@@ -182,7 +182,7 @@ def test_an_address_of_another_home_says_so_and_keeps_its_alerts(desk, listen, s
     assert AlertMessage.objects.count() == 1
 
 
-@pytest.mark.parametrize(("has_address", "queries"), [(False, 1), (True, 4)])
+@pytest.mark.parametrize(("has_address", "queries"), [(False, 1), (True, 5)])
 def test_an_idle_round_costs_a_few_reads(open_desk, listen, django_assert_num_queries, has_address, queries):
     gold = open_desk("gold")
     if has_address:

@@ -8,7 +8,7 @@ from memory.errors import Invalid
 from memory.management import base
 from memory.models import Account
 from memory.replay.epochs import start_epoch
-from memory.replay.verify import vanished
+from memory.replay.verify import check_after_remedy, vanished
 
 
 class Command(base.AccountCommand):
@@ -27,6 +27,9 @@ class Command(base.AccountCommand):
             create_account(actor=self.actor, new=NewAccount.parse({"name": name}))
         due = [account for account in self.named_or_all_accounts() if named or _is_stuck(account)]
         started = {one.name: start_epoch(account=one, actor=self.actor, reason=reason).body for one in due}
+        for account in due:
+            if fault := check_after_remedy(account, f"epoch {started[account.name]['epoch']} was started"):
+                self.warn(f"{account} still fails its check: {fault}.")
         lines = [f"{name}: epoch {fact['epoch']} has begun. Its key is {fact['key']}" for name, fact in started.items()]
         epochs = [{"account": name, "epoch": fact["epoch"], "key": fact["key"]} for name, fact in started.items()]
         lines = lines or ["Every account continues its checkpoints, so no epoch was started."]

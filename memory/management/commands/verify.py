@@ -8,11 +8,11 @@ from django.core.management.base import CommandError
 from audit import ledger
 from audit.checkpoints import Witness
 from audit.epochs import Epoch, log_of, signing_key
-from memory.alerts.failures import tell_verification
+from memory.errors import Invalid
 from memory.management import base
 from memory.management.files import checkpoint_from, key_from
 from memory.models import Account
-from memory.replay.verify import vanished, verify
+from memory.replay.verify import vanished, verify, verify_new
 
 
 class Command(base.AccountCommand):
@@ -24,8 +24,11 @@ class Command(base.AccountCommand):
             "--checkpoint", metavar="FILE", type=Path, action="append", default=[], help="one that was kept elsewhere"
         )
         parser.add_argument("--key", help="its verifier key, if that is not this installation's")
+        parser.add_argument("--new", action="store_true", help="only the entries since the last check, and their rows")
 
-    def run(self, checkpoint: list[Path], key: str | None, **options: Any) -> None:
+    def run(self, checkpoint: list[Path], key: str | None, new: bool, **options: Any) -> None:
+        if new and checkpoint:
+            raise Invalid("--checkpoint takes a whole check, so leave out --new.")
         public = key_from(key).public if key else signing_key().public
         brought: dict[str, list[Witness]] = defaultdict(list)
         for path in checkpoint:
@@ -41,10 +44,8 @@ class Command(base.AccountCommand):
         for name in sorted({named, *brought} if named else {*existing, *gone}):
             size, fault, epoch = 0, gone.get(name), None
             if not fault:
-                with self.progress(f"Verifying {name}", ledger.size(existing[name].log_id)) as advance:
-                    done = verify(existing[name], advance, brought.get(name, ()))
-                size, fault, epoch = done.size, done.fault, None if done.fault else Epoch.of(done.log).number
-            tell_verification(name, fault)
+                size, fault = self._check(existing[name], brought.get(name, []), new=new)
+                epoch = None if fault else Epoch.of(existing[name].log).number
             results.append(
                 {"account": name, "verified": not fault, "entries": size, "epoch": epoch, "fault": fault or None}
             )
@@ -52,6 +53,14 @@ class Command(base.AccountCommand):
         self.result({"verified": not broken, "accounts": results}, *map(_in_words, results))
         if broken:
             raise CommandError(f"Verification failed. {broken[0]}")
+
+    def _check(self, account: Account, brought: list[Witness], *, new: bool) -> tuple[int, str]:
+        with self.progress(f"Verifying {account}", ledger.size(account.log_id)) as advance:
+            if new:
+                integrity = verify_new(account, advance)
+                return integrity.check.reach if integrity.check else 0, integrity.fault
+            done = verify(account, advance, brought)
+            return done.size, done.fault
 
 
 def _in_words(result: dict[str, Any]) -> str:

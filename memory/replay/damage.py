@@ -1,0 +1,76 @@
+"""Telling a row that was edited into nonsense from a fault in the program, when a read has failed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, models
+from django.db.models import Func, Q
+
+from audit.failures import mark_failed
+from memory.errors import Problem
+from memory.models import Account, Projection
+from memory.models.exact import ExactDecimalField
+from memory.replay.differences import named
+from memory.replay.integrity import Integrity
+from memory.replay.projectors import projection_models
+
+_STUMBLES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class Damaged(Problem):
+    status = 409
+    code = "verification_failed"
+
+
+class _Unreadable(Func):
+    output_field = models.BooleanField()
+
+
+class _NoAmount(_Unreadable):
+    template = "(%(expressions)s::text IN ('NaN', 'Infinity', '-Infinity'))"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        digits = "replace(ltrim(%(expressions)s, '-'), '.', '')"
+        template = f"({digits} GLOB '*[^0-9]*' OR {digits} = '' OR %(expressions)s GLOB '*.*.*')"
+        return self.as_sql(compiler, connection, template=template, **context)
+
+
+class _NoTime(_Unreadable):
+    template = "(typeof(%(expressions)s) NOT IN ('text', 'null') OR %(expressions)s NOT GLOB '[12]???-??-??*')"
+
+
+@contextmanager
+def noticing_damage(account: Account) -> Iterator[None]:
+    """Raise Damaged in place of an error that the account's stored rows explain."""
+    try:
+        yield
+    except _STUMBLES as error:
+        if not (fault := Integrity.of(account).fault) and (fault := unreadable_value(account)):
+            mark_failed(account.name, fault, "a request that could not read it")
+        if not fault:
+            raise
+        message = f"The account {account.name} failed its last check, and this cannot be worked out from it: {fault}."
+        raise Damaged(message) from error
+
+
+def unreadable_value(account: Account) -> str:
+    """Name the first stored amount or time that is none. It passes over every row, so it is for failures only."""
+    for model in projection_models():
+        tests = _tests_of(model)
+        rows = model.objects.filter(account=account)
+        if tests and (pk := rows.filter(Q(*tests.values(), _connector=Q.OR)).values_list("pk", flat=True).first()):
+            name = next(name for name, test in tests.items() if rows.filter(test, pk=pk).exists())
+            key = rows.values_list("key", flat=True).get(pk=pk)
+            return f"{named(model, key)}: {name} is not a {'time' if isinstance(tests[name], _NoTime) else 'number'}"
+    return ""
+
+
+def _tests_of(model: type[Projection]) -> dict[str, _Unreadable]:
+    tests: dict[str, _Unreadable] = {}
+    for field in model._meta.concrete_fields:
+        if isinstance(field, ExactDecimalField):
+            tests[field.name] = _NoAmount(field.name)
+        elif isinstance(field, models.DateField) and connection.vendor == "sqlite":  # only it stores any text there
+            tests[field.name] = _NoTime(field.name)
+    return tests

@@ -1,0 +1,34 @@
+"""What can be said now about an account's integrity. Every page, report and export asks here."""
+
+from dataclasses import dataclass
+
+from audit import failures
+from audit.models import Failure, Verification
+from memory.models import Account
+
+
+@dataclass(frozen=True)
+class Integrity:
+    check: Verification | None  # the last whole one, and how far later entries have been checked
+    failure: Failure | None
+
+    @classmethod
+    def of(cls, account: Account) -> "Integrity":
+        return cls(Verification.objects.filter(log_id=account.log_id).first(), failures.standing(account.name))
+
+    @classmethod
+    def of_each(cls, accounts: list[Account]) -> dict[Account, "Integrity"]:
+        checks = {one.log_id: one for one in Verification.objects.all()}
+        standing = {one.log_name: one for one in Failure.objects.filter(cleared_at=None)}
+        return {one: cls(checks.get(one.log_id), standing.get(one.name)) for one in accounts}
+
+    @property
+    def fault(self) -> str:
+        """The first thing that was found, or nothing if the account has not failed."""
+        if self.failure:
+            return self.failure.fault
+        return self.check.fault if self.check else ""
+
+    @property
+    def is_verified(self) -> bool:
+        return self.check is not None and not self.fault
