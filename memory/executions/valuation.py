@@ -58,6 +58,9 @@ class Valuation:
         """Return the latest since its entry, or raise NoFigure."""
         raise NotImplementedError
 
+    def contract(self, trade: Trade) -> Instrument:
+        return contract_of(trade, self.settings) or self._old_contract(trade)
+
     def mark(self, trade: Trade) -> Mark:
         try:
             with exactly():
@@ -70,7 +73,7 @@ class Valuation:
             raise NoFigure("it is past its expiry")
         if not trade.quantity or trade.entry_price is None:
             raise NoFigure("its size or its cost is unknown")
-        instrument = contract_of(trade, self.settings) or self._old_contract(trade)
+        instrument = self.contract(trade)
         point_value = instrument.scaled(instrument.multiplier)
         if point_value is None:
             raise NoFigure(no_multiplier(trade.symbol))

@@ -116,21 +116,27 @@ def daily_gauges(blank: Gauge, limits: Limits, opening: Amount, held: Open) -> l
     return gauges
 
 
-def drawdown_gauges(blank: Gauge, limits: Limits, reference: Amount, held: Open, *, is_vouched: bool) -> list[Gauge]:
-    """`blank` has how far the balance is under `reference`, the level that the drawdown counts from."""
+def drawdown_gauges(
+    blank: Gauge, limits: Limits, reference: Amount, held: Open, capital: Decimal | None
+) -> list[Gauge]:
+    """`blank` has how far the balance is under `reference`, the level that the drawdown counts from.
+
+    `capital` is what has been paid in, unless only an agent vouches for it.
+    """
     gauges, with_open = [], _with_open(blank, limits, held)
     if limits.max_drawdown:
         gauges.append(replace(with_open, limit="max_drawdown", allowed=limits.max_drawdown))
     if percent := limits.max_drawdown_percent:
         gauges.append(_in_percent(replace(with_open, limit="max_drawdown_percent"), percent, reference))
-    # A floor that stops trailing is looser, so an agent's word on the balance cannot bring that about.
-    return [_with_floor(one, reference.value, limits.drawdown_stops_at if is_vouched else None) for one in gauges]
+    return [_with_floor(one, reference.value, _highest_floor(one, limits, capital)) for one in gauges]
 
 
 def open_risk_gauge(blank: Gauge, percent: Decimal, equity: Amount, held: Open) -> Gauge:
     gauge = replace(blank, limit="max_open_risk_percent", at_stake=held.risk, counts_risk=True)
     # A mark only matters here where there is no stop to go by.
-    doubts = held.doubts_of_stops and held.doubts_of_stops + held.doubts_of_marks
+    doubts = held.doubts_of_stops
+    if any(isinstance(doubt, Gap) for doubt in doubts):
+        doubts += held.doubts_of_marks
     return _in_percent(replace(gauge, doubts=doubts), percent, equity)
 
 
@@ -141,7 +147,7 @@ def room_under(gauges: Iterable[Gauge], limits: tuple[str, ...]) -> Decimal | No
 def _with_open(gauge: Gauge, limits: Limits, held: Open) -> Gauge:
     """An open gain makes no room, since it can go before the next mark comes."""
     if limits.count_open_risk:
-        doubts = gauge.doubts + held.doubts_of_stops + held.doubts_of_marks
+        doubts = tuple(dict.fromkeys(gauge.doubts + held.doubts_of_stops + held.doubts_of_marks))
         return replace(gauge, at_stake=held.risk, counts_risk=True, doubts=doubts)
     return replace(gauge, at_stake=max(ZERO, -held.pnl), doubts=gauge.doubts + held.doubts_of_marks)
 
@@ -151,6 +157,15 @@ def _in_percent(gauge: Gauge, percent: Decimal, base: Amount) -> Gauge:
         return replace(gauge, allowed=None, doubts=base.doubts)
     allowed = max(ZERO, EXACT.divide(EXACT.multiply(base.value, percent), 100))
     return replace(gauge, allowed=allowed, base=base.value, doubts=tuple(dict.fromkeys(gauge.doubts + base.doubts)))
+
+
+def _highest_floor(gauge: Gauge, limits: Limits, capital: Decimal | None) -> Decimal | None:
+    """`drawdown_stops_at` ends the trailing. It never takes the floor under that of an account with no results."""
+    # A floor that stops trailing is looser, so an agent's word on the balance cannot bring that about.
+    if capital is None or gauge.allowed is None or not limits.drawdown_stops_at:
+        return None
+    fall = EXACT.divide(EXACT.multiply(capital, gauge.allowed), gauge.base) if gauge.base else gauge.allowed
+    return max(limits.drawdown_stops_at, EXACT.subtract(capital, fall))
 
 
 def _with_floor(gauge: Gauge, reference: Decimal | None, stops_at: Decimal | None) -> Gauge:

@@ -105,8 +105,7 @@ def _floor_warnings(account: Account, row: LimitSet) -> Iterator[str]:
     falls = (limits.max_drawdown, balance * (limits.max_drawdown_percent or 0) / 100)
     first_floor = balance - min(filter(None, falls), default=ZERO)
     if limits.drawdown_stops_at < first_floor:
-        lowered = f"from {money(first_floor)} to {money(limits.drawdown_stops_at)}"
-        yield f"{name} is under the floor that the account starts with, and so lowers it {lowered}."
+        yield f"{name} is under the floor that the account starts with, which so stays at {money(first_floor)}."
     elif limits.drawdown_from == DrawdownFrom.START:
         yield f"{name} has no effect without a drawdown that trails."
 

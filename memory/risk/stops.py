@@ -15,6 +15,10 @@ _STANDARD_LOTS = {"XAU": Decimal(100), "XAG": Decimal(5000), "XPT": None, "XPD":
 _FX_LOT = Decimal(100_000)
 
 
+def standard_lot(instrument: Instrument) -> Decimal | None:
+    return _STANDARD_LOTS.get(instrument.id[:3], _FX_LOT) if instrument.kind == Kind.PAIR else None
+
+
 def stop_fault(direction: str, price: Decimal | None, stop: Decimal | None) -> str | None:
     """Why a stop measures no risk, if it does not."""
     if stop is None:
@@ -68,7 +72,7 @@ class Order:
         # The account's own multiplier comes first, so that a caller cannot shrink its risk by naming another.
         if fixed := setting_for(symbol, instrument, account.multipliers, account.point_values):
             return Risk(amount * Decimal(fixed), currency=foreign)
-        lot = _STANDARD_LOTS.get(instrument.id[:3], _FX_LOT) if instrument.kind == Kind.PAIR else None
+        lot = standard_lot(instrument)
         if (units := instrument.multiplier) and instrument.basis != Basis.ASSUMED:
             caveat = f"a lot of {symbol} was taken as {plain(units)}, which is less than the standard lot"
             return Risk(amount * units, caveat if lot and units < lot else "", currency=foreign)

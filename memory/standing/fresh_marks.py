@@ -7,10 +7,11 @@ from functools import cached_property
 
 from memory.executions.valuation import NoFigure, Price, Valuation
 from memory.facts.rows import Rows, chunks
-from memory.instruments.instrument import Kind
+from memory.instruments.instrument import Instrument, Kind
 from memory.instruments.price_keys import keys_of_trade
 from memory.instruments.resolver import instrument_of
 from memory.models import AccountSettings, Candle, PriceBatch, Trade
+from memory.risk.stops import standard_lot
 
 FRESH = timedelta(minutes=15)
 _LONGEST_CANDLE = timedelta(hours=1)  # a candle up to this long is fresh until the next one is due
@@ -29,6 +30,11 @@ class FreshMarks(Valuation):
 
     def keys_of(self, trade: Trade) -> list[str]:
         return keys_of_trade(trade.symbol, trade.market, self.settings.aliases, lambda: self._of_shares)
+
+    def contract(self, trade: Trade) -> Instrument:
+        """A limit takes the standard lot where no multiplier is known, for a mark as for a stop."""
+        instrument = super().contract(trade)
+        return instrument.model_copy(update={"multiplier": instrument.multiplier or standard_lot(instrument)})
 
     def price(self, trade: Trade) -> Price:
         candles = next(filter(None, map(self._closes.get, self.keys_of(trade))), [])

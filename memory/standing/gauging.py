@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from memory.amounts import EXACT, ZERO
 from memory.currencies.sums import ConvertedSum
 from memory.facts.rows import Rows
-from memory.models import AccountSettings
+from memory.models import AccountSettings, Fill, Trade
 from memory.risk import gauges
 from memory.risk.drawdown import Trailing
-from memory.risk.gauges import DAILY, DRAWDOWN, NO_EQUITY, Amount, Gauge, Open, doubts_of, is_set
+from memory.risk.gauges import DAILY, DRAWDOWN, NO_EQUITY, Amount, Gap, Gauge, Open, doubts_of, is_set
 from memory.risk.limits import Limits
 from memory.risk.trading_day import trading_day
 from memory.standing.balances import Balances
 from memory.standing.day import Days
 from memory.standing.equity import equity_of, has_claims, opening_of
 from memory.standing.fresh_marks import FreshMarks
-from memory.standing.money import Money, Scope
+from memory.standing.money import TRADED, Money, Scope, until
 from memory.standing.open_trades import OpenTrades
 from memory.words import DrawdownFrom
 
@@ -70,8 +70,10 @@ class Standing:
         if opening.value is not None:
             since = self._days.net({"mode": mode}, moment, limits.day_starts)
             opening = replace(opening, value=EXACT.subtract(opening.value, since.net))
-        start, _ = trading_day(moment, limits.day_starts, self.settings.zone)
-        blank = self._blank(bound, day.net.copy_negate(), day=start, doubts=self._doubts(day, mode, moment))
+        start, end = trading_day(moment, limits.day_starts, self.settings.zone)
+        of_day = bound.scope | {"at__gte": start, "at__lt": end}
+        doubts = self._doubts(day, mode, moment) + self._without_pnl(of_day, moment)
+        blank = self._blank(bound, day.net.copy_negate(), day=start, doubts=doubts)
         return gauges.daily_gauges(blank, limits, opening, held)
 
     def drawdown(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
@@ -88,9 +90,10 @@ class Standing:
             rates.include(opening.amount)
             reference = Amount(None, doubts_of(rates)) if rates.missing and value <= 0 else Amount(value)
         fallen = EXACT.subtract(level.reference, level.balance)
-        blank = self._blank(bound, fallen, doubts=self._doubts(rates, mode, moment))
-        is_vouched = opening is not None and not opening.is_claimed
-        return gauges.drawdown_gauges(blank, limits, reference, held, is_vouched=is_vouched)
+        doubts = self._doubts(rates, mode, moment) + self._without_pnl(bound.scope, moment)
+        blank = self._blank(bound, fallen, doubts=doubts)
+        capital = EXACT.add(opening.amount.net, level.paid_in) if opening and not opening.is_claimed else None
+        return gauges.drawdown_gauges(blank, limits, reference, held, capital)
 
     def open_risk(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
         if not (percent := bound.limits.max_open_risk_percent):
@@ -117,6 +120,15 @@ class Standing:
 
     def _doubts(self, total: ConvertedSum, mode: str, moment: datetime) -> tuple[str, ...]:
         return doubts_of(total) + ((_CLAIMS,) if has_claims(self.money, mode, moment, self.now) else ())
+
+    def _without_pnl(self, scope: Scope, moment: datetime) -> tuple[str, ...]:
+        """Fills that sold something of unknown cost or multiplier may hide any loss."""
+        unknown = scope | {"status__in": TRADED, "book__gt": "", "net_pnl__isnull": True}
+        if not (self.rows.has_stored(Fill) and self.rows.count(Trade, **unknown)):
+            return ()
+        count = self.rows.count(Trade, **unknown, **until("at", moment, self.now))
+        trades = f"{count:,} trade{'s' * (count != 1)}"
+        return (Gap(f"the result of {trades} is left out, for want of a cost or a multiplier"),) if count else ()
 
     @cached_property
     def _marks(self) -> FreshMarks:

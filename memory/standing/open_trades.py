@@ -1,7 +1,5 @@
 """What the open trades stand to lose. It is kept between decisions, which so cost the same however many are open."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -9,73 +7,17 @@ from typing import NamedTuple
 
 from memory.amounts import EXACT, ZERO
 from memory.currencies.sums import ConvertedSum
-from memory.executions.valuation import Mark, NoFigure, Price
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows
 from memory.facts.totals import Filter
-from memory.instruments.resolver import Said, resolve
-from memory.journal.contracts import contract_of
 from memory.models import Account, AccountSettings, Splits, Trade
 from memory.risk.gauges import Gap, Open, doubts_of
-from memory.risk.stops import Order
 from memory.standing.fresh_marks import FreshMarks
 from memory.standing.money import Money, Scope
+from memory.standing.stakes import Book, Held
 from memory.words import Status
 
-
-class _Held:
-    def __init__(self, trade: Trade, settings: AccountSettings) -> None:
-        said = Said(trade.market, multiplier=trade.multiplier)
-        instrument = contract_of(trade, settings) or resolve(trade.symbol, said).instrument
-        instrument = instrument.model_copy(update={"currency": instrument.currency or trade.currency})
-        order = Order(trade.symbol, instrument, trade.entry_price, trade.quantity, settings)
-        self.trade, self.at_stop = trade, order.risk_at(trade.stop, trade.direction)
-        self.currency = self.at_stop.currency or settings.currency
-        self._valued: tuple[Price | None, Mark] = None, Mark()
-
-    def mark(self, marks: FreshMarks) -> Mark:
-        try:
-            price = marks.price(self.trade)
-        except NoFigure:
-            return Mark()
-        valued = self._valued
-        if valued[0] != price:
-            valued = self._valued = price, marks.mark(self.trade)
-        return valued[1]
-
-
-class _Book:
-    """Open trades, with running sums of what they would lose at their stops."""
-
-    def __init__(self, held: Iterable[_Held] = ()) -> None:
-        self.held: dict[str, _Held] = {}
-        self.at_stops: dict[str, Decimal] = {}  # by currency
-        self.unmeasured = 0
-        self.unsized: Counter[str] = Counter()  # by symbol, those whose multiplier is unknown
-        for one in held:
-            self.put(one.trade.key, one)
-
-    def copy(self) -> "_Book":
-        twin = _Book()
-        twin.held, twin.at_stops, twin.unsized = self.held.copy(), self.at_stops.copy(), self.unsized.copy()
-        twin.unmeasured = self.unmeasured
-        return twin
-
-    def put(self, key: str, held: _Held | None) -> None:
-        if before := self.held.pop(key, None):
-            self._count(before, -1)
-        if held:
-            self.held[key] = held
-            self._count(held, 1)
-
-    def _count(self, held: _Held, sign: int) -> None:
-        risk = held.at_stop
-        if risk.amount is None:
-            self.unmeasured += sign
-            return
-        self.at_stops[held.currency] = EXACT.fma(risk.amount, sign, self.at_stops.get(held.currency, ZERO))
-        if risk.is_least:
-            self.unsized[held.trade.symbol] += sign
+_MOST_NAMED = 3
 
 
 class _Question(NamedTuple):
@@ -83,17 +25,17 @@ class _Question(NamedTuple):
     settings_from: int
 
 
-class _Books(LedgerCache[_Question, _Book]):
+class _Books(LedgerCache[_Question, Book]):
     capacity = 100_000
 
-    def load(self, account: Account, question: _Question, index: int) -> _Book:
+    def load(self, account: Account, question: _Question, index: int) -> Book:
         versions = Trade.objects.filter(account=account, status=Status.OPEN, **dict(question.scope))
         # Apart, each half has an index. The current ones come first, so one that ends meanwhile is not missed.
         trades = [*versions.filter(valid_to__isnull=True), *versions.filter(valid_to__gt=index)]
         settings = _settings_at(account, question)
-        return _Book(_Held(trade, settings) for trade in trades if trade.valid_from <= index)
+        return Book(Held(trade, settings) for trade in trades if trade.valid_from <= index)
 
-    def advance(self, answer: _Book, account: Account, question: _Question, since: int, index: int) -> _Book | None:
+    def advance(self, answer: Book, account: Account, question: _Question, since: int, index: int) -> Book | None:
         rows, book, scope = Rows.as_of(account, index), answer.copy(), Filter(dict(question.scope))
         if rows.has_begun(Splits, since):
             return None
@@ -103,10 +45,10 @@ class _Books(LedgerCache[_Question, _Book]):
         if any(trade.status == Status.OPEN for trade in changed):
             settings = _settings_at(account, question)
             for trade in rows.select(Trade, valid_from__gt=since, status=Status.OPEN):
-                book.put(trade.key, _Held(trade, settings) if scope.passes(vars(trade)) else None)
+                book.put(trade.key, Held(trade, settings) if scope.passes(vars(trade)) else None)
         return book
 
-    def weigh(self, answer: _Book) -> int:
+    def weigh(self, answer: Book) -> int:
         return len(answer.held) + 100
 
 
@@ -141,7 +83,8 @@ class OpenTrades:
         self._catch_up()
         own = self._book.held.get(without)
         self._put(without, None)
-        found = self._summed(self._book, self._sums, unmarked=len(self._book.held) - len(self._marked))
+        unmarked = len(self._book.held) - len(self._marked)
+        found = self._summed(self._book, self._sums, unmarked=unmarked, has_marks=bool(self._marked))
         self._put(without, own)
         return found
 
@@ -150,25 +93,25 @@ class OpenTrades:
         self._catch_up()
         held = [one for one in self._book.held.values() if one.trade.opened_at <= moment]
         closed = self.rows.find(Trade, status=Status.CLOSED, at__gt=moment, opened_at__lte=moment, **self.scope)
-        held += [_Held(trade, self.money.settings) for trade in closed]
-        book = _Book(one for one in held if one.trade.key != without)
-        return self._summed(book, _Marked(ZERO, ZERO), unmarked=0)
+        held += [Held(trade, self.money.settings) for trade in closed]
+        book = Book(one for one in held if one.trade.key != without)
+        return self._summed(book, _Marked(ZERO, ZERO), unmarked=0, has_marks=False)
 
     def _catch_up(self) -> None:
         wanted = Filter(self.scope | {"status": Status.OPEN})
         self.rows.preload(Trade, self._changed)
         while self._changed:
             trade = self.rows.require(Trade, self._changed.pop())
-            self._put(trade.key, _Held(trade, self.money.settings) if wanted.passes(vars(trade)) else None)
+            self._put(trade.key, Held(trade, self.money.settings) if wanted.passes(vars(trade)) else None)
 
-    def _put(self, key: str, held: _Held | None) -> None:
+    def _put(self, key: str, held: Held | None) -> None:
         if before := self._marked.pop(key, None):
             self._sums = _Marked(*map(EXACT.subtract, self._sums, before))
         self._book.put(key, held)
         if held and self.marks.has_any:
             self._mark(held)
 
-    def _mark(self, held: _Held) -> None:
+    def _mark(self, held: Held) -> None:
         mark = held.mark(self.marks)
         if mark.pnl is not None and mark.currency:
             pnl, at_stop = self._at_home(mark.pnl, mark.currency), self._at_home(held.at_stop.amount, held.currency)
@@ -180,7 +123,7 @@ class OpenTrades:
         self._rates.include(converted)
         return converted.net
 
-    def _summed(self, book: _Book, marked: _Marked, *, unmarked: int) -> Open:
+    def _summed(self, book: Book, marked: _Marked, *, unmarked: int, has_marks: bool) -> Open:
         risk = ConvertedSum(self.money.settings.currency, marked.beyond_stop)
         risk.include(replace(self._rates, exact=ZERO))
         for currency, amount in book.at_stops.items():
@@ -190,8 +133,14 @@ class OpenTrades:
             of_marks.append(Gap(f"the open P&L of {_trades(unmarked)} is left out, for want of a fresh mark"))
         if book.unmeasured:
             of_stops.append(Gap(f"the risk of {_trades(book.unmeasured)} is unknown, for want of a stop"))
-        if unsized := sorted(+book.unsized):
-            of_stops.append(Gap(f"open risk may be more, as the multiplier of {', '.join(unsized[:3])} is unknown"))
+        if book.late_stops:
+            of_stops.append(f"the risk of {_trades(book.late_stops)} goes by a stop that was annotated after the entry")
+        of_sizes = sorted(+book.assumptions)[:_MOST_NAMED]
+        if unsized := sorted(+book.unsized)[:_MOST_NAMED]:
+            of_sizes.append(Gap(f"open risk may be more, as the multiplier of {', '.join(unsized)} is unknown"))
+        of_stops += of_sizes
+        if has_marks:
+            of_marks += of_sizes
         return Open(risk.net, marked.pnl, tuple(of_stops), tuple(of_marks))
 
 

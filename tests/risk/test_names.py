@@ -186,7 +186,7 @@ def test_a_person_hears_of_a_low_floor_that_an_assistant_left_behind(desk, assis
     assistant.post("/risk/tighten", {"limits": {"max_drawdown": 10**9, "drawdown_stops_at": 1}})
     desk.limit(max_drawdown=2000)
     [warning] = limit_warnings(desk.account, LimitSet.objects.current().get())
-    assert "lowers it from 48,000.00 to 1.00" in warning
+    assert "stays at 48,000.00" in warning
 
 
 def test_the_known_names_follow_the_ledger(desk, bot):
