@@ -8,7 +8,7 @@ from memory.currencies.rates import AT_PAR
 from memory.currencies.sums import ConvertedSum
 from memory.executions.realised import STEP_FIELDS, steps_of, vouched_net
 from memory.models import CashMovement, Trade
-from memory.standing.money import Money, until
+from memory.standing.money import TRADED, Money, until
 from memory.words import CashKind, Status
 
 _PAID_IN = (CashKind.DEPOSIT, CashKind.TRANSFER)
@@ -58,6 +58,21 @@ def has_claims(money: Money, mode: str, moment: datetime, now: datetime) -> bool
     claims = money.rows.count(CashMovement, mode=mode, claimed=True, voided=False)
     opening = opening_of(money, mode, moment, now) if claims == 1 else None
     return claims > 0 and not (opening and opening.is_claimed)
+
+
+def may_count_twice(money: Money, mode: str) -> bool:
+    """Whether a deposit before the first trade equals the starting balance, as a full statement's first line does."""
+    balance, rows = money.settings.starting_balance, money.rows
+    deposits = {"mode": mode, "kind": CashKind.DEPOSIT, "voided": False, "claimed": False}
+    if not (balance and rows.count(CashMovement, **deposits)):
+        return False
+
+    def first_equal() -> datetime | None:
+        found = rows.find(CashMovement, ("key", "at", "amount"), **deposits)
+        return min((one.at for one in found if one.amount == balance), default=None)
+
+    paid_at = money.kept(("twice", mode), [(CashMovement, "amount", deposits)], first_equal)
+    return paid_at is not None and not rows.count(Trade, mode=mode, status__in=TRADED, opened_at__lt=paid_at)
 
 
 def _rerated(money: Money, lookups: dict[str, object]) -> ConvertedSum:

@@ -17,13 +17,14 @@ from memory.risk.limits import Limits
 from memory.risk.trading_day import trading_day
 from memory.standing.balances import Balances
 from memory.standing.day import Days
-from memory.standing.equity import equity_of, has_claims, opening_of
+from memory.standing.equity import equity_of, has_claims, may_count_twice, opening_of
 from memory.standing.fresh_marks import FreshMarks
 from memory.standing.money import TRADED, Money, Scope, until
 from memory.standing.open_trades import OpenTrades
 from memory.words import DrawdownFrom
 
 _CLAIMS = "cash that an agent reported counts only where it tightens a limit"
+_TWICE = "equity counts both the starting balance and a first deposit of the same amount"
 
 
 class Bound(NamedTuple):
@@ -88,7 +89,8 @@ class Standing:
         if opening:
             value = EXACT.add(opening.amount.net, level.reference)
             rates.include(opening.amount)
-            reference = Amount(None, doubts_of(rates)) if rates.missing and value <= 0 else Amount(value)
+            is_unknown = rates.missing and value <= 0
+            reference = Amount(None, doubts_of(rates)) if is_unknown else Amount(value, self._of_opening(mode))
         fallen = EXACT.subtract(level.reference, level.balance)
         doubts = self._doubts(rates, mode, moment) + self._without_pnl(bound.scope, moment)
         blank = self._blank(bound, fallen, doubts=doubts)
@@ -113,13 +115,16 @@ class Standing:
         equity = equity_of(self.money, opening, mode, moment, self.now)
         if equity.missing and equity.net <= 0:
             return Amount(None, doubts_of(equity))  # it is unknown, and not zero
-        return Amount(equity.net, self._doubts(equity, mode, moment))
+        return Amount(equity.net, self._doubts(equity, mode, moment) + self._of_opening(mode))
 
     def _blank(self, bound: Bound, realised: Decimal, **fields: Any) -> Gauge:
         return Gauge(bound.key, "", None, realised, currency=self.settings.currency, **fields)
 
     def _doubts(self, total: ConvertedSum, mode: str, moment: datetime) -> tuple[str, ...]:
         return doubts_of(total) + ((_CLAIMS,) if has_claims(self.money, mode, moment, self.now) else ())
+
+    def _of_opening(self, mode: str) -> tuple[str, ...]:
+        return (_TWICE,) if may_count_twice(self.money, mode) else ()
 
     def _without_pnl(self, scope: Scope, moment: datetime) -> tuple[str, ...]:
         """Fills that sold something of unknown cost or multiplier may hide any loss."""

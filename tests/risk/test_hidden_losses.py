@@ -79,3 +79,13 @@ def test_a_result_that_is_unknown_is_not_taken_for_zero(noon, desk, bot, feed, l
     assert f"{limit} was not checked in full: the result of 1 trade is left out" in warned(bot)
     desk.configure(multipliers={"QQXM26": 10})
     assert (room(bot)[limit.removeprefix("max_")], warned(bot)) == (100, "")
+
+
+@pytest.mark.parametrize("limit", ["risk_per_trade_percent", "max_daily_loss_percent", "max_drawdown_percent"])
+def test_a_first_deposit_that_repeats_the_starting_balance_is_named(noon, desk, bot, feed, limit):
+    desk.limit(**{limit: 5})
+    bot.trade(10, timestamp=(noon - timedelta(hours=1)).isoformat())
+    feed.cash(movement("later", 50_000, 0, "deposit", symbol=None, time=noon.isoformat()))
+    assert warned(bot) == ""
+    feed.cash(movement("first", 50_000, 0, "deposit", symbol=None))
+    assert "equity counts both the starting balance and a first deposit" in warned(bot)
