@@ -9,9 +9,9 @@ from audit import clock
 from memory.amounts import EXACT, money
 from memory.currencies.sources import Sources
 from memory.currencies.sums import ConvertedSum
-from memory.desks.cost import Cost, Costs
+from memory.desks.cost import Cost, cost_of
 from memory.desks.desk import Desk
-from memory.evaluation.prices.marks import MOST_VALUED, OpenTotal
+from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
 from memory.executions.valuation import Mark
 from memory.instruments.resolver import instrument_of
 from memory.journal.prices import instrument_in
@@ -102,14 +102,14 @@ class Book:
         if count > MOST_VALUED:
             self.left_out.append(account.name)
             return OpenPart(count, OpenTotal.too_many(count), pnl)
-        marks, sources = Costs(account), Sources(account, self.desk.settings_of(account))
+        marks, sources = Marks(account), Sources(account, self.desk.settings_of(account))
         marked = OpenTotal.of([self._add(trade, marks, sources) for trade in held.order_by("symbol", "key")])
         for currency, amount in marked.by_currency.items():
             pnl.add(amount, currency, sources.at(currency, self._now))
         return OpenPart(count, marked, pnl)
 
-    def _add(self, trade: Trade, marks: Costs, sources: Sources) -> Mark:
-        holding, cost, mark = self._holding_of(trade), marks.cost(trade), marks.mark(trade)
+    def _add(self, trade: Trade, marks: Marks, sources: Sources) -> Mark:
+        holding, cost, mark = self._holding_of(trade), cost_of(trade, marks), marks.mark(trade)
         holding.held_as[marks.account, trade.symbol] += 1
         if cost.amount is None:
             holding.unvalued[cost.reason] += 1

@@ -44,6 +44,16 @@ class Price(NamedTuple):
     name: str
 
 
+class Held(NamedTuple):
+    """What an open trade holds, read as it is valued."""
+
+    instrument: Instrument
+    quantity: Decimal
+    entry_price: Decimal
+    point_value: Decimal
+    currency: str  # that a move in its price comes out in
+
+
 class NoFigure(Exception):
     """Its message is the reason."""
 
@@ -68,7 +78,8 @@ class Valuation:
         except NoFigure as reason:
             return Mark(reason=str(reason))
 
-    def _valued(self, trade: Trade) -> Mark:
+    def held(self, trade: Trade) -> Held:
+        """Raise NoFigure if no price could value it."""
         if is_past_expiry(trade):
             raise NoFigure("it is past its expiry")
         if not trade.quantity or trade.entry_price is None:
@@ -77,9 +88,13 @@ class Valuation:
         point_value = instrument.scaled(instrument.multiplier)
         if point_value is None:
             raise NoFigure(no_multiplier(trade.symbol))
-        currency, latest = self._currency(trade, instrument), self.price(trade)
+        return Held(instrument, trade.quantity, trade.entry_price, point_value, self._currency(trade, instrument))
+
+    def _valued(self, trade: Trade) -> Mark:
+        held, latest = self.held(trade), self.price(trade)
+        instrument = held.instrument
         price, ratio = latest.price, self._split_ratio(trade, instrument, latest.at)
-        quantity, entry = trade.quantity * ratio, trade.entry_price / ratio
+        quantity, entry = held.quantity * ratio, held.entry_price / ratio
         if instrument.price_scale and not entry / _OTHER_UNIT < price < entry * _OTHER_UNIT:
             raise NoFigure("its prices are in hundredths, and its candles seem not to be")
         move = worth(price, inverse=instrument.inverse) - worth(entry, inverse=instrument.inverse)
@@ -88,8 +103,8 @@ class Valuation:
         caveat = None
         if instrument.basis == Basis.ASSUMED:
             caveat = "no market or multiplier was given, so its size was taken to count units"
-        pnl = rounded(move * quantity * point_value, 8)
-        return Mark(pnl, currency, price, latest.at, latest.name, caveat=caveat)
+        pnl = rounded(move * quantity * held.point_value, 8)
+        return Mark(pnl, held.currency, price, latest.at, latest.name, caveat=caveat)
 
     def _old_contract(self, trade: Trade) -> Instrument:
         """Read a trade of release 0.1.0 by today's rules, where its size and entry price still hold under them."""
