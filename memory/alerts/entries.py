@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from memory.alerts.kinds import Alert, Kind, in_mode, page_path
 from memory.amounts import money, plain
 from memory.connections.facts import VenueCompared
+from memory.desks.loosening import Loosening, loosenings
 from memory.facts.base import Fact
 from memory.learning.reflection.facts import ReportWritten
 from memory.models import Account, Breach, Comparison, Halt, LimitSet, Projection, ReflectionReport, Trade
@@ -81,11 +82,17 @@ def _loosened(account: Account, indexes: range) -> Iterator[Alert]:
     for edit in _versions(LimitSet, account, indexes, LimitsSet).iterator():
         before = _version_before(edit)
         if before and (changes := wording.changes(before.limits, edit.limits, only_loosened=True)):
-            text = f"{edit.changed_by} loosened the limits of {edit}. {'; '.join(changes)}."
-            text += f" Reason: {edit.reason}" if edit.reason else ""
-            details = {"agent": edit.agent, "symbol": edit.symbol, "by": edit.changed_by, "changes": changes}
-            path = page_path("audit", account.name) + "&section=loosened"
-            yield Alert(Kind.LOOSENED, "A limit was loosened", text, path, edit.changed_at, details)
+            yield _loosening(account, edit, changes, agent=edit.agent, symbol=edit.symbol)
+    for one in loosenings(account, indexes):
+        yield _loosening(account, one, one.changes, desk=one.desk)
+
+
+def _loosening(account: Account, edit: LimitSet | Loosening, changes: list[str], **scope: str) -> Alert:
+    text = f"{edit.changed_by} loosened the limits of {edit}. {'; '.join(changes)}."
+    text += f" Reason: {edit.reason}" if edit.reason else ""
+    details = {"agent": "", "symbol": "", "desk": "", **scope, "by": edit.changed_by, "changes": changes}
+    path = page_path("audit", account.name) + "&section=loosened"
+    return Alert(Kind.LOOSENED, "A limit was loosened", text, path, edit.changed_at, details)
 
 
 def _disagreements(account: Account, indexes: range) -> Iterator[Alert]:

@@ -2,7 +2,7 @@
 
 from audit import ledger
 from audit.models import Failure
-from memory.alerts import entries, near_limits, outbox
+from memory.alerts import entries, near_desks, near_limits, outbox
 from memory.alerts.kinds import Kind
 from memory.facts.head import Head
 from memory.models import Account, AlertAddress, AlertCursor
@@ -17,6 +17,7 @@ def start_at_head(address: AlertAddress, account: Account) -> None:
     cursor.first_index = cursor.index
     if address.wants(Kind.NEAR_LIMIT):
         cursor.standing[Kind.NEAR_LIMIT] = sorted(near_limits.reached(account)[0])
+        cursor.standing |= near_desks.standing(account)
     cursor.save()
 
 
@@ -26,6 +27,7 @@ def follow(account: Account) -> None:
     for address in addresses:
         _advance(address, account)
     near_limits.tell(account, addresses)
+    near_desks.tell(account)
 
 
 def moved_accounts(addresses: list[AlertAddress]) -> list[Account]:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from audit import clock
 from memory.alerts import outbox
 from memory.alerts.kinds import Alert, Kind, in_mode, page_path
-from memory.amounts import money, plain
+from memory.amounts import ZERO, money, plain
 from memory.models import Account, AlertAddress, LimitSet
 from memory.recording.exposure import Exposure
 from memory.risk.gauges import Gauge
@@ -31,7 +31,9 @@ def reached(account: Account) -> tuple[dict[str, Alert], set[str]]:
     exposure = Exposure.now_of(account)
     for mode in (Mode.LIVE, Mode.PAPER):
         for gauge in exposure.gauges(mode):
-            key = json.dumps([mode, gauge.limit_set, gauge.limit, gauge.day and gauge.day.isoformat()])
+            # A daily limit that is changed during the day fills anew.
+            today = gauge.day and [gauge.day.isoformat(), plain(gauge.allowed or ZERO)]
+            key = json.dumps([mode, gauge.limit_set, gauge.limit, today])
             if gauge.allowed is not None and gauge.is_nearly_full:
                 holds[key] = _alert(account, gauge, gauge.allowed, mode)
             elif gauge.day or gauge.share >= _CLEAR:
@@ -45,8 +47,8 @@ def _alert(account: Account, gauge: Gauge, allowed: Decimal, mode: str) -> Alert
     if gauge.currency:
         amounts = f"{money(gauge.used)} of {money(allowed)} {gauge.currency}"
     said = f"{gauge.name} for {LimitSet(agent=agent, symbol=symbol)} has {amounts} used."
-    details = {"limit": gauge.limit, "agent": agent, "symbol": symbol, "mode": mode, "currency": gauge.currency}
-    details |= {"used": plain(gauge.used), "allowed": plain(allowed)}
+    details = {"limit": gauge.limit, "agent": agent, "symbol": symbol, "desk": "", "mode": mode}
+    details |= {"currency": gauge.currency, "used": plain(gauge.used), "allowed": plain(allowed)}
     title = "A limit is used up" if gauge.share >= 1 else "A limit is nearly used up"
     text = in_mode(" ".join([said, *(f"In doubt: {doubt}." for doubt in gauge.doubts)]), mode)
     return Alert(Kind.NEAR_LIMIT, title, text, page_path("notes", account.name, mode), clock.now(), details)

@@ -69,19 +69,28 @@ def queue(cursor: AlertCursor, bursts: dict[Kind, Burst]) -> None:
 
 
 def tell_once(
-    address: AlertAddress, account_name: str, kind: Kind, holds: dict[str, Alert], lingers: Collection[str] = ()
+    address: AlertAddress,
+    account_name: str,
+    kind: Kind,
+    holds: dict[str, Alert],
+    lingers: Collection[str] = (),
+    topic: str = "",
 ) -> None:
-    """Queue each condition that holds and has not been told. One that neither holds nor lingers is forgotten."""
+    """Queue each condition that holds and has not been told. One that neither holds nor lingers is forgotten.
+
+    Conditions of one kind that are looked at apart each have a `topic`, so that they do not forget each other.
+    """
+    topic = topic or kind
 
     def standing(told: list[str] | None) -> list[str]:
         return sorted({*holds, *(key for key in told or [] if key in lingers)})
 
-    told = cursor_of(address, account_name).standing.get(kind)
+    told = cursor_of(address, account_name).standing.get(topic)
     if told == standing(told):
         return
     with holding(address) as exists:
         if exists:
             cursor = cursor_of(address, account_name)
-            told = cursor.standing.get(kind, [])
-            cursor.standing[kind] = standing(told)
+            told = cursor.standing.get(topic, [])
+            cursor.standing[topic] = standing(told)
             queue(cursor, bursts_of(alert for key, alert in holds.items() if key not in told))

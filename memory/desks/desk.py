@@ -31,6 +31,10 @@ class Desk:
     def account_names(self) -> list[str]:
         return [account.name for account in self.accounts]
 
+    @property
+    def oldest(self) -> Account:
+        return min(self.accounts, key=attrgetter("pk"))
+
     @cached_property
     def state(self) -> DeskState:
         return DeskState.objects.filter(name=self.name).first() or DeskState(name=self.name)
@@ -98,10 +102,13 @@ def first_accounts() -> QuerySet[Account]:
     return Account.objects.filter(pk__in=_members().values("key").annotate(first=Min("account")).values("first"))
 
 
+def desks_of(account: Account) -> list[Desk]:
+    return all_desks(Q(key__in=_members().filter(account=account).values("key")))
+
+
 def desks_led_by(account: Account) -> list[Desk]:
     """Return the desks whose oldest account this is."""
-    desks = all_desks(Q(key__in=_members().filter(account=account).values("key")))
-    return [desk for desk in desks if account.pk == min(one.pk for one in desk.accounts)]
+    return [desk for desk in desks_of(account) if desk.oldest == account]
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from django.db.models.functions import Cast
 from audit.models import StoredEntry
 from audit.proofs.entry import Entry
 from memory.connections.facts import ConnectionSaved, VenueCompared
+from memory.desks.loosening import Loosening, loosenings
 from memory.errors import Invalid
 from memory.evaluation.facts import PricesVoided
 from memory.evaluation.scorecard import scorecard
@@ -61,7 +62,7 @@ HEADINGS = {
     "refusals": ("Refusals", "Decisions and previews that a limit or a halt stopped."),
     "halts": ("Halts", "Spells in which entries were refused, in any mode."),
     "rejected": ("Rejected confirmations", "Reused, late or changed, in any mode."),
-    "loosened": ("Loosened limits", "Edits that raised or removed a limit."),
+    "loosened": ("Loosened limits", "Edits that raised or removed a limit, of the account or of its desk."),
     "voids": ("Voids", "What a person withdrew, in any mode."),
     "attested": ("Attestations", "Manual on a person's word alone."),
     "unfilled": ("Confirmed decisions that lack a fill", "A person said yes, and no fill cites it."),
@@ -201,14 +202,16 @@ class AuditPage(Page):
         return steps_at(self.account, [event.index for event in events])
 
 
-def loosened_limits(account: Account) -> list[tuple[LimitSet, list[str]]]:
+def loosened_limits(account: Account) -> list[tuple[LimitSet | Loosening, list[str]]]:
+    """Return those of the account and of its desks, newest first."""
     before: dict[str, dict[str, Any]] = {}
-    edits = []
+    edits: list[tuple[LimitSet | Loosening, list[str]]] = []
     for version in LimitSet.objects.so_far().filter(account=account).order_by("valid_from"):
         if changes := wording.changes(before.get(version.key, {}), version.limits, only_loosened=True):
             edits.append((version, changes))
         before[version.key] = version.limits
-    return edits[::-1]
+    edits += [(one, one.changes) for one in loosenings(account, range(account.last_index + 1))]
+    return sorted(edits, key=lambda edit: edit[0].changed_at)[::-1]
 
 
 def _as_steps(stored: Iterable[StoredEntry]) -> list[Step]:

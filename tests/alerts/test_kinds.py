@@ -95,6 +95,20 @@ def test_a_daily_limit_is_told_once_a_day_from_four_fifths(desk, bot, listen):
     ]
 
 
+def test_a_daily_limit_that_is_raised_is_told_again_when_it_fills(desk, bot, listen):
+    desk.limit(max_daily_loss=1000)
+    receiver = listen("--on", "near_limit")
+    with clock.stopped_at(clock.now().replace(hour=12) + timedelta(days=1)):
+        bot.trade(-900)
+        serve()
+        desk.limit(max_daily_loss=5000)
+        serve()
+        bot.trade(-3100)
+        serve()
+    told = [request.json["data"]["items"][0] for request in receiver.taken]
+    assert [(item["used"], item["allowed"]) for item in told] == [("900", "1000"), ("4000", "5000")]
+
+
 def test_another_limit_is_told_each_time_that_it_fills(desk, bot, listen):
     desk.limit(max_open_trades=2)
     first, second = (bot.decide(trade_id=name)["trade_id"] for name in "ab")
