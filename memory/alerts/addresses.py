@@ -66,7 +66,7 @@ def list_addresses(*, account: Account, actor: Actor) -> list[Listed]:
     _require_owner(actor)
     return [
         Listed(
-            address,
+            delivery.checked(address),
             waiting=address.messages.aggregate(alerts=Sum("count"))["alerts"] or 0,
             unread=max(account.last_index - outbox.cursor_of(address, account.name).index, 0),
         )

@@ -20,6 +20,7 @@ _LONGEST_RETRY = 300  # seconds
 # A bot or a venue can repeat these all day, too slowly to make a burst.
 _REPETITIVE = (Kind.REFUSAL, Kind.NEAR_LIMIT, Kind.SYNC)
 _MOST, _WITHIN = 10, timedelta(minutes=10)
+_LOCKED = "The home's connection_key cannot open it, as after a restore without keys. Remove it, and add it again."
 
 
 def next_message(address: AlertAddress) -> AlertMessage | None:
@@ -57,7 +58,7 @@ def attempt(address: AlertAddress, message: AlertMessage) -> str:
         else:
             mail_and_chat.send(secrets["url"], message)
     except VenueError:
-        return "The home's connection_key cannot open it, as after a restore without keys. Remove it, and add it again."
+        return _LOCKED
     except Undelivered as fault:
         return str(fault)
     except Exception as bug:
@@ -66,6 +67,15 @@ def attempt(address: AlertAddress, message: AlertMessage) -> str:
         logger.error("Alerting %s raised %s:\n%s", address.name, type(bug).__name__, frames)
         return f"It met something unexpected ({type(bug).__name__}). The server's log says where."
     return ""
+
+
+def checked(address: AlertAddress) -> AlertAddress:
+    """Show an address that cannot be opened as failing, before an alert is needed. Nothing is stored."""
+    try:
+        keys.opened(address.secrets)
+    except VenueError:
+        address.error, address.failed_at = _LOCKED, address.failed_at if address.error else clock.now()
+    return address
 
 
 def note(address: AlertAddress, error: str) -> None:

@@ -68,7 +68,7 @@ def resume_desk(*, name: str, actor: Actor, reason: str) -> Outcome:
 
 def watch(desk: Desk, via: str) -> list[str]:
     """Halt a desk that has reached its limit, and any account that its halt has missed. Return what went wrong."""
-    runner, doubt = Actor(RUNNER, RUNNER, via), ""
+    runner, doubt = Actor("Trading Memory", RUNNER, via), ""
     is_halted = desk.is_halted
     if desk.max_daily_loss is not None:
         day = today_of(desk)

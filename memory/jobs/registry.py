@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from audit.models import CheckRequest
-from memory.alerts import failures, following, outbox
+from memory.alerts import delivery, failures, following, outbox
 from memory.alerts.courier import Courier
 from memory.alerts.patterns import tell_patterns
 from memory.connections.syncing import sync_due
@@ -143,4 +143,5 @@ def reflecting(account: Account, cursor: Cursor) -> list[str]:
 def alerting(account: Account, cursor: Cursor) -> list[str]:
     """Each address keeps its own cursor. A turn finds what no entry announces, as when a new mark fills a gauge."""
     following.follow(account)
-    return [f"{address}: {address.error}" for address in outbox.addresses_of(account.name).exclude(error="")]
+    addresses = map(delivery.checked, outbox.addresses_of(account.name))
+    return [f"{address}: {address.error}" for address in addresses if address.error]

@@ -4,7 +4,7 @@ import heapq
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from django.core.paginator import Paginator
 from django.db.models import Q
@@ -15,12 +15,13 @@ from memory.evaluation.prices.marks import Marks
 from memory.executions.facts import FillsCorrected
 from memory.executions.position import Place
 from memory.executions.splits import splits_of
+from memory.facts.actor import Actor
 from memory.facts.rows import Rows
 from memory.journal.contracts import contract_of
 from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.grading import AfterTrade
-from memory.models import Breach, CashMovement, DecisionEvent, Fill, Trade
+from memory.models import Breach, CashMovement, DecisionEvent, Fill, Person, Trade
 from memory.pages.base import Page
 from memory.pages.market import market_of
 from memory.pages.steps import Step, steps_at
@@ -28,7 +29,7 @@ from memory.pages.witnesses import side_by_side
 from memory.performance.doubts import Doubts, with_their_trades
 from memory.performance.entry_counts import entries_by_kind
 from memory.performance.figures import Costs
-from memory.risk.halts import binds
+from memory.risk.halts import same_halt
 from memory.words import LinkBasis
 
 PAGE_SIZE = 100
@@ -60,11 +61,11 @@ class TradePage(Page):
             item if isinstance(item, Step) else replace(next(read), row=item, withdrawn=getattr(item, "voided", False))
             for item in page
         ]
-        doubts = Doubts(self.account, trade.mode)
+        doubts, actor = Doubts(self.account, trade.mode), Actor.person(cast("Person", self.request.user), "page")
         return market_of(self.account, trade) | {
             "verdicts": self._verdicts(),
             "has_open_breach": any(one.is_open for one in self._breaches),
-            "is_halted": any(binds(halt, trade.agent, None) for halt in self.halts),
+            "is_halted": bool(same_halt(self.halts, actor, trade.agent)),
             "contract": contract_of(trade, self.account.settings),
             "mark": Marks(self.account).of(trade),
             "comparisons": side_by_side(trade),

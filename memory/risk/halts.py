@@ -57,10 +57,8 @@ def halt(*, account: Account, actor: Actor, reason: str, agent: str = "", desk: 
     """Return the halt, and whether it was in force already."""
     order = _Order.parse({"agent": agent or None, "reason": reason})
     with writing(account, actor, Right.HALT) as writer:
-        for standing in _standing(writer.rows, order.agent or "", desk):
-            # A trader could lift their own halt, so it does not stand in for another person's.
-            if standing.role != Role.TRADER or actor.kind == Role.TRADER:
-                return standing, True
+        if standing := same_halt(in_force(writer.rows), actor, order.agent or "", desk):
+            return standing, True
         entry = writer.record(TradingHalted(agent=order.agent or "", desk=desk, reason=order.reason))
         return writer.rows.require(Halt, str(entry.index)), False
 
@@ -69,7 +67,7 @@ def resume(*, account: Account, actor: Actor, reason: str, agent: str = "", desk
     """Lift the halt of just this agent, desk or account. Return the account's halts that remain."""
     order = _Order.parse({"agent": agent or None, "reason": reason})
     with writing(account, actor, Right.HALT) as writer:
-        lifted = _standing(writer.rows, order.agent or "", desk)
+        lifted = _of_just(in_force(writer.rows), order.agent or "", desk)
         if not lifted:
             others = ", ".join(map(str, in_force(writer.rows)))
             hint = f" A halt is in force for {others}." if others else ""
@@ -90,6 +88,15 @@ def standing_in(accounts: Iterable[Account]) -> list[Halt]:
     return list(halts.select_related("account").order_by("account__name", "valid_from"))
 
 
+def same_halt(halts: Iterable[Halt], actor: Actor, agent: str, desk: str = "") -> Halt | None:
+    """Return the one to which this actor's halt would add nothing. A wider one may be lifted first, so it is not it."""
+    for one in _of_just(halts, agent, desk):
+        # A trader could lift their own halt, so it does not stand in for another person's.
+        if one.role != Role.TRADER or actor.kind == Role.TRADER:
+            return one
+    return None
+
+
 def right_to_lift(halt: Halt) -> Right:
     return Right.HALT if halt.role == Role.TRADER else Right.OVERSEE
 
@@ -108,5 +115,5 @@ def violation_of(halt: Halt) -> Violation:
     return Violation(limit_set=scope_key(halt.agent, ""), limit=HALTED, message=message)
 
 
-def _standing(rows: Rows, agent: str, desk: str) -> list[Halt]:
-    return [one for one in in_force(rows) if (one.agent.casefold(), one.desk) == (agent.casefold(), desk)]
+def _of_just(halts: Iterable[Halt], agent: str, desk: str) -> list[Halt]:
+    return [one for one in halts if (one.agent.casefold(), one.desk) == (agent.casefold(), desk)]

@@ -13,7 +13,7 @@ from memory.models import Person
 from memory.pages.open_items import open_items
 from memory.risk.halts import halt, resume
 from tests.support import document, text_of
-from tests.support.oversight import ALLOWED, breach, browsing_as, person_in, run, signatures
+from tests.support.oversight import ALLOWED, acting_as, breach, browsing_as, person_in, run, signatures
 from tests.support.witnesses import link_named, press, rows_in
 
 TRADE, SIGN_OFF, HALTS = "/trades/default/a/", "/admin/sign-off/", "/admin/halts/"
@@ -30,6 +30,15 @@ def breached(desk, bot):
 def part(response, element_id):
     found = document(response).get_element_by_id(element_id, None)
     return None if found is None else " ".join(found.text_content().split())
+
+
+def test_a_breach_offers_to_halt_its_agent_under_a_wider_halt_or_a_traders(breached, desk, browse):
+    halt(**desk.by_owner, reason="News.")
+    halt(**desk.by_owner, desk="macro", reason="At its limit.")
+    halt(**acting_as(desk, "trader"), agent="scout", reason="A pause.")
+    page = press(browse, link_named(browse.get(TRADE), "Halt scout"), "Halt", reason="It was the cause.")
+    assert "It was the cause." in part(page, "halted")
+    assert "Halt scout" not in part(page, "verdicts")
 
 
 def test_from_a_breach_to_its_forms_and_back(breached, desk, bot):

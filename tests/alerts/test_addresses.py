@@ -1,4 +1,5 @@
 import pytest
+from cryptography.fernet import Fernet
 from django.core.management import CommandError
 from django.test import Client
 
@@ -6,6 +7,7 @@ from memory.accounts import people
 from memory.alerts import addresses
 from memory.errors import Forbidden
 from memory.facts.actor import Actor
+from memory.jobs.registry import alerting
 from memory.models import AlertAddress, AlertMessage
 from memory.risk.halts import halt
 from tests.alerts.conftest import collect
@@ -116,3 +118,17 @@ def test_nobody_else_sees_or_sets_addresses(desk, run, role):
     with pytest.raises(Forbidden):
         addresses.remove_address(**by, name="hook")
     assert AlertAddress.objects.get().name == "hook"
+
+
+def test_the_menu_lists_alerts_under_oversight(desk, browse):
+    assert document(browse.get("/admin/")).xpath(f"//table[contains(caption, 'Oversight')]//a[@href='{PAGE}']")
+
+
+def test_an_address_from_another_home_is_failing_before_an_alert_needs_it(desk, listen, run, settings, tmp_path):
+    listen()
+    assert alerting.work(desk.account, {}) == []
+    settings.CONNECTION_KEY = tmp_path / "connection_key"
+    settings.CONNECTION_KEY.write_bytes(Fernet.generate_key())
+    [listed], [error] = run("alert", "list", "--json")["alerts"], alerting.work(desk.account, {})
+    assert "restore without keys" in listed["error"]
+    assert "restore without keys" in error

@@ -1,6 +1,7 @@
 """The review page, the list on All accounts, and the forms in Memory settings."""
 
 from memory.desks.desk import all_desks, desk_named
+from memory.desks.halting import halt_desk
 from tests.currencies.conftest import round_trip
 from tests.desks.conftest import someone
 from tests.support import document, text_of
@@ -34,6 +35,14 @@ def test_a_trader_sees_a_desk_only_with_all_its_accounts(floor):
     for address in ("/audit/overview/", LIST):
         assert ["macro" in text_of(client.get(address)) for client in (partly, wholly)] == [False, True]
     assert wholly.post(LIST, {"desk": "macro", "do": "halt", "reason": "Why not."}).status_code == 403
+
+
+def test_all_accounts_leads_with_a_desks_halt_once_and_offers_a_reader_no_form(floor):
+    halt_desk(**floor.order)
+    response = someone("risk_manager").client.get("/audit/overview/")
+    [item] = document(response).xpath("//*[@id='open-items']/p")
+    assert item.text_content().startswith("paris, york · The desk macro is halted")
+    assert not document(response).xpath("//main//a[contains(@href, '/admin/')]")
 
 
 def test_a_risk_manager_halts_resumes_and_tightens_from_the_page_and_returns_to_it(floor):

@@ -44,4 +44,8 @@ def test_a_loss_that_another_process_imports_halts_the_desk_and_a_backup_keeps_i
         assert (resumed["halted"], resumed["changed"]) == (False, ["default", "rome"])
         assert not refusals()
     (desk,) = json.loads(after(installation, ["restore", backup], ["desk", "list", "--json"]))["desks"]
-    assert (desk["accounts"], desk["max_daily_loss"], desk["halt"]["by"]) == (["default", "rome"], 500, "runner")
+    assert (desk["accounts"], desk["max_daily_loss"], desk["halt"]["by"]) == (
+        ["default", "rome"],
+        500,
+        "Trading Memory",
+    )
