@@ -43,7 +43,8 @@ class OverviewPage(Page):
 
 
 def _is_troubled(standing: dict[str, Any]) -> bool:
-    return bool(standing["verification"].fault or any(one.differences for one in standing["agreements"]))
+    has_lapsed = any(one.differences or one.is_stale for one in standing["agreements"])
+    return bool(standing["verification"].fault) or has_lapsed
 
 
 def _standing_if_readable(account: Account, verification: Integrity) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def test_a_breach_offers_to_halt_its_agent_under_a_wider_halt_or_a_traders(breac
     halt(**desk.by_owner, desk="macro", reason="At its limit.")
     halt(**acting_as(desk, "trader"), agent="scout", reason="A pause.")
     page = press(browse, link_named(browse.get(TRADE), "Halt scout"), "Halt", reason="It was the cause.")
-    assert "It was the cause." in part(page, "halted")
+    assert "It was the cause." in part(browse.get("/audit/"), "open-items")
     assert "Halt scout" not in part(page, "verdicts")
 
 

@@ -1,10 +1,16 @@
 """The review page, the list on All accounts, and the forms in Memory settings."""
 
+from datetime import timedelta
+
+from audit import clock
 from memory.desks.desk import all_desks, desk_named
 from memory.desks.halting import halt_desk
+from tests.connections.conftest import connect, empty_shelf, shelf  # noqa: F401
+from tests.connections.shelf import Shelf
 from tests.currencies.conftest import round_trip
 from tests.desks.conftest import someone
 from tests.support import document, text_of
+from tests.support.oversight import run
 
 PAGE, LIST = "/audit/desks/macro/", "/admin/memory/deskstate/"
 
@@ -43,6 +49,20 @@ def test_all_accounts_leads_with_a_desks_halt_once_and_offers_a_reader_no_form(f
     [item] = document(response).xpath("//*[@id='open-items']/p")
     assert item.text_content().startswith("paris, york · The desk macro is halted")
     assert not document(response).xpath("//main//a[contains(@href, '/admin/')]")
+
+
+def test_a_desk_names_an_account_whose_connection_is_stale_or_differs(floor, shelf, browse):  # noqa: F811
+    floor.change(accounts=["york", "default"])
+    differs, stale = "The ledger of default differs from", "Trades may be missing from default: its connection venue"
+    Shelf.fill("buy", 2, 100)
+    Shelf.holds(3)
+    shelf.sync()
+    assert [said in text_of(browse.get(PAGE, {"account": "york"})) for said in (differs, stale)] == [True, False]
+    with clock.stopped_at(clock.now() + timedelta(days=1)):
+        overview = browse.get("/audit/overview/")
+        for text in (text_of(browse.get(PAGE, {"account": "york"})), text_of(overview), run("desk", "show", "macro")):
+            assert stale in text
+        assert "venue has not synced since" in document(overview).get_element_by_id("open-items").text_content()
 
 
 def test_a_risk_manager_halts_resumes_and_tightens_from_the_page_and_returns_to_it(floor):

@@ -9,6 +9,7 @@ from memory.desks.desk import Desk, all_desks, desk_named
 from memory.desks.exposure import Holding
 from memory.desks.standing import Part, Standing
 from memory.management import base
+from memory.operations.desk_lapses import lapses_of
 from memory.words import Mode
 
 
@@ -81,6 +82,7 @@ class Command(base.Command):
 
     def _show(self, standing: Standing) -> None:
         desk, holdings, warnings = standing.desk, standing.book.holdings, standing.warnings()
+        warnings += lapses_of(desk)
         whole = {
             "net": standing.net.net,
             "today": standing.day.net.net,
