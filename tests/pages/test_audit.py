@@ -44,7 +44,7 @@ def test_the_buckets_sum_to_what_was_received(desk, busy, browse):
         ("breaches", "Lot size 7 is over the limit of 6"),
         ("refusals", "Lot size 9 is over the limit of"),
         ("rejected", "tool_mismatch"),
-        ("loosened", "Max lot size: 5 → 6 More room."),
+        ("loosened", "Max lot size: 5 → 6 For the whole account, by owner: More room."),
         ("voids", "fill:6 a mistake"),
         ("attested", "owner attested"),
         ("unfilled", "unfilled"),
