@@ -70,7 +70,7 @@ def test_a_risk_manager_halts_resumes_and_tightens_from_the_page_and_returns_to_
     form = link(client.get(PAGE), "Halt the desk")
     assert "must not be empty" in text_of(client.post(form, {"desk": "macro", "do": "halt", "reason": ""}))
     assert client.post(form, {"desk": "macro", "do": "halt", "reason": "<b>News</b>"}).url == PAGE
-    assert "<b>News</b> It stays halted" in text_of(client.get(PAGE))
+    assert "“<b>News</b>” It stays halted" in text_of(client.get(PAGE))
     client.post(link(client.get(PAGE), "Resume the desk"), {"desk": "macro", "do": "resume", "reason": "Over."})
     floor.york_bot.decide()
     form = link(client.get(PAGE), "Tighten")
