@@ -10,6 +10,7 @@ from memory.desks.standing import Standing
 from memory.facts.actor import Actor, Right
 from memory.models import Person, Trade
 from memory.pages.base import Page
+from memory.replay.integrity import Tally
 from memory.words import Mode
 
 
@@ -28,7 +29,8 @@ class DeskPage(Page):
 
     def controls(self) -> dict[str, Any]:
         actor = Actor.person(cast("Person", self.request.user), "page")
-        return {"desk": self.desk, "may_oversee": actor.may(Right.OVERSEE)}
+        checks = Tally.of(list(self.desk.accounts))
+        return {"desk": self.desk, "checks": checks, "may_oversee": actor.may(Right.OVERSEE)}
 
     def content(self) -> dict[str, Any]:
         desk, mode = self.desk, self.mode()

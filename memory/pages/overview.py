@@ -10,7 +10,7 @@ from memory.pages.base import Page
 from memory.pages.open_items import open_items
 from memory.performance.summary import Summary
 from memory.replay.damage import Damaged, noticing_damage
-from memory.replay.integrity import Integrity
+from memory.replay.integrity import Integrity, Tally
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection, searched
 from memory.words import Domain, Mode, Status
@@ -24,9 +24,7 @@ class OverviewPage(Page):
     has_past = False
 
     def controls(self) -> dict[str, Any]:
-        checks = Integrity.of_each(self.accounts)
-        failed = [account.name for account, one in checks.items() if one.fault]
-        return {"failed": failed, "verified": sum(one.is_verified for one in checks.values())}
+        return {"checks": Tally.of(self.accounts)}
 
     def content(self) -> dict[str, Any]:
         if text := self.request.GET.get("q", "").replace("\x00", " ").strip()[:200]:

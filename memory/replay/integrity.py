@@ -32,3 +32,18 @@ class Integrity:
     @property
     def is_verified(self) -> bool:
         return self.check is not None and not self.fault
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For a page that shows several accounts, where no one account's state may stand for all."""
+
+    accounts: int
+    verified: int
+    failed: list[str]
+
+    @classmethod
+    def of(cls, accounts: list[Account]) -> "Tally":
+        checks = Integrity.of_each(accounts)
+        failed = [account.name for account, one in checks.items() if one.fault]
+        return cls(len(accounts), sum(one.is_verified for one in checks.values()), failed)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from audit import clock
+from audit.failures import mark_failed
 from memory.desks.desk import all_desks, desk_named
 from memory.desks.halting import halt_desk
 from tests.connections.conftest import connect, empty_shelf, shelf  # noqa: F401
@@ -96,3 +97,10 @@ def test_an_owner_adds_changes_and_removes_a_desk(floor, browse):
     assert "ends its daily loss limit" in text_of(browse.get(removal))
     browse.post(removal)
     assert [desk.name for desk in all_desks()] == ["macro"]
+
+
+def test_the_page_says_when_any_member_has_failed_a_check(floor, browse):
+    mark_failed("paris", "a row differs", "a test")
+    text = text_of(browse.get(PAGE, {"account": "york"}))
+    assert "The account paris failed its last check." in text
+    assert "1 of 2 accounts failed a check" in text
