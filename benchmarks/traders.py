@@ -85,10 +85,15 @@ def trader(seed: int, results: Results, *, most_in_burst: int = 1, in_r: bool = 
     )
 
 
+def day_ends(trades: Frame, every: int = 1) -> list[int]:
+    """How many trades had closed by the end of every `every` days, up to the last."""
+    ends = np.append(np.flatnonzero(np.diff(trades["at"].dt.floor("D").astype(int))) + 1, len(trades))
+    return [int(end) for end in ends[::-every][::-1]]
+
+
 def first_established(trades: Frame, segment: dict[str, str] | None = None, every: int = 1) -> int | None:
     """After how many trades a reflection first shows an established pattern. It runs after every `every` days."""
-    ends = np.append(np.flatnonzero(np.diff(trades["at"].dt.floor("D").astype(int))) + 1, len(trades))
-    for end in ends[::-every][::-1].tolist():
+    for end in day_ends(trades, every):
         found = Search(Observations.of(trades.head(end), np.arange(TRADES), UTC)).established
         if any(segment in (None, pattern.segment) for pattern in found):
             return int(end)

@@ -6,6 +6,7 @@ from memory.api.endpoint import get, post
 from memory.operations import (
     adjustments,
     audit,
+    edge,
     evaluation,
     executions,
     memories,
@@ -40,6 +41,7 @@ urlpatterns = [
     get("activity/list", trades.list_activity),
     get("performance/summary", performance.performance_summary),
     get("performance/strategies", memories.get_strategy_performance),
+    get("performance/edge", edge.performance_edge),
     post("prices/record", evaluation.record_prices),
     post("methodology/save", evaluation.save_methodology),
     get("methodology/list", evaluation.list_methodologies),

@@ -37,6 +37,19 @@ def first_of_overlaps(trades: Frame, ids: NDArray[Any]) -> Mask:
 
     A group ends when any of it closes, so one long position does not swallow all that was traded around it.
     """
+    return _overlaps(trades, ids)[0]
+
+
+def overlap_groups(trades: Frame, ids: NDArray[Any]) -> Codes:
+    """Number those groups from 0, and return each trade's."""
+    first, order = _overlaps(trades, ids)
+    groups = np.empty(len(trades), int)
+    groups[order] = first[order].cumsum() - 1
+    return groups
+
+
+def _overlaps(trades: Frame, ids: NDArray[Any]) -> tuple[Mask, Codes]:
+    """Return which trades begin a group, and an order in which each group's trades are together."""
     first, opened, closed = np.zeros(len(trades), bool), _times(trades, "opened_at"), _times(trades, "at")
     books = _codes(trades, "product").astype(np.int32) * 2 + (trades["direction"] != Direction.SHORT).to_numpy()
     order = _by_book_and_entry(books, opened, lambda some: ids[trades.index[some]])
@@ -47,7 +60,7 @@ def first_of_overlaps(trades: Frame, ids: NDArray[Any]) -> Mask:
             starts.append(at)
             at = following[at]
         first[book[starts]] = True
-    return first
+    return first, order
 
 
 def _by_book_and_entry(books: Codes, opened: NDArray[np.int64], ids_of: Callable[[Codes], NDArray[Any]]) -> Codes:

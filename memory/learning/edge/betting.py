@@ -1,0 +1,76 @@
+"""An interval for a mean that stays valid however often it is looked at. Pure; docs/learning.md gives the method.
+
+It needs no variance, only a bound on a result that has not been seen yet, and so holds for skewed payoffs.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from memory.performance.frames import Floats
+
+ALPHA = 0.05  # for both directions together
+UNSEEN_RISKS = 10  # a result may be this many times the usual risk,
+UNSEEN_TIMES = 5  # or this many times the largest so far, whichever is more
+MOST_NEEDED = 100_000
+
+_THRESHOLD = math.log(2 / ALPHA)
+_STAKES = 0.5 ** np.arange(12)  # shares of the most that can be staked without ruin
+_LOG_WEIGHTS = np.log(_STAKES / _STAKES.sum())
+_BINS = 1024
+_STEPS = 40
+
+
+@dataclass(frozen=True)
+class Bet:
+    """Bets that the mean of independent `results` is above a level. `risk` is the usual size of a loss."""
+
+    results: Floats
+    risk: float
+
+    @cached_property
+    def wins(self) -> bool:
+        """Whether the mean is shown to be above zero."""
+        return _log_wealth(self._growth(0)) >= _THRESHOLD
+
+    @cached_property
+    def lowest_mean(self) -> float:
+        """The lowest level that the results have not ruled out."""
+        low, high = -self._worst, float(self.results.mean())
+        for _ in range(_STEPS):
+            middle = (low + high) / 2
+            low, high = (middle, high) if _log_wealth(self._growth(middle)) >= _THRESHOLD else (low, middle)
+        return low
+
+    @cached_property
+    def results_needed(self) -> int | None:
+        """How many it would take in all to win, if more came like these. None if that is beyond reach."""
+        growth, count = self._growth(0) / len(self.results), float(len(self.results))
+        while count <= MOST_NEEDED:
+            if _log_wealth(growth * count) >= _THRESHOLD:
+                return math.ceil(count)
+            count *= 1.05
+        return None
+
+    @cached_property
+    def _worst(self) -> float:
+        return max(UNSEEN_RISKS * self.risk, UNSEEN_TIMES * -float(self.results.min()))
+
+    @cached_property
+    def _binned(self) -> tuple[Floats, Floats]:
+        """Results that are nearly equal are taken at their mean, so a million cost no more than a thousand."""
+        counts, _ = np.histogram(self.results, _BINS)
+        sums, _ = np.histogram(self.results, _BINS, weights=self.results)
+        return sums[counts > 0] / counts[counts > 0], counts[counts > 0].astype(float)
+
+    def _growth(self, level: float) -> Floats:
+        """For each stake, the logarithm of what it has made of 1 by betting on every result."""
+        values, counts = self._binned
+        growth: Floats = np.log1p(np.outer(_STAKES, (values - level) / (self._worst + level))) @ counts
+        return growth
+
+
+def _log_wealth(growth: Floats) -> float:
+    return float(np.logaddexp.reduce(growth + _LOG_WEIGHTS))
