@@ -13,6 +13,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 _ED25519 = b"\x01"
 _SIGNATURE = re.compile(r"— ([^\s+]+) (\S+)")
 _CHECKPOINT = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,17})\n([^\n]{44})\n(?:[^\n]+\n)*")
+_SHELL_DAMAGE = {
+    r"\x00\n|\n\x00": "it is in UTF-16",
+    r"\A\ufeff": "it starts with a byte order mark",
+    r"\r\n": "its lines end in CRLF",
+    r"\n\n[^—\s]{1,12} \S+ \S+\n\Z": "the dash before its signature is mangled",
+}
 
 
 class Unproven(ValueError):
@@ -79,6 +85,9 @@ class SigningKey:
 
 
 def split(note: str) -> tuple[str, list[tuple[str, bytes]]]:
+    for sign, cause in _SHELL_DAMAGE.items():
+        if re.search(sign, note):
+            raise Unproven(f"it is not a signed note: {cause}, as PowerShell's > leaves a file")
     text, gap, rest = note.rpartition("\n\n")
     lines = [_SIGNATURE.fullmatch(line) for line in rest.removesuffix("\n").split("\n")]
     if not (gap and rest.endswith("\n") and all(lines)) or re.search(r"[\x00-\x09\x0b-\x1f]", note):

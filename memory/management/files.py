@@ -1,11 +1,10 @@
 """Keys and checkpoints that a person hands to a command."""
 
-import math
+import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from audit.proofs.note import Checkpoint, Unproven, VerifierKey
 from memory.errors import Invalid
@@ -16,9 +15,15 @@ _MOST = 2**20
 
 def _text(path: Path) -> str:
     """A shell may have changed its encoding, its line ends or its last line, none of which is signed."""
-    # Base64 looks like noise, so no amount of noise may rule an encoding out.
-    text = str(from_bytes(read_file(path, _MOST), cp_isolation=["utf_8", "utf_16"], threshold=math.inf).best() or "")
+    data = read_file(path, _MOST)
+    text = data.decode(json.detect_encoding(data), errors="replace")
     return text.replace("\r\n", "\n").strip() + "\n"
+
+
+def _with_its_dash(note: str) -> str:
+    """PowerShell reads output in the console's code page, which mangles the dash before a signature, and its space."""
+    origin = re.escape(note.partition("\n")[0][:200])
+    return re.sub(rf"(?m)^.{{0,12}}?(?={origin} \S+$)", "— ", note)
 
 
 def key_from(given: str) -> VerifierKey:
@@ -33,7 +38,10 @@ def key_from(given: str) -> VerifierKey:
 
 
 def checkpoint_from(path: Path, public: bytes) -> Checkpoint:
+    text = _text(path)
+    with suppress(Unproven):
+        return Checkpoint.opened(text, public)
     try:
-        return Checkpoint.opened(_text(path), public)
+        return Checkpoint.opened(_with_its_dash(text), public)
     except Unproven as error:
         raise Invalid(f"The checkpoint {path} was refused: {error}.") from None
