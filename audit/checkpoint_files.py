@@ -39,7 +39,7 @@ class Kept:
             raise Fault(f"{self}: {error}") from None
 
 
-def _folder(name: str) -> Path:
+def folder_of(name: str) -> Path:
     return Path(settings.CHECKPOINTS, quote(name, safe="").replace(".", "%2E"))
 
 
@@ -50,13 +50,21 @@ def names() -> list[str]:
 
 
 def kept(name: str) -> list[Kept]:
+    return kept_in(folder_of(name))
+
+
+def kept_in(folder: Path) -> list[Kept]:
     """Oldest first."""
-    named = ((_NAME.fullmatch(path.name), path) for path in _folder(name).glob("*.checkpoint"))
+    named = ((_NAME.fullmatch(path.name), path) for path in folder.glob("*.checkpoint"))
     return sorted(Kept(int(found[1]), int(found[2]), path) for found, path in named if found)
 
 
 def keep(name: str, epoch: int, checkpoint: Checkpoint) -> None:
-    folder = _folder(name)
+    keep_in(folder_of(name), epoch, checkpoint)
+
+
+def keep_in(folder: Path, epoch: int, checkpoint: Checkpoint) -> Path:
+    path = folder / f"{epoch:03}-{checkpoint.size:012}.checkpoint"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=folder, prefix=".")
     try:
@@ -64,10 +72,11 @@ def keep(name: str, epoch: int, checkpoint: Checkpoint) -> None:
             file.write(checkpoint.note.encode())
             file.flush()
             os.fsync(handle)
-        Path(draft).replace(folder / f"{epoch:03}-{checkpoint.size:012}.checkpoint")
+        Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)  # a full disk would leave one for each attempt
     # Each was shown to be a prefix of the next, so of the older ones a day's last says all that the others do.
-    older = [one for one in kept(name) if one.epoch == epoch][:-NEWEST_KEPT][-2:]
+    older = [one for one in kept_in(folder) if one.epoch == epoch][:-NEWEST_KEPT][-2:]
     if len(older) == 2 and older[0].written_at.date() == older[1].written_at.date():
         older[0].path.unlink()
+    return path

@@ -12,7 +12,7 @@ from tradememory_site import __version__
 
 def main() -> None:
     arguments = sys.argv[1:]
-    is_offline = arguments[:1] == ["verify_evidence"]
+    is_offline = arguments[:1] in (["verify_evidence"], ["follow"])
     os.environ["DJANGO_SETTINGS_MODULE"] = f"tradememory_site.{'offline' if is_offline else 'settings'}"
     if arguments in (["--version"], ["version"]):
         print(__version__)

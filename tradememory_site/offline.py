@@ -1,4 +1,4 @@
-"""Settings for checking an evidence pack: no home, no database, and nothing from the environment."""
+"""Settings for checking a pack or following a server: no home, no database, and nothing from the environment."""
 
 INSTALLED_APPS = ["memory", "audit", "django.contrib.auth", "django.contrib.contenttypes"]
 AUTH_USER_MODEL = "memory.Person"

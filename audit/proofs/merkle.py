@@ -107,6 +107,13 @@ def is_included(leaf_hash: bytes, index: int, size: int, proof: Sequence[bytes],
     return leaf_hash == top
 
 
+def root_up_to(leaf_hash: bytes, index: int, size: int, proof: Sequence[bytes]) -> bytes:
+    """The root of the tree that ends with a leaf, from an inclusion proof of that leaf that has passed."""
+    for is_left, sibling in zip(_sides(index, size - 1, len(proof)) or (), proof, strict=True):
+        leaf_hash = parent(sibling, leaf_hash) if is_left else leaf_hash
+    return leaf_hash
+
+
 def is_consistent(old: int, old_root: bytes, size: int, top: bytes, proof: Sequence[bytes]) -> bool:
     if not 0 < old < size or not proof:
         return 0 < old == size and not proof and old_root == top

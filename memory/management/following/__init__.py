@@ -1,0 +1,1 @@
+"""Following an account from another machine, with no database: asking, judging and keeping checkpoints."""
