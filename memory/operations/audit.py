@@ -7,7 +7,7 @@ from typing import Annotated, Any, cast
 from pydantic import BaseModel, Field
 
 from audit import checkpoints, ledger
-from audit.epochs import signing_key
+from audit.epochs import Epoch, signing_key
 from audit.errors import Fault
 from audit.proofs.note import VerifierKey, encoded
 from audit.tree import Tree
@@ -21,6 +21,7 @@ from memory.operations.agreement import agreements_of
 from memory.operations.base import Call, Success, operation
 from memory.operations.replies import Receipt
 from memory.recording.hindsight import trade_named
+from memory.replay.fetches import note_fetch
 from memory.replay.integrity import Integrity
 from memory.replay.one_trade import TradeCheck
 from memory.replay.record_rows import data_hash
@@ -54,6 +55,7 @@ class ProofQuery(Query):
     since: Annotated[fields.Count, Field(ge=1)] | None = Field(
         None, description="Prove that the log extends its first so many entries."
     )
+    follower: bool = Field(False, description="The caller keeps this checkpoint elsewhere. Audit shows the fetch.")
 
 
 class RestatedQuery(AsOf):
@@ -135,6 +137,7 @@ class Proof(Success):
     entry: str | None = None
     inclusion: list[str] | None = None
     consistency: list[str] | None = None
+    epoch_index: int | None = Field(None, description="Of the entry that began this epoch, unless it is the first.")
 
 
 class Restatement(BaseModel):
@@ -220,8 +223,12 @@ def get_proof(call: Call, request: ProofQuery) -> Proof:
             proofs["entry"] = ledger.read(log_id, [request.index])[0].data.decode()
         if request.since:
             proofs["consistency"] = list(map(encoded, tree.consistency_proof(request.since, signed.size)))
+        if (epoch := Epoch.of(call.account.log)).number > 1:
+            proofs["epoch_index"] = epoch.index
     except Fault as fault:
         raise Conflict(f"Nothing is signed, because {fault}.", code="contradicted") from None
+    if request.follower:
+        note_fetch(call.account, signed, call.actor.name, token_id=call.actor.token_id)
     return Proof(
         checkpoint=signed.note, size=signed.size, key=str(VerifierKey(signed.origin, signing_key().public)), **proofs
     )

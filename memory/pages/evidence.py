@@ -16,6 +16,7 @@ from memory.models.base import past
 from memory.operations.exports import ExportQuery, export
 from memory.pages.base import Page
 from memory.pages.steps import steps_at
+from memory.replay.fetches import Fetches, note_fetch
 from memory.replay.packs import PackFilters, write_pack
 
 
@@ -24,6 +25,7 @@ def integrity_of(account: Account) -> dict[str, Any]:
     context: dict[str, Any] = {"epochs": steps_at(account, list(began))}
     context["failures"] = Failure.objects.filter(log_name=account.name).order_by("-pk")
     context["asked"] = CheckRequest.objects.filter(log_id=account.log_id).first()
+    context["fetches"] = Fetches.of(account)
     with suppress(Fault, OSError):
         context["key"] = epochs.Epoch.of(account.log).verifier_key
         for last in checkpoint_files.kept(account.name)[-1:]:
@@ -52,6 +54,8 @@ class Download(Page):
 
     def _checkpoint(self) -> HttpResponse:
         signed = checkpoints.sign(self.account.log_id)
+        if self.request.method == "GET":
+            note_fetch(self.account, signed, self.request.user.get_username())
         headers = {"Content-Disposition": f'attachment; filename="{self.account.name}-{signed.size}.checkpoint"'}
         return HttpResponse(signed.note, content_type="text/plain; charset=utf-8", headers=headers)
 

@@ -10,6 +10,7 @@ from memory.pages.base import Page
 from memory.pages.open_items import open_items
 from memory.performance.summary import Summary
 from memory.replay.damage import Damaged, noticing_damage
+from memory.replay.fetches import Fetches
 from memory.replay.integrity import Integrity, Tally
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection, searched
@@ -49,7 +50,7 @@ def _standing_if_readable(account: Account, verification: Integrity) -> dict[str
     """One damaged account must not hide the others."""
     try:
         with noticing_damage(account):
-            return standing(account) | {"verification": verification}
+            return standing(account) | {"verification": verification, "fetches": Fetches.of(account)}
     except Damaged:
         return {"account": account, "verification": Integrity.of(account), "agreements": [], "is_unreadable": True}
 
