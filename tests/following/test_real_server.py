@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from memory.management.files import checkpoint_from, key_from
 from tests.following.conftest import run_follow
 from tests.support import decision
 
@@ -74,7 +75,7 @@ def test_a_rewritten_and_re_signed_history_and_a_rollback_are_caught(installatio
         assert outcome == (1, "fork")
         ours, theirs = (Path(one) for one in report["evidence"][:2])
         assert theirs.read_text("utf-8") == server.call("/audit/proof", token=reader)[1]["checkpoint"]
-        assert "is not the one that the checkpoint kept" in installation.run("verify", "--checkpoint", ours, expect=1)
+        assert checkpoint_from(ours, key_from(key).public).note == max(kept.glob("*.checkpoint")).read_text("utf-8")
 
         tamper(installation, roll_back)
         assert poll("honest rollback")[0] == (1, "refused")

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import cache
 from ipaddress import ip_address
 
 import httpx2
@@ -15,6 +16,7 @@ MOST_REPLY_BYTES = 2**20
 MOST_ENTRY_BYTES = 64 * 2**20  # of a reply that holds an entry
 
 _LONGEST_SHOWN = 300
+_tls = cache(httpx2.create_ssl_context)  # loading the roots costs more than a poll
 
 
 class Answer(BaseModel):
@@ -61,7 +63,7 @@ class Server:
             status, body = asyncio.run(asyncio.wait_for(self._get(query), self._timeout))
         except (TimeoutError, httpx2.TimeoutException):
             raise NoAnswer(f"The server did not answer within {self._timeout:g} seconds.") from None
-        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
             raise NoAnswer(f"The server could not be reached, or broke off its reply: {shown(error)}.") from None
         if status != 200:
             raise _refusal(status, body.replace(self._token.encode(), b"..."))
@@ -74,7 +76,7 @@ class Server:
         headers = {"Authorization": f"Bearer {self._token}", "Cache-Control": "no-cache"}
         most, body = MOST_ENTRY_BYTES if "index" in query else MOST_REPLY_BYTES, bytearray()
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=self._timeout, follow_redirects=False) as client,
+            httpx2.AsyncClient(headers=headers, timeout=self._timeout, verify=_tls(), follow_redirects=False) as client,
             client.stream("GET", self._address, params={"follower": "true", **query}) as response,
         ):
             async for part in response.aiter_bytes():
@@ -85,10 +87,10 @@ class Server:
 
 
 def _address(url: str) -> httpx2.URL:
-    if re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+    if re.fullmatch(r"https?://([\w.-]+|\[[0-9A-Fa-f:.]+\])(:[1-9]\d{0,4})?(/[^\s?#]*)?", url):
         with suppress(httpx2.InvalidURL, ValueError):
             address = httpx2.URL(f"{url.rstrip('/')}/audit/proof")
-            if address.host and 0 < (address.port or 1) < 2**16:
+            if (address.port or 0) < 2**16:
                 return address
     raise Invalid("URL must look like https://memory.example.com, with no password or query.")
 
