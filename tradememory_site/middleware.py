@@ -2,6 +2,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
@@ -11,6 +13,7 @@ from memory.accounts.tokens import without_secrets
 from memory.api import urls as api
 from memory.api.authentication import HOOK_TOKEN
 from memory.api.endpoint import Endpoint
+from tradememory_site.second_factor import page_owed
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -79,6 +82,17 @@ def straight_to_api(get_response: Handler) -> Handler:
 
 class SignInRequired(LoginRequiredMiddleware):
     """Every view needs a signed-in person unless it says otherwise. The API asks for a token instead."""
+
+    def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
+        owed = page_owed(request) if request.user.is_authenticated else None
+        if owed is None or (request.resolver_match and request.resolver_match.view_name in (owed, "signout")):
+            return super().process_view(request, view_func, view_args, view_kwargs)
+        if not getattr(view_func, "login_required", True):
+            # A view that makes its own check, as the API's schema does, must not take this session for a person.
+            request.user = AnonymousUser()
+            return None
+        redirect = redirect_to_login(request.get_full_path(), owed)
+        return HttpResponseClientRedirect(redirect.url, status=401) if request.headers.get("HX-Request") else redirect
 
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         redirect = super().handle_no_permission(request, view_func)

@@ -76,6 +76,7 @@ def _application(overrides: dict[str, Any]) -> Any:
     gc.set_threshold(20_000)
     _share_one_heap()
     # By name, since their models need Django to be set up.
+    import_module("memory.accounts.token_uses").uses.start_saving()
     start_jobs = import_module("memory.jobs.scheduler").start_jobs
     import_module("memory.installation.warming").warm(then=partial(start_jobs, in_worker=True))
     return application

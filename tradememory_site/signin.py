@@ -14,7 +14,7 @@ from django.views.decorators.http import require_GET
 
 from memory.accounts import people
 from memory.models import Person
-from tradememory_site import throttle
+from tradememory_site import second_factor, throttle
 
 # No username can hold a space, so bad links are counted apart from any person.
 _ANY_LINK = "sign-in link"
@@ -34,6 +34,7 @@ class SignIn(views.LoginView):
         if not form.is_valid():
             return self.form_invalid(form)
         throttle.forgive(request, username)
+        request.session.pop(second_factor.PASSED, None)
         return self.form_valid(form)
 
 
@@ -43,6 +44,7 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     # A good link always works: it cannot be guessed, and it is the way back in for someone locked out.
     if person := people.use_link(secret):
         login(request, person)
+        request.session.pop(second_factor.PASSED, None)
         request.session[_CAME_BY_LINK] = True
         return redirect("activity")
     if not throttle.allow_attempt(request, _ANY_LINK):

@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Annotated
 
+from django.db.models import OuterRef, Subquery
+
 from memory.accounts.facts import TokenIssued, TokenRevoked
 from memory.accounts.secrets import digest, new_secret
+from memory.accounts.token_uses import uses
 from memory.errors import Invalid, NotFound, quoted
 from memory.facts.actor import HOOK, Actor, Right
 from memory.facts.callers import Caller, caller_with_digest
@@ -15,7 +18,7 @@ from memory.facts.writing import writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
 from memory.inputs.zones import day_start
-from memory.models import Account, Token, TokenSecret
+from memory.models import Account, Token, TokenSecret, TokenUse
 from memory.words import TokenKind
 
 PREFIX = "tm"
@@ -76,7 +79,15 @@ def revoke_tokens(*, account: Account, actor: Actor, which: str) -> list[str]:
 def caller_with(token: str, via: str) -> Caller | None:
     """A hook's address is kept by third parties, so its token opens no other door, and no other token opens its."""
     caller = caller_with_digest(digest(token), via)
-    return caller if caller and (caller.actor.kind == TokenKind.HOOK) == (via == HOOK) else None
+    if caller is None or (caller.actor.kind == TokenKind.HOOK) != (via == HOOK):
+        return None
+    uses.note(id_in(token))
+    return caller
+
+
+def last_use() -> Subquery:
+    """An annotation for a query of tokens."""
+    return Subquery(TokenUse.objects.filter(token_id=OuterRef("key")).values("at"))
 
 
 def without_secrets(text: str) -> str:

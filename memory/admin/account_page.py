@@ -36,7 +36,10 @@ class AccountPage(View):
         raise NotImplementedError
 
     def act(self) -> str | None:
-        """Do what was posted and say what was done, or return None to show the page again."""
+        """Do what was posted and say what was done, or return None to show the page again if nothing was.
+
+        An empty text reloads this page, for an act whose result is on it.
+        """
         raise PermissionDenied
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -73,6 +76,8 @@ class AccountPage(View):
             done = None
         if done is None:
             return self.get(request)
+        if not done:
+            return HttpResponseRedirect(request.get_full_path())
         messages.success(request, done)
         return HttpResponseRedirect(self.back or self.afterwards())
 

@@ -1,13 +1,17 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path, reverse
 
 from audit import clock
 from memory.accounts import accounts, tokens
+from memory.admin import shown_once
 from memory.admin.base import FactAdmin, P, actor_of, checked, site
 from memory.admin.fields import RowsField
 from memory.amounts import plain
@@ -161,9 +165,26 @@ class TokenForm(forms.ModelForm[Token]):
 class TokenAdmin(OwnersAdmin[Token]):
     form = TokenForm
     fields = ["account", "agent", "kind", "expires"]
-    list_display = ["__str__", "account", "kind", "created_at", "expires_at", "revoked_at"]
+    list_display = ["__str__", "account", "kind", "state", "created_at", "last_used_at", "expires_at", "revoked_at"]
     actions = ["revoke"]
     can_change = False
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("new/", self.admin_site.admin_view(self.show_new), name="new_token"), *super().get_urls()]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Token]:
+        return super().get_queryset(request).annotate(last_used_at=tokens.last_use())
+
+    @admin.display(description="Last used at", ordering="last_used_at")
+    def last_used_at(self, token: Any) -> datetime | None:
+        at: datetime | None = token.last_used_at
+        return at
+
+    @admin.display
+    def state(self, token: Token) -> str:
+        if token.revoked_at:
+            return "Revoked"
+        return "Expired" if token.expires_at and token.expires_at <= clock.now() else "Active"
 
     @admin.action(description="Revoke the selected tokens", permissions=["edit"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:
@@ -173,10 +194,16 @@ class TokenAdmin(OwnersAdmin[Token]):
 
     def record(self, request: HttpRequest, row: Token, form: Any) -> tuple[Account, str]:
         token = tokens.create_token(account=row.account, actor=actor_of(request), new=form.new)
-        row.__dict__["secret"] = token
+        shown_once.keep(request, tokens.id_in(token), {"secret": token})
         return row.account, tokens.id_in(token)
 
     def response_add(self, request: HttpRequest, obj: Token, post_url_continue: str | None = None) -> HttpResponse:
-        # On a page of its own: a message would leave the token in a cookie.
-        hooks = request.build_absolute_uri(reverse("hooks")) if obj.kind == TokenKind.HOOK else ""
-        return self.page(request, "admin/token_created.html", title="Your new token", token=obj, hooks=hooks)
+        return redirect(reverse("admin:new_token", query={"id": obj.key}))
+
+    def show_new(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        token = get_object_or_404(self.get_queryset(request), key=request.GET.get("id", ""))
+        hooks = request.build_absolute_uri(reverse("hooks")) if token.kind == TokenKind.HOOK else ""
+        shown = shown_once.take(request, token.key)
+        return self.page(request, "admin/token_created.html", title="Your new token", token=token, hooks=hooks, **shown)

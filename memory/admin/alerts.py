@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
+from memory.admin import shown_once
 from memory.admin.account_page import AccountPage
 from memory.admin.base import person_of, site
 from memory.admin.oversight import OVERSIGHT
@@ -43,7 +44,6 @@ class AlertsPage(AccountPage):
     group = OVERSIGHT
     is_for_owners = True
     form: AddressForm | None = None  # one that was refused
-    added: dict[str, str] | None = None
 
     @method_decorator([sensitive_post_parameters(), sensitive_variables()])
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -55,7 +55,7 @@ class AlertsPage(AccountPage):
         return {
             "listed": addresses.list_addresses(**self.by),
             "form": self.form or AddressForm(),
-            "added": self.added,
+            "added": shown_once.take(self.request, self.name),
             "public_url": settings.PUBLIC_URL,
         }
 
@@ -69,7 +69,7 @@ class AlertsPage(AccountPage):
             raise Invalid("Press one of the buttons.")
         if error := addresses.try_address(**self.by, name=name):
             messages.error(self.request, f"The test of {name} was not delivered. {error}")
-            return None
+            return ""
         return f"The test of {name} was delivered."
 
     def _add(self) -> str | None:
@@ -86,6 +86,5 @@ class AlertsPage(AccountPage):
             return None
         if not secret:
             return f"Added {address}. Press Send a test to try it."
-        # The page shows the secret itself, since a message after a redirect would pass through a cookie.
-        self.form, self.added = None, {"name": address.name, "secret": secret}
-        return None
+        shown_once.keep(self.request, self.name, {"name": address.name, "secret": secret})
+        return ""

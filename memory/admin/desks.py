@@ -94,7 +94,7 @@ class DeskList(_DeskPage):
             return self.get(request, problem.status)
         for failure in outcome.failures:
             messages.error(request, failure)
-        return self.get(request) if outcome.failures else self.done(outcome.said)
+        return HttpResponseRedirect(request.get_full_path()) if outcome.failures else self.done(outcome.said)
 
 
 class DeskEditor(_DeskPage):

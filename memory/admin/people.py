@@ -1,15 +1,22 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import AdminUserCreationForm
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.views.decorators.http import require_POST
 
 from memory.admin.base import site
+from memory.errors import Conflict
 from memory.models import Person
+from memory.second_factor import factors, requiring
 from memory.words import Role
 
 
@@ -22,7 +29,7 @@ class NewPersonForm(AdminUserCreationForm[Person]):
 
     class Meta:
         model = Person
-        fields = ["username", "role", "may_intervene"]
+        fields = ["username", "role", "may_intervene", "needs_second_factor"]
 
 
 class PersonForm(forms.ModelForm[Person]):
@@ -37,14 +44,50 @@ class PersonForm(forms.ModelForm[Person]):
 class PersonAdmin(UserAdmin[Any]):
     form: Any = PersonForm
     add_form = NewPersonForm
-    fieldsets = [(None, {"fields": ["username", "role", "may_intervene", "is_active", "password_link"]})]
-    add_fieldsets: Any = [
-        (None, {"fields": ["username", "role", "may_intervene", "usable_password", "password1", "password2"]})
+    fieldsets = [
+        (None, {"fields": ["username", "role", "may_intervene", "is_active", "needs_second_factor", "password_link"]})
     ]
-    list_display = ["username", "role", "is_active", "intervenes", "last_login"]
+    add_fieldsets: Any = [(None, {"fields": [*NewPersonForm.Meta.fields, "usable_password", "password1", "password2"]})]
+    list_display = ["username", "role", "is_active", "intervenes", "factor", "last_login"]
+    list_select_related = ["second_factor"]
     list_filter = ["role"]
     search_fields = ["username"]
     filter_horizontal = ()
+    actions = ["reset_second_factor"]
+    change_list_template = "admin/people.html"
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.set_policy))
+        return [path("second-factor/", view, name="second_factor_policy"), *super().get_urls()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"everyone_needs_one": requiring.is_required_of_everyone()})
+
+    def set_policy(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_module_permission(request):
+            raise PermissionDenied
+        if (choice := request.POST.get("do")) in ("require", "waive"):
+            requiring.require_of_everyone(required=choice == "require")
+        else:
+            messages.error(request, "Press one of the buttons.")
+        return redirect("admin:memory_person_changelist")
+
+    @admin.action(description="Reset the second factor of the selected people", permissions=["change"])
+    def reset_second_factor(self, request: HttpRequest, queryset: QuerySet[Person]) -> None:
+        for person in queryset:
+            if person == request.user:
+                messages.error(request, "Turning off your own needs a code. Choose Second factor under your name.")
+                continue
+            try:
+                factors.remove(person)
+            except Conflict as problem:
+                messages.error(request, problem.message)
+            else:
+                messages.success(request, f"{person} no longer has a second factor, and is signed out everywhere.")
+
+    @admin.display(description="Second factor")
+    def factor(self, person: Person) -> str:
+        return requiring.state_of(person).capitalize()
 
     def get_readonly_fields(self, request: HttpRequest, obj: Person | None = None) -> tuple[str, ...]:
         return ("username", "password_link") if obj else ()

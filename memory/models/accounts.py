@@ -94,3 +94,13 @@ class TokenSecret(models.Model):
 
     def __str__(self) -> str:
         return self.token_id
+
+
+class TokenUse(models.Model):
+    """A token's last use. It is outside the ledger, and outlives the token's secret."""
+
+    token_id = models.CharField(max_length=32, unique=True)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.token_id

@@ -44,6 +44,12 @@ class Person(AbstractBaseUser):
         help_text="For a risk manager, who otherwise changes nothing. They can never loosen a limit.",
     )
     is_active = models.BooleanField("may sign in", default=True)
+    needs_second_factor = models.BooleanField(
+        "must have a second factor",
+        default=False,
+        help_text="Until they have set one up, they can only do that or sign out.",
+    )
+    sign_outs = models.PositiveIntegerField(default=0, editable=False)  # raising it ends all the person's sessions
 
     objects: ClassVar[People] = People()
 
@@ -61,6 +67,10 @@ class Person(AbstractBaseUser):
                 violation_error_message="Someone already has that username.",
             )
         ]
+
+    def get_session_auth_hash(self) -> str:
+        usual = super().get_session_auth_hash()
+        return f"{usual}:{self.sign_outs}" if self.sign_outs else usual
 
     def clean(self) -> None:
         super().clean()
@@ -98,3 +108,34 @@ class SignInAttempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.username} from {self.address}"
+
+
+class SecondFactor(models.Model):
+    """A person's authenticator app."""
+
+    person = models.OneToOneField(Person, on_delete=models.CASCADE, related_name="second_factor")
+    secrets = models.TextField(help_text="Its key, encrypted as a connection's keys are.")
+    stamp = models.CharField(max_length=64, help_text="A session that has given one of its codes holds this.")
+    last_step = models.BigIntegerField(help_text="The 30-second step of the last code taken. No code up to it works.")
+    wrong_codes = models.PositiveIntegerField(default=0, help_text="Since the last right one.")
+    waits_until = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"second factor of {self.person}"
+
+
+class RecoveryCode(models.Model):
+    factor = models.ForeignKey(SecondFactor, on_delete=models.CASCADE, related_name="recovery_codes")
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"recovery code for the {self.factor}"
+
+
+class SignInPolicy(models.Model):
+    """What an owner asks of everyone. There is one row at most."""
+
+    needs_second_factor = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return "sign-in policy"

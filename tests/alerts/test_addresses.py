@@ -79,9 +79,11 @@ def test_an_owner_does_the_same_in_memory_settings(desk, browse):
     assert PAGE in document(browse.get("/admin/")).xpath("//a/@href")
     with Receiver() as receiver:
         form = {"do": "add", "name": "Desk", "url": f"{receiver.url}/t0ken", "kinds": ["halt", "breach"]}
-        added = browse.post(PAGE, form)
+        added = browse.post(PAGE, form, follow=True)
         receiver.secret = document(added).get_element_by_id("secret").text
         assert "no-store" in added["Cache-Control"]
+        assert added.redirect_chain == [(PAGE, 302)]
+        assert receiver.secret not in text_of(browse.get(PAGE))
         again = browse.post(PAGE, form)
         assert "already an address desk" in text_of(again)
         assert b"t0ken" not in again.content
@@ -89,7 +91,7 @@ def test_an_owner_does_the_same_in_memory_settings(desk, browse):
         test = {"do": "test", "address": "desk"}
         assert "The test of desk was delivered." in text_of(browse.post(PAGE, test, follow=True))
         receiver.status = 500
-        browse.post(PAGE, test)
+        assert browse.post(PAGE, test).url == PAGE
     halt(**desk.by_owner, reason="news")
     collect()
 

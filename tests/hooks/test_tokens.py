@@ -61,7 +61,7 @@ def test_memory_settings_gives_a_hooks_whole_address(noon, desk, browse):
     form = {"account": desk.account.pk, "agent": "chart", "kind": "hook"}
     assert "This day has passed" in text_of(browse.post("/admin/memory/token/add/", form | {"expires": "2026-03-17"}))
     assert browse.post("/admin/memory/token/add/", form | {"account": "", "expires": "2026-03-19"}).status_code == 200
-    made = browse.post("/admin/memory/token/add/", form | {"expires": "2026-03-18"})
+    made = browse.post("/admin/memory/token/add/", form | {"expires": "2026-03-18"}, follow=True)
     Sender(document(made).get_element_by_id("hook").text.removeprefix("http://testserver/hooks/")).send(SKIP)
     assert Token.objects.get().expires_at == datetime(2026, 3, 19, tzinfo=UTC)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
+from memory.accounts.token_uses import uses
 from memory.accounts.tokens import NewToken, spelling_of
 from memory.errors import Invalid
 from memory.facts.actor import Actor
@@ -55,4 +56,5 @@ class Command(AccountCommand):
             print(
                 f"MCP is at http://{name}:{port}/mcp. Send `Authorization: Bearer TOKEN`. Ctrl+C stops it.", flush=True
             )
+            uses.start_saving()
             transports.serve_http(listener, f"http://{name}:{port}", [*settings.ALLOWED_HOSTS, name])

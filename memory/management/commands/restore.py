@@ -9,6 +9,7 @@ from memory.installation.prepare import prepare
 from memory.management import base
 from memory.models import Account
 from memory.replay.verify import vanished
+from memory.second_factor.factors import people_with_unreadable_keys
 
 
 class Command(base.Command):
@@ -32,6 +33,11 @@ class Command(base.Command):
             self.warn(f"Warning: {name} does not continue its checkpoints: {why}.")
         if stuck:
             self.warn("Nothing more is signed for these until you run `tradememory new_epoch --reason TEXT`.")
+        for name in people_with_unreadable_keys():
+            self.warn(
+                f"Warning: the second factor of {name} was encrypted in another home. They need a recovery code to "
+                f"sign in, or `tradememory user reset_second_factor {name}`."
+            )
         self.result(
             {"file": str(file), "keys": has_keys, "replaced": str(earlier), "needs_new_epoch": sorted(stuck)},
             f"Restored {file}{', with its keys' * has_keys}. What it replaced is in {earlier}.",

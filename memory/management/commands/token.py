@@ -34,13 +34,17 @@ class Command(base.AccountCommand):
             self._list()
 
     def _list(self) -> None:
-        listed = Token.objects.current().filter(account=self.account).order_by("created_at")
-        described = [{"id": one.key} | {name: getattr(one, name) for name in Token.content_fields()} for one in listed]
+        ours = Token.objects.current().filter(account=self.account)
+        listed = ours.annotate(last_used_at=tokens.last_use()).order_by("created_at")
+        fields = [*Token.content_fields(), "last_used_at"]
+        described = [{"id": one.key} | {name: getattr(one, name) for name in fields} for one in listed]
         rows = []
         for one in listed:
             revoked = f"{one.revoked_at:%Y-%m-%d}" if one.revoked_at else "-"
-            rows.append([one.key, one.agent, one.kind, f"{one.created_at:%Y-%m-%d}", revoked, _expiry(one)])
-        self.result({"tokens": described}, *base.table(["ID", "Agent", "Kind", "Created", "Revoked", "Expires"], rows))
+            used = f"{one.last_used_at:%Y-%m-%d %H:%M} UTC" if one.last_used_at else "-"
+            rows.append([one.key, one.agent, one.kind, f"{one.created_at:%Y-%m-%d}", revoked, _expiry(one), used])
+        headings = ["ID", "Agent", "Kind", "Created", "Revoked", "Expires", "Last used"]
+        self.result({"tokens": described}, *base.table(headings, rows))
 
 
 def _expiry(token: Token) -> str:

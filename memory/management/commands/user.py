@@ -9,23 +9,31 @@ from memory.accounts import accounts, people
 from memory.errors import Invalid
 from memory.management import base
 from memory.models import Person
+from memory.second_factor import factors, requiring
 from memory.words import Role
 
 
 class Command(base.Command):
-    help = "Create or list people, set a password, or allow a risk manager to intervene."
+    help = "Create or list people, set a password, require or reset a second factor, or let a risk manager intervene."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        create, password, allow, disallow, _ = self.actions(
+        create, password, allow, disallow, require, waive, reset, _ = self.actions(
             parser,
             create="Add a person. `signin_link --user NAME` then lets them in.",
             password="Set a password. It is asked for, or read from standard input.",  # noqa: S106
             allow="Let a risk manager halt, resume, tighten limits and sign off.",
             disallow="Let a risk manager only read again.",
+            require_second_factor="Let a person without a second factor only set one up.",
+            waive_second_factor="Stop requiring a second factor. One that is set up stays on.",
+            reset_second_factor="Remove a lost second factor, and sign the person out everywhere.",
             list="List the people.",
         )
-        for action in (create, password, allow, disallow):
+        for action in (create, password, allow, disallow, reset):
             action.add_argument("name")
+        for action in (require, waive):
+            whom = action.add_mutually_exclusive_group(required=True)
+            whom.add_argument("name", nargs="?")
+            whom.add_argument("--everyone", action="store_true", help="also those who are added later")
         create.add_argument("--may-intervene", action="store_true", help="for a risk manager: as `user allow`")
         create.add_argument(
             "--role", type=lambda role: role.lower().replace("-", "_"), choices=Role.values, default="trader"
@@ -43,6 +51,10 @@ class Command(base.Command):
             people.set_password(person=people.person_named(name), password=_ask_password())
         elif action in ("allow", "disallow"):
             people.set_may_intervene(person=people.person_named(name), allowed=action == "allow")
+        elif action in ("require_second_factor", "waive_second_factor"):
+            self._require(name, options["everyone"], required=action == "require_second_factor")
+        elif action == "reset_second_factor":
+            factors.remove(people.person_named(name))
         listed = [people.person_named(name)] if name else list(Person.objects.all())
         described = [
             {
@@ -51,11 +63,25 @@ class Command(base.Command):
                 "may_intervene": one.may_intervene,
                 "active": one.is_active,
                 "has_password": one.has_usable_password(),
+                "has_second_factor": hasattr(one, "second_factor"),
+                "needs_second_factor": requiring.is_required_of(one),
             }
             for one in listed
         ]
-        rows = [[one.username, one.role + ", may intervene" * one.may_intervene, _signs_in_by(one)] for one in listed]
-        self.result(described[0] if name else {"people": described}, *base.table(["Name", "Role", "Signs in"], rows))
+        rows = [
+            [one.username, one.role + ", may intervene" * one.may_intervene, _signs_in_by(one), requiring.state_of(one)]
+            for one in listed
+        ]
+        table = base.table(["Name", "Role", "Signs in", "Second factor"], rows)
+        self.result(described[0] if name else {"people": described}, *table)
+
+    def _require(self, name: str, everyone: bool, *, required: bool) -> None:
+        if everyone:
+            requiring.require_of_everyone(required=required)
+            return
+        requiring.require_of(people.person_named(name), required=required)
+        if not required and requiring.is_required_of_everyone():
+            self.warn("It is still required of everyone. `user waive_second_factor --everyone` ends that.")
 
 
 def _signs_in_by(person: Person) -> str:
