@@ -1,16 +1,11 @@
-import json
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from tests.real_program import Installation
 from tests.support.authenticator import code_at
 
 
-def test_a_person_enrols_signs_in_and_survives_a_restore(chromium, installation, tmp_path):
-    def follow_link():
-        page.goto(installation.run("signin_link", "--base-url", server.url))
-
+def test_a_person_enrols_signs_in_and_makes_a_token(chromium, installation):
     def enter(code, button):
         page.get_by_label("Code", exact=True).fill(code)
         page.get_by_role("button", name=button).click()
@@ -25,15 +20,16 @@ def test_a_person_enrols_signs_in_and_survives_a_restore(chromium, installation,
         key = page.locator("#key").inner_text()
         assert page.get_by_alt_text("QR code").evaluate("image => image.naturalWidth") > 100
         enter(code_at(key, datetime.now(UTC)), "Turn on")
-        codes = page.locator("#recovery-codes").inner_text().split()
+        assert len(page.locator("#recovery-codes").inner_text().split()) == 10
         page.reload()
         expect(page.get_by_text("shown only once")).to_be_visible()
 
         context.clear_cookies()
-        follow_link()
+        page.goto(installation.run("signin_link", "--base-url", server.url))
         page.goto("/admin/memory/token/add/")
         enter(code_at(key, datetime.now(UTC) + timedelta(seconds=30)), "Continue")
         page.get_by_label("Agent").fill("scout")
+        page.get_by_label("Kind").select_option("bot")
         page.get_by_role("button", name="Save", exact=True).click()
         assert server.call("/trade/get_active", token=page.locator("#token").inner_text())[0] == 200
         page.reload()
@@ -45,11 +41,3 @@ def test_a_person_enrols_signs_in_and_survives_a_restore(chromium, installation,
             page.reload()
         expect(page.locator("td.field-last_used_at")).to_contain_text([str(datetime.now(UTC).year)])
     assert faults == []
-
-    installation.run("backup", backup := tmp_path / "backup")
-    secrets = [key.replace(" ", ""), *codes, *(code.replace("-", "") for code in codes)]
-    assert [secret for secret in secrets if secret.encode() in backup.read_bytes()] == []
-    with Installation(tmp_path / "other") as other:
-        _, warnings = other.start("restore", backup).communicate(timeout=120)
-        assert "user reset_second_factor owner" in warnings
-        assert not json.loads(other.run("user", "reset_second_factor", "owner", "--json"))["has_second_factor"]

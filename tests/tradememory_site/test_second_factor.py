@@ -243,6 +243,7 @@ def test_no_secret_lies_readable_in_a_session_or_a_table(noon, person):
 def test_in_a_home_without_the_key_only_a_recovery_code_gets_in(noon, ann, settings, tmp_path):
     settings.CONNECTION_KEY = tmp_path / "connection_key"
     settings.CONNECTION_KEY.write_bytes(Fernet.generate_key())
+    assert factors.people_with_unreadable_keys() == ["ann"]
     client = by_password()
     said = text_of(client.post(CODE, {"code": code_at(ann.key, noon)}))
     assert "restore without --with-keys" in said
