@@ -104,3 +104,10 @@ def test_the_page_says_when_any_member_has_failed_a_check(floor, browse):
     text = text_of(browse.get(PAGE, {"account": "york"}))
     assert "The account paris failed its last check." in text
     assert "1 of 2 accounts failed a check" in text
+
+
+def test_a_halt_that_missed_an_account_says_so_on_a_page_that_is_safe_to_reload(floor, browse, monkeypatch):
+    monkeypatch.setattr("memory.risk.halts.halt", lambda **order: 1 / 0)
+    response = browse.post(LIST, {"desk": "macro", "do": "halt", "reason": "News."}, follow=True)
+    assert response.redirect_chain == [(LIST, 302)]
+    assert "york could not be halted" in text_of(response)
