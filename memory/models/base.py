@@ -22,6 +22,7 @@ class Past:
     index: int
     moment: datetime
     asked: str
+    present: datetime  # the real time, since the clock is stopped inside the view
 
 
 # memory.selection.past sets it around a read. Every query inside then sees that past as the present.

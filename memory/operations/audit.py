@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Annotated, Any, cast
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from audit import checkpoints, ledger
 from audit.epochs import Epoch, signing_key
@@ -20,6 +20,7 @@ from memory.models.base import Past, past
 from memory.operations.agreement import agreements_of
 from memory.operations.base import Call, Success, operation
 from memory.operations.replies import Receipt
+from memory.performance.restatements.listing import Restatements
 from memory.recording.hindsight import trade_named
 from memory.replay.fetches import note_fetch
 from memory.replay.integrity import Integrity
@@ -27,7 +28,6 @@ from memory.replay.one_trade import TradeCheck
 from memory.replay.record_rows import data_hash
 from memory.replay.records import RecordFilters, Records
 from memory.replay.verify import verify
-from memory.selection.past import Restatements
 
 MOST_RECORDS = 1000
 
@@ -140,10 +140,19 @@ class Proof(Success):
     epoch_index: int | None = Field(None, description="Of the entry that began this epoch, unless it is the first.")
 
 
+_Stated = StrictBool | float | datetime | str | list[str] | None
+
+
 class Restatement(BaseModel):
-    trade_id: str
-    kind: str = Field(description="changed, voided, merged, late or re-evaluated.")
-    changes: dict[str, tuple[float | datetime | str | None, float | datetime | str | None]]
+    subject: str = Field(description="trade, cash, rate or setting.")
+    id: str = Field(description="A trade's or a cash movement's id, a rate's currency, or a setting's name.")
+    trade_id: str = Field(description="Empty unless the subject is a trade.")
+    kind: str = Field(description="changed, voided, merged, late, attributed or re-evaluated.")
+    mode: str | None
+    changes: dict[str, tuple[_Stated, _Stated]]
+    net: dict[str, float] = Field(description="By currency, how far the net up to as_of has moved.")
+    cash: dict[str, float] = Field(description="The same for deposits, withdrawals and transfers.")
+    causes: list[str] = Field(description="The fills, funding and splits behind a trade's change.")
 
 
 class Restated(Success):
@@ -236,10 +245,10 @@ def get_proof(call: Call, request: ProofQuery) -> Proof:
 
 @operation()
 def list_restatements(call: Call, request: RestatedQuery) -> Restated:
-    """The trades whose past has changed since as_of: by a late fill or record, a void or a new evaluation."""
+    """What was recorded after as_of and changes the figures up to it: trades, cash, rates and settings."""
     restated = Restatements(call.account, cast("Past", past.get()))
-    listed = restated.described(list(restated.trades[request.offset : request.offset + request.limit]))
-    return Restated(
-        total=restated.trades.count(),
-        restatements=[Restatement(trade_id=one.trade.key, kind=one.kind, changes=one.changes) for one in listed],
-    )
+    listed = [
+        vars(one) | {"id": one.key, "trade_id": one.key if one.subject == "trade" else "", "mode": one.mode or None}
+        for one in restated[request.offset : request.offset + request.limit]
+    ]
+    return Restated(total=len(restated), restatements=[Restatement(**one) for one in listed])

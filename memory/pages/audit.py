@@ -30,10 +30,10 @@ from memory.pages.open_items import open_items
 from memory.pages.paging import paginator
 from memory.pages.steps import Step, steps_at
 from memory.performance.reconciliation import Books
+from memory.performance.restatements.listing import Restatements
 from memory.performance.totals import totals
 from memory.risk import wording
 from memory.risk.sign_offs import open_breaches, with_trades
-from memory.selection.past import Restatements
 from memory.words import CashKind, Domain
 
 GLIMPSE = 5
@@ -80,7 +80,7 @@ HEADINGS = {
     "comparisons": ("Comparisons with venues", "One that repeats the last is recorded once an hour."),
     "synced": ("Imports by connections", "Each is one page of a sync, or a file from a watched folder."),
     "synced_prices": ("Prices from connections", "Batches of candles. The ledger holds the digest of each."),
-    "restated": ("Restated since", "What was recorded later about the time before it."),
+    "restated": ("Restated since", "What was recorded later about the time before it, in any mode."),
     "signals": ("Signals", "Hypothetical: what the market did after each signal, had it been traded."),
 }
 
@@ -116,8 +116,7 @@ class AuditPage(Page):
         if wanted == "unsigned":
             sections.append(Section(wanted, "verdicts", open_breaches([self.account], books.mode), with_trades))
         if wanted == "restated" and (view := past.get()):
-            restated = Restatements(self.account, view)
-            sections.append(Section(wanted, wanted, restated.trades, lambda rows: restated.described(list(rows))))
+            sections.append(Section(wanted, wanted, Restatements(self.account, view)))
         if wanted:
             chosen = next((section for section in sections if section.name == wanted), None)
             if chosen is None:

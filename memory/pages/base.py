@@ -9,8 +9,10 @@ from urllib.parse import quote, urlencode
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.cache import patch_vary_headers
+from django.utils.text import get_text_list
 from django.views import View
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -21,10 +23,11 @@ from memory.facts.cache import Warming, waiting_at_most
 from memory.inputs.past import AsOf
 from memory.models import Account, Halt, Person, Trade
 from memory.models.base import past
+from memory.performance.restatements.listing import Restatements
 from memory.replay.damage import Damaged, noticing_damage
 from memory.replay.integrity import Integrity
 from memory.risk.halts import standing_in
-from memory.selection.past import Restatements, as_it_stood
+from memory.selection.past import as_it_stood
 from memory.words import Mode
 
 GLIMPSE = 10
@@ -108,8 +111,7 @@ class Page(View):
         context |= self._header() | self.controls()
         if view := past.get():
             restated = Restatements(self.account, view)
-            context["restated"] = restated.described(list(restated.trades[:GLIMPSE]))
-            context["restated_count"] = restated.trades.count()
+            context |= {"restated": restated[:GLIMPSE], "restated_count": len(restated), "of_each": _counted(restated)}
         return render(self.request, f"pages/{self.name}.html", context, status=status)
 
     def _place(self) -> dict[str, Any]:
@@ -145,6 +147,12 @@ class Page(View):
         with suppress(ValueError):
             query["as_of"] = datetime.fromisoformat(given).replace(tzinfo=self.account.settings.zone).isoformat()
         return f"{quote(self.request.path)}?{query.urlencode()}"
+
+
+def _counted(restated: Restatements) -> str:
+    """Such as "1 setting and 2 trades"."""
+    counts = [(count, "cash movement" if name == "cash" else name) for name, count in restated.counts.items()]
+    return str(get_text_list([f"{count:,} {name}{pluralize(count)}" for count, name in counts if count], "and"))
 
 
 def _preference(account: Account) -> tuple[bool, bool, bool]:

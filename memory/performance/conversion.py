@@ -22,12 +22,17 @@ from memory.selection.trades import Selection
 @until_results_change
 def converted_total(selection: Selection) -> ConvertedSum:
     """Return the selection's net. All that shares a rate is added up exactly, and then converted once."""
+    return converted_at(selection)
+
+
+def converted_at(selection: Selection, given: Rates | None = None) -> ConvertedSum:
+    """As `converted_total`, and at other rates than its own if they are given."""
     settings, found = selection.settings, ConvertedSum(selection.settings.currency)
     for currency, net in totals(selection).net.items():
         if currency in at_par(settings.currency, settings):
             found.add(net, currency, AT_PAR)
             continue
-        of_currency, rates = selection.having(currency=currency), recorded_rates(selection)
+        of_currency, rates = selection.having(currency=currency), given or recorded_rates(selection)
         table = table_of(selection.account)
         trades = table.frame(np.flatnonzero(table.passing(of_currency)), *COLUMNS, "at")
         for rows in (trades, realisations(of_currency)):

@@ -174,15 +174,19 @@ def shown(figure: Figure, style: str = "ratio") -> str:
 
 
 @register.simple_tag
-def present_url(trade: Trade, account: object) -> str:
+def present_url(trade_id: str, account: object) -> str:
     """Out of a view of the past."""
-    return Trade.url_of("trades", account, trade.key).partition("?")[0]
+    return Trade.url_of("trades", account, trade_id).partition("?")[0]
 
 
 @register.filter
 def stated(value: object) -> str:
     if isinstance(value, datetime):
         return f"{localtime(value):%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        value = ", ".join(value)
     return exact(value) if isinstance(value, Decimal) else str(value or "none")
 
 

@@ -52,7 +52,9 @@ def test_a_view_is_the_same_after_a_late_fill_a_void_and_a_re_evaluation(everyth
     bot.post("/reflect/run_daily")
     assert everything_shown(bot, browse, as_of) == before
 
-    restated = {one["trade_id"]: one for one in bot.get("/audit/restatements", as_of=as_of)["restatements"]}
+    restated = {one["id"]: one for one in bot.get("/audit/restatements", as_of=as_of)["restatements"]}
+    assert restated.pop("timezone")["changes"] == {"timezone": ["UTC", "Asia/Tokyo"]}
+    assert restated.pop("starting_balance")["changes"] == {"starting_balance": [None, 5]}
     assert (restated["a"]["kind"], restated["backdated"]["kind"]) == ("voided", "late")
     assert restated["b"]["changes"]["net_pnl"] == [18.5, 8.5]
     assert {one["kind"] for name, one in restated.items() if name not in ("a", "b", "backdated")} == {"re-evaluated"}
