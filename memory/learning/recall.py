@@ -10,6 +10,7 @@ import numpy as np
 from django.conf import settings
 from pydantic import Field
 
+from audit import ledger
 from audit.proofs.entry import Entry
 from memory import sessions, words
 from memory.facts.actor import Actor, Right
@@ -63,7 +64,9 @@ class RecallQuery(Request):
         "outcome", description="losses_first puts the losses, most similar first, before the rest."
     )
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
-    at: fields.DateOrTime | None = Field(None, description="Only trades that had closed by then, for backtests.")
+    at: fields.DateOrTime | None = Field(
+        None, description="For backtests: the trades that had closed by then, and the notes and rules of that time."
+    )
     as_of: fields.DateOrTime | None = Field(None, description="Answer from what had been recorded by then.")
     role: fields.Label | None = Field(None, description=f"Who is asking, for role cases: {', '.join(roles.ROLES)}.")
     use_hybrid: bool = Field(True, description="No effect.")
@@ -110,6 +113,16 @@ class Recollection:
         return cls(query, Memory.of(account, index, now, end=query.at, as_of=query.as_of, **chosen))
 
     @cached_property
+    def guidance_index(self) -> int:
+        """The last entry whose notes, methodologies, plans and cases count.
+
+        A trade counts by its close, so that a backtest can use imported history. Those have no date but their entry's.
+        """
+        if not self.query.at:
+            return self.memory.index
+        return min(self.memory.index, ledger.index_at(self.memory.account.log_id, self.memory.now))
+
+    @cached_property
     def scores(self) -> Scores:
         return Scores(episodes_of(self.memory.selection), self.query.setup, self.query.direction or "", self.memory.now)
 
@@ -151,13 +164,13 @@ class Recollection:
 
     @cached_property
     def notes(self) -> list[Note]:
-        return guidance.notes_about(self.memory.account, self.query.symbol, self.memory.index)
+        return guidance.notes_about(self.memory.account, self.query.symbol, self.guidance_index)
 
     @cached_property
     def methodologies(self) -> list[tuple[Methodology, list[str]]]:
         setup = self.scores.setup
         said = words_in(*setup.words, self.query.strategy_name or "", setup.regime, sessions.label(setup.session))
-        return guidance.methodologies_for(self.memory.account, said, self.memory.index)
+        return guidance.methodologies_for(self.memory.account, said, self.guidance_index)
 
     @cached_property
     def cases(self) -> list[RoleCase]:
@@ -165,7 +178,7 @@ class Recollection:
         role, memory, episodes = roles.role_named(self.query.role or ""), self.memory, self.scores.episodes
         if not role or settings.ROLE_MEMORY_MODE != roles.ACTIVE:
             return []
-        cases = standing_cases(memory.account, self.query.mode, memory.index)
+        cases = standing_cases(memory.account, self.query.mode, self.guidance_index)
         for_role = {key for key, named in cases.values_list("key", "roles") if role in named}
         among = np.flatnonzero([key in for_role for key in episodes.ids(slice(None))])
         keys = episodes.ids(best(self.scores.parts["similarity"], MOST_CASES, among))

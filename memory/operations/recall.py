@@ -12,6 +12,7 @@ from memory.journal.setups import setup_of
 from memory.learning import recall
 from memory.learning.affective import form, standing
 from memory.learning.conditions import Reading
+from memory.learning.left_out import left_out
 from memory.learning.plans import check_plans
 from memory.models import Trade
 from memory.operations import cases, memories, notes, plans, replies
@@ -23,6 +24,8 @@ from memory.operations.risk import enforced_limits
 from memory.performance.answers import until_results_change
 from memory.recording import agent_records
 from memory.recording.exposure import Exposure
+from memory.risk.limits import Limits
+from memory.selection.past import as_it_stood
 from memory.selection.trades import Selection
 from memory.words import Direction, Result
 
@@ -120,6 +123,7 @@ class RecallReply(replies.Written, _NotesFirst):
     behaviors: list[Behavior] | None = Field(description="If memory_types has procedural.")
     plans: Plans | None = Field(description="If memory_types has prospective.")
     drift_summary: DriftSummary
+    left_out: list[str] = Field(description="With `at`: what came later, and so is not in this reply.")
 
 
 @operation(Right.DECIDE)
@@ -153,10 +157,9 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     drifts = [one.context_drift for one in shown]
     reading = Reading(request.symbol, None, setup.atr, setup.directed_regime, setup.session)
     active = "prospective" in wanted and plans.described(
-        check_plans(call.account, reading, mode=request.mode, now=memory.now, index=memory.index)
+        check_plans(call.account, reading, mode=request.mode, now=memory.now, index=found.guidance_index)
     )
-    about = {"agent": call.actor.name, "symbol": request.symbol, "mode": request.mode}
-    limits = enforced_limits(Exposure.now_of(call.account), **about) if request.role else None
+    limits = _limits(call, found) if request.role else None
     return RecallReply(
         **replies.written(entry, duplicate),
         notes=notes.described(found.notes),
@@ -179,12 +182,19 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
         methodologies=[MatchedMethodology.of(one, matched_words=shared) for one, shared in found.methodologies],
         behaviors=memories.behaviors(memory) if "procedural" in wanted else None,
         plans=active or None,
+        left_out=left_out(found),
         drift_summary=DriftSummary(
             avg_delta_s=round(sum(one.delta_s for one in drifts) / len(drifts), 6) if drifts else None,
             usable_count=sum(one.zone != "risk" for one in drifts),
             risky_count=sum(one.zone == "risk" for one in drifts),
         ),
     )
+
+
+def _limits(call: Call, found: recall.Recollection) -> Limits:
+    query = found.query
+    with as_it_stood(call.account, found.memory.now if query.at or query.as_of else None) as account:
+        return enforced_limits(Exposure.now_of(account), agent=call.actor.name, symbol=query.symbol, mode=query.mode)
 
 
 @until_results_change

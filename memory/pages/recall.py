@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memory.learning.left_out import left_out
 from memory.learning.recall import RecallQuery, Recollection
 from memory.learning.scope import Memory
 from memory.learning.scoring import LIKENESS, WEIGHTS
@@ -37,4 +38,4 @@ class RecallPage(Page):
         if "symbol" not in asked:
             return {}
         found = Recollection.of(self.account, RecallQuery.parse({"market_context": ""} | asked))
-        return {"found": found, "weights": WEIGHTS, "likeness": LIKENESS}
+        return {"found": found, "left_out": left_out(found), "weights": WEIGHTS, "likeness": LIKENESS}

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from audit import clock
 from memory.models import RoleCase
 from memory.risk.notes import NoteInput, save_note
 from tests.support import decision, perp, text_of
@@ -51,6 +52,16 @@ def test_active_gives_cases_to_matching_roles_alone(settings, assistant, manual)
     for role in ("fundamentals_analyst", "risk_analyst", "execution", None):
         assert cases(assistant, role) == []
     assert assistant.recall(role="trader")["role_cases"] == []  # another symbol
+
+
+def test_a_recall_at_a_past_moment_has_no_case_that_was_written_later(settings, assistant, manual):
+    settings.ROLE_MEMORY_MODE = "active"
+    trade_id = manual()
+    at = clock.now().isoformat()
+    assistant.post("/reflect/run_daily")
+    reply = assistant.recall(symbol="BTC-PERP", role="trader", at=at)
+    assert (cases(assistant), reply["scored"], reply["role_cases"]) == ([trade_id], 1, [])
+    assert reply["left_out"] == ["Left out: what was written or changed later in 1 role case."]
 
 
 def test_safety_rules_instructions_and_constraints_come_before_cases(settings, desk, assistant, manual):
