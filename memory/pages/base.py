@@ -23,6 +23,7 @@ from memory.facts.cache import Warming, waiting_at_most
 from memory.inputs.past import AsOf
 from memory.models import Account, Halt, Person, Trade
 from memory.models.base import past
+from memory.pages.not_yet import later_record
 from memory.performance.restatements.listing import Restatements
 from memory.replay.damage import Damaged, noticing_damage
 from memory.replay.integrity import Integrity
@@ -96,9 +97,21 @@ class Page(View):
         with as_it_stood(self.account, as_of) as self.account, timezone.override(self.account.settings.zone):
             try:
                 with waiting_at_most(PATIENCE):
-                    return self.respond()
+                    return self._found_or_not_yet()
             except Warming:
                 return self._in_its_place("warming")
+
+    def _found_or_not_yet(self) -> HttpResponseBase:
+        try:
+            return self.respond()
+        except Http404:
+            view = past.get()
+            later = later_record(self.account, view.index, self.kwargs, self.request.GET) if view else None
+            if later is None:
+                raise
+        return render(
+            self.request, "pages/not_yet.html", self._place() | self._header() | self._banner() | later, status=404
+        )
 
     def respond(self) -> HttpResponseBase:
         context, status = self._place(), 200
@@ -108,10 +121,7 @@ class Page(View):
             context, status = context | {"problem": problem.message}, 400
         if self.swaps and self.request.headers.get("HX-Target") == "results":
             return render(self.request, f"pages/{self.name}_results.html", context, status=status)
-        context |= self._header() | self.controls()
-        if view := past.get():
-            restated = Restatements(self.account, view)
-            context |= {"restated": restated[:GLIMPSE], "restated_count": len(restated), "of_each": _counted(restated)}
+        context |= self._header() | self._banner() | self.controls()
         return render(self.request, f"pages/{self.name}.html", context, status=status)
 
     def _place(self) -> dict[str, Any]:
@@ -125,6 +135,8 @@ class Page(View):
             "query": self.request.GET,
             "here": here,
             "past": view,
+            # A day ends at another time in each account's zone, so a link to another account names the moment.
+            "moment": view.moment.isoformat() if view else "",
         }
 
     def _header(self) -> dict[str, Any]:
@@ -134,6 +146,12 @@ class Page(View):
             "verification": Integrity.of(self.account),
             "epoch": self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last(),
         }
+
+    def _banner(self) -> dict[str, Any]:
+        if not (view := past.get()):
+            return {}
+        restated = Restatements(self.account, view)
+        return {"restated": restated[:GLIMPSE], "restated_count": len(restated), "of_each": _counted(restated)}
 
     def _in_its_place(self, name: str) -> HttpResponseBase:
         if self.request.headers.get("HX-Request"):

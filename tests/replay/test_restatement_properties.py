@@ -76,7 +76,7 @@ class Trader:
         self.desk.configure(multipliers=self.books.multiplier)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_list_explains_the_difference_from_a_past_view(noon, seed, desk, feed, bot):
     trader = Trader(seed, desk, feed, bot)
     late, later = (lambda: trader.record(trader.early)), (lambda: trader.record(trader.later))

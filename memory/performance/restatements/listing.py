@@ -135,7 +135,7 @@ class Restatements:
         for keys, describe in zip(parts[1:], (restated_cash, restated_trades, _evaluated_again), strict=True):
             for some in chunks(keys):
                 described = describe(self._tellings, some)
-                listed += [described[key] for key in some]
+                listed += [described[key] for key in some if key in described]
         return listed
 
 
