@@ -45,8 +45,8 @@ def test_a_late_sale_stays_listed_once_the_rest_is_closed(feed, note, browse):
     assert since() == {"fill:1": ("changed", {"USD": -200})}
     page = browse.get("/performance/", {"as_of": since.as_of})
     assert "1 trade has been restated since" in text_of(page)
-    ((_, kind, amount, what),) = rows_in(page, "as-of")
-    assert (kind, amount.replace("\N{MINUS SIGN}", "-")) == ("Changed", "net -200.00 USD")
+    ((_, what, amount),) = rows_in(page, "as-of")
+    assert amount == "net -200.00 USD"
     assert "Fill 2 was added" in what
 
 

@@ -30,7 +30,7 @@ def _keys(keys: Iterable[str] = ()) -> Keys:
 
 
 class _Question(NamedTuple):
-    index: int
+    then: int
     moment: datetime
 
 
@@ -51,10 +51,10 @@ class _Kept(LedgerCache[_Question, _Found]):
         return 10_000 + len(found.cash) + len(found.trades) + len(found.scored_again)
 
     def load(self, account: Account, question: _Question, index: int) -> _Found:
-        return self.advance(_Found(), account, question, question.index, index)
+        return self.advance(_Found(), account, question, question.then, index)
 
     def advance(self, found: _Found, account: Account, question: _Question, since: int, index: int) -> _Found:
-        tellings = Tellings(account, question.moment, question.index, index)
+        tellings = Tellings(account, question.moment, question.then, index)
         trades = _trades(tellings, found.trades, since)
         return _Found(
             terms.restated_rates(tellings) if terms.have_rates_changed(tellings, since) else found.rates,
