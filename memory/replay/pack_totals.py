@@ -21,6 +21,7 @@ from memory.models import Account, AccountSettings, CashMovement, Rate, Trade
 from memory.models.exact import ExactSum
 from memory.replay.scratch import scratch_rows
 from memory.replay.transactions import replay
+from memory.selection.dating import moment_of
 from memory.words import CashKind, Status
 
 # The first parts of the kinds that trades are made from.
@@ -49,8 +50,8 @@ class Chosen:
         if "symbol" in self.values:
             wanted["symbol__in"] = [self.values["symbol"], *self.values.get("also_spelt", ())]
         for name, lookup in BOUNDS.items():
-            wanted |= {lookup: datetime.fromisoformat(self.values[name])} if name in self.values else {}
-        return trades.filter(**wanted)
+            wanted |= {f"dated_{lookup}": datetime.fromisoformat(self.values[name])} if name in self.values else {}
+        return trades.alias(dated_at=moment_of(self.values.get("dated_by", "close"))).filter(**wanted)
 
 
 @dataclass

@@ -19,6 +19,7 @@ from memory.inputs.schema import Query
 from memory.models import Account
 from memory.replay.pack_entries import needed_entries
 from memory.replay.pack_totals import BOUNDS, Chosen, ResultsByMode, converted_lines_of, lines_of, recount, tally_of
+from memory.selection.dating import DatedBy
 from memory.selection.filters import listed_under, period_of
 
 
@@ -29,12 +30,14 @@ class PackFilters(Query):
     mode: fields.Mode | None = None
     start: fields.DateOrTime | None = None
     end: fields.DateOrTime | None = None
+    dated_by: DatedBy = "close"
 
     def chosen(self, account: Account) -> Chosen:
         period = period_of(self.start, self.end, account.settings)
         values = {name: getattr(self, name) for name in ("trade_id", "symbol", "mode")}
         values["strategy"] = self.strategy and self.strategy.casefold()
         values |= {name: stamp(period[lookup]) for name, lookup in BOUNDS.items() if lookup in period}
+        values["dated_by"] = self.dated_by if period else None
         chosen: dict[str, Any] = {name: str(value) for name, value in values.items() if value}
         # The pack names them, so that a checker needs no rules of its own about what is the same thing.
         if self.symbol and (others := listed_under(account, self.symbol) - {self.symbol}):

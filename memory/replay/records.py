@@ -15,7 +15,6 @@ from typing import Annotated, Any
 
 import orjson
 from django.db.models import F, QuerySet
-from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from audit import ledger
@@ -25,6 +24,7 @@ from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.models import Account, DecisionEvent, Trade
 from memory.replay.record_rows import OF_EVENTS, OF_TRADES, Row, data_hash, spelt_rows
+from memory.selection.dating import DatedBy, moment_of
 from memory.selection.filters import AnyDomain, Filters, lookups_of
 from memory.words import Status
 
@@ -41,10 +41,9 @@ class RecordFilters(AsOf):
     agent: fields.Label | None = None
     mode: fields.Mode | None = None
     domain: AnyDomain = Field("all", description="Decision events have none, and are listed only under all.")
-    start: fields.DateOrTime | None = Field(
-        None, description="Of the decision: a time, or a day in the account's zone."
-    )
+    start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's zone.")
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
+    dated_by: DatedBy = Field("decision", description="Which moment of a trade `start` and `end` go by.")
     limit: Annotated[fields.Count, Field(ge=1)] | None = Field(None, description="Default: all of them.")
 
 
@@ -73,13 +72,15 @@ class Records:
 
     @cached_property
     def _rows(self) -> list[QuerySet[Any]]:
-        # Unchecked, since only here may the mode be left out. A period is that of the decision, and not of the close.
+        # Unchecked, since only here may the mode be left out.
         lookups = lookups_of(self.account, Filters.model_construct(**vars(self.filters)), self.account.settings)
-        wanted = {name.replace("at__", "timestamp__"): value for name, value in lookups}
+        wanted = {name.replace("at__", "dated_at__"): value for name, value in lookups}
         own = {"account": self.account} | ({"key": self.key} if self.key else {})
         trades = Trade.objects.as_of(self.index).filter(**own).exclude(status__in=(Status.MERGED, Status.TRANSFER))
-        trades = trades.alias(timestamp=Coalesce("decided_at", "opened_at")).filter(**wanted)
-        events = DecisionEvent.objects.as_of(self.index).filter(**own).alias(timestamp=F("at"))
+        trades = trades.alias(timestamp=moment_of("decision"), dated_at=moment_of(self.filters.dated_by)).filter(
+            **wanted
+        )
+        events = DecisionEvent.objects.as_of(self.index).filter(**own).alias(timestamp=F("at"), dated_at=F("at"))
         if "strategy_key" in wanted:
             strategy = wanted.pop("strategy_key")
             spellings = events.values_list("strategy", flat=True).distinct()

@@ -16,7 +16,8 @@ class Command(base.AccountCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("pack", metavar="PACK", type=Path)
         for name in PackFilters.model_fields:
-            parser.add_argument(f"--{name.replace('_', '-')}", help="only such trades")
+            about = "what puts a trade in the period: close (the default) or decision" if name == "dated_by" else None
+            parser.add_argument(f"--{name.replace('_', '-')}", help=about or "only such trades")
         parser.add_argument("--checkpoint", metavar="FILE", type=Path, help="prove that the log extends this one")
 
     def run(self, pack: Path, checkpoint: Path | None, **options: Any) -> None:
