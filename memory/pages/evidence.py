@@ -43,7 +43,7 @@ class Download(Page):
                 return self._checkpoint()
             if asked.get("format") == "pack":
                 return self._pack(PackFilters.parse(asked))
-            return export(self.account, ExportQuery.parse(asked))
+            return self._records(ExportQuery.parse(asked))
         except Problem as problem:
             return self._failed(problem.message, problem.status)
         except Fault as fault:
@@ -59,6 +59,12 @@ class Download(Page):
         headers = {"Content-Disposition": f'attachment; filename="{self.account.name}-{signed.size}.checkpoint"'}
         return HttpResponse(signed.note, content_type="text/plain; charset=utf-8", headers=headers)
 
+    def _records(self, query: ExportQuery) -> HttpResponseBase:
+        response = export(self.account, query)
+        name = f"{self.account.name}-audit{_basis_of(query)}.{query.format}"
+        response["Content-Disposition"] = f'attachment; filename="{name}"'
+        return response
+
     def _pack(self, filters: PackFilters) -> FileResponse:
         if past.get():
             raise Invalid("A pack holds the log up to now. Give it an end date instead of as_of.")
@@ -67,4 +73,10 @@ class Download(Page):
             size = write_pack(self.account, file, filters).checkpoint.size
             unless_sent.pop_all()
         file.seek(0)
-        return FileResponse(file, as_attachment=True, filename=f"{self.account.name}-{size}.evidence.txt")
+        name = f"{self.account.name}-{size}{_basis_of(filters)}.evidence.txt"
+        return FileResponse(file, as_attachment=True, filename=name)
+
+
+def _basis_of(asked: PackFilters | ExportQuery) -> str:
+    """A CSV has nowhere but its name to say which trades its period took."""
+    return f"-by-{asked.dated_by}" if asked.start or asked.end else ""

@@ -10,6 +10,7 @@ from audit.proofs.entry import Entry
 from memory.facts.rows import Rows, chunks
 from memory.instruments.traded import resolved_alike
 from memory.models import Account, Breach, CashMovement, DecisionEvent, Fill, Run, Trade, TradedSymbol
+from memory.replay.pack_period import OF_HALTS, OF_LIMITS, Period
 from memory.replay.pack_totals import Chosen
 from memory.words import CashKind
 
@@ -34,19 +35,31 @@ class _Gathering:
 
     def around(self, chosen: Chosen) -> set[int]:
         own = chosen.among(self.trades)
-        trade_ids, netted = self._tied_to(own)
+        wanted = set(own.values_list("key", flat=True))
         needed = set(self._indexes(_ALWAYS)) | set(self._about(own))
+        if (period := Period(self.account, chosen, self.index)).bounds:
+            wanted.update(period.verdicts().values_list("trade_id", flat=True))
+            needed.update(self._of_period(period, own))
+        trade_ids, netted = self._tied_to(wanted)
         for keys in chunks(trade_ids):
             needed.update(chain.from_iterable(self.trades.filter(key__in=keys).values_list("entries", flat=True)))
         return needed | set(self._of_books(netted)) if netted else needed
 
-    def _tied_to(self, own: QuerySet[Trade]) -> tuple[set[str], set[str]]:
+    def _of_period(self, period: Period, own: QuerySet[Trade]) -> Iterator[int]:
+        verdicts = period.verdicts()
+        decisions = filter(None, own.values_list("decision_index", flat=True))
+        yield from period.events()
+        yield from filter(None, verdicts.values_list("signed_index", flat=True))
+        yield from period.limits(self._entries(OF_LIMITS), chain(decisions, verdicts.values_list("index", flat=True)))
+        yield from period.halts(list(self._entries(OF_HALTS)))
+
+    def _tied_to(self, own: set[str]) -> tuple[set[str], set[str]]:
         """Return the trades that bear on these, and the symbols whose fills or funding do.
 
         A position depends on the others in its instrument, however spelt, and a trade on any that it was linked to.
         """
         pairs = [{one.body["decision_id"], one.body["broker_id"]} for one in self._entries(_OF_LINKS)]
-        trade_ids, netted, new = set[str](), set[str](), set(own.values_list("key", flat=True))
+        trade_ids, netted, new = set[str](), set[str](), own
         while new:
             trade_ids |= new
             symbols = self._netted_with(new) - netted
