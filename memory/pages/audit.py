@@ -2,23 +2,33 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from django.db.models import BigIntegerField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 
 from audit.models import StoredEntry
 from audit.proofs.entry import Entry
 from memory.connections.facts import ConnectionSaved, VenueCompared
 from memory.desks.loosening import Loosening, loosenings
 from memory.errors import Invalid
-from memory.evaluation.facts import PricesVoided
 from memory.evaluation.scorecard import scorecard
-from memory.executions.facts import CashVoided, SplitVoided
 from memory.facts.base import fact_of
-from memory.journal.facts import ConfirmationRejected, ImportVoided, TradeVoided
+from memory.journal.facts import ConfirmationRejected
 from memory.journal.legacy import LegacyMigrated
-from memory.models import Account, Breach, CashMovement, DecisionEvent, Halt, Import, LegacyRow, LimitSet, PriceBatch
+from memory.models import (
+    Account,
+    Breach,
+    CashMovement,
+    DecisionEvent,
+    Halt,
+    Import,
+    LegacyRow,
+    LimitSet,
+    PriceBatch,
+    Trade,
+)
 from memory.models.base import past
 from memory.operations.agreement import Agreement, agreements_of
 from memory.operations.synced import SYNCED_IMPORTS, SYNCED_PRICES
@@ -29,6 +39,8 @@ from memory.pages.findings import findings
 from memory.pages.open_items import open_items
 from memory.pages.paging import paginator
 from memory.pages.steps import Step, steps_at
+from memory.pages.voids import described, voids_of
+from memory.performance.figures import REALISED
 from memory.performance.reconciliation import Books
 from memory.performance.restatements.listing import Restatements
 from memory.performance.totals import totals
@@ -57,13 +69,13 @@ HEADINGS = {
     "expired": ("Options past expiry", "Nothing has closed them, so their result is missing from every total."),
     "quarantine": ("Quarantine", "Perps whose origin is unknown. Nothing is learned from them."),
     "automated": ("Automated perps", "Kept apart from what people traded."),
-    "breaches": ("Breaches", "Trades that went over a limit."),
+    "breaches": ("Breaches", "Each is one limit that a trade went over."),
     "unsigned": ("Breaches not signed off", "Nobody has recorded a review of these."),
-    "refusals": ("Refusals", "Decisions and previews that a limit or a halt stopped."),
+    "refusals": ("Refusals", "Each is one limit or halt that stopped a decision or a preview."),
     "halts": ("Halts", "Spells in which entries were refused, in any mode."),
     "rejected": ("Rejected confirmations", "Reused, late or changed, in any mode."),
     "loosened": ("Loosened limits", "Edits that raised or removed a limit, of the account or of its desk."),
-    "voids": ("Voids", "What a person withdrew, in any mode."),
+    "voids": ("Voids", "What was withdrawn, in any mode, and how that changed the totals when it was done."),
     "attested": ("Attestations", "Manual on a person's word alone."),
     "unfilled": ("Confirmed decisions that lack a fill", "A person said yes, and no fill cites it."),
     "mismatched": ("Fills that differ from their decision", "In asset, direction or size."),
@@ -95,6 +107,7 @@ class Section:
     show: Callable[[Iterable[Any]], list[Any]] = list
     net: dict[str, Any] | None = None
     count: int | None = None  # if it is known already
+    behind: Callable[[], str] | None = None  # how many trades, where one can have several rows
     is_finding: bool = False  # it leads the page, and has no place there while it is empty
     is_routine: bool = False  # it grows with every sync, so the page only links to it
 
@@ -114,7 +127,7 @@ class AuditPage(Page):
         if wanted == "signals":
             sections.append(self._signals(books.mode))
         if wanted == "unsigned":
-            sections.append(Section(wanted, "verdicts", open_breaches([self.account], books.mode), with_trades))
+            sections.append(_verdicts(wanted, open_breaches([self.account], books.mode), "trade"))
         if wanted == "restated" and (view := past.get()):
             sections.append(Section(wanted, wanted, Restatements(self.account, view)))
         if wanted:
@@ -141,7 +154,9 @@ class AuditPage(Page):
         def trades(name: str, **wanted: Any) -> Section:
             chosen = books.selection.having(**wanted)
             figures, rows = totals(chosen), chosen.trades().order_by("-at", "-key").prefetch_related("account")
-            return Section(name, "trades", rows, net=figures.net, count=figures.trades)
+            # Funding in no position has a domain too, and is in no row of this list.
+            net = figures.only(status=(*Trade.COUNTED, REALISED)).net
+            return Section(name, "trades", rows, net=net, count=figures.trades)
 
         def logged(name: str, *kinds: str, is_routine: bool = False) -> Section:
             rows = self.account.log.entries.filter(kind__in=kinds, index__lte=books.index).order_by("-index")
@@ -150,12 +165,6 @@ class AuditPage(Page):
         latest = ("-at", "-index")
         verdicts = books.of_mode(Breach).filter(voided=False).order_by(*latest, "key")
         cash = books.of_mode(CashMovement).filter(voided=False).exclude(kind=CashKind.FUNDING)
-        voids = logged(
-            "voids", *(one.KIND for one in (TradeVoided, ImportVoided, CashVoided, SplitVoided, PricesVoided))
-        )
-        # The void of their import stands for the trades that came back. A key with no dot is the index of a void.
-        replaced = books.replaced.exclude(key__contains=".").values_list(Cast("key", BigIntegerField()))
-        voids.rows = voids.rows.exclude(index__in=replaced)
         old_rows = books.every(LegacyRow).order_by("-index")
         imports, prices = books.every(Import).order_by("-first_index"), books.every(PriceBatch).order_by("-index")
         return [
@@ -165,12 +174,12 @@ class AuditPage(Page):
             ),
             trades("quarantine", domain=Domain.QUARANTINE),
             trades("automated", domain=Domain.AUTOMATED),
-            Section("breaches", "verdicts", verdicts.filter(refused=False), with_trades),
-            Section("refusals", "verdicts", verdicts.filter(refused=True), with_trades),
+            _verdicts("breaches", verdicts.filter(refused=False), "trade"),
+            _verdicts("refusals", verdicts.filter(refused=True), "decision"),
             Section("halts", "halts", books.every(Halt).order_by("-halted_at", "key")),
             logged("rejected", ConfirmationRejected.KIND),
             Section("loosened", "loosened", loosened_limits(self.account)),
-            voids,
+            Section("voids", "voids", voids_of(self.account, books.index), partial(described, self.account)),
             trades("attested", attested=True),
             trades("unfilled", confirmed=True, book="", import_id=""),
             Section("mismatched", "fills", books.mismatched_fills.order_by(*latest)),
@@ -199,6 +208,18 @@ class AuditPage(Page):
 
     def _event_steps(self, events: Iterable[DecisionEvent | LegacyRow]) -> list[Step]:
         return steps_at(self.account, [event.index for event in events])
+
+
+def _verdicts(name: str, rows: QuerySet[Breach], noun: str) -> Section:
+    return Section(name, "verdicts", rows, with_trades, behind=lambda: counted(trades_behind(rows), noun))
+
+
+def trades_behind(verdicts: QuerySet[Breach]) -> int:
+    return verdicts.order_by().values("trade_id").distinct().count()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
 
 
 def loosened_limits(account: Account) -> list[tuple[LimitSet | Loosening, list[str]]]:

@@ -1,13 +1,11 @@
 """One account over one period, on a page that is made to be printed."""
 
-from typing import Any
-
-from django.db.models import QuerySet
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 from audit import clock
-from memory.models import Breach, Halt
 from memory.operations.agreement import agreements_of
-from memory.pages.audit import HEADINGS, loosened_limits
+from memory.pages.audit import HEADINGS
 from memory.pages.base import Page
 from memory.pages.evidence import integrity_of
 from memory.pages.exposure import exposure
@@ -16,14 +14,20 @@ from memory.pages.performance import tables
 from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
 from memory.pages.periods import usual_periods
+from memory.pages.report_lists import lists_of
+from memory.performance.figures import Figures
 from memory.performance.reconciliation import Books
 from memory.performance.summary import Summary
-from memory.risk.sign_offs import with_trades
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
-from memory.words import Domain
+from memory.words import Domain, Status
 
-MOST_ROWS = 200
+
+class Part(NamedTuple):
+    name: str
+    url: str
+    net: dict[str, Decimal]
+    trades: int | None = None
 
 
 class RiskReportPage(Page):
@@ -38,29 +42,10 @@ class RiskReportPage(Page):
         whole, summary = Summary(selection), Summary(Selection.of(self.account, one_currency, selection.index))
         books = Books(self.account, self.account.last_index, selection.filters.mode)
         every = Receipts({"account": self.account.name, "domain": ALL, **asked})
-        results = Results(summary, summary.currency, every.having(currency=one_currency.currency))
-        agents, period = results.by_label("agent"), selection.period
-        quarantined = selection.trades().filter(domain=Domain.QUARANTINE).order_by("at", "key")
-        verdicts = books.of_mode(Breach).filter(voided=False, **period).order_by("at", "index", "key")
-
-        def listed(title: str, table: str, rows: QuerySet[Any], url: str) -> dict[str, Any]:
-            some = list(rows[:MOST_ROWS])
-            shown = with_trades(some) if rows.model is Breach else some
-            return {"title": title, "table": table, "rows": shown, "count": rows.count(), "url": url}
-
-        start, end = period.get("at__gte"), period.get("at__lte")
-        loosened = [
-            edit
-            for edit in loosened_limits(self.account)
-            if (not start or edit[0].changed_at >= start) and (not end or edit[0].changed_at <= end)
-        ]
-        halts = [
-            halt
-            for halt in books.every(Halt).order_by("halted_at", "key")
-            if (not end or halt.halted_at <= end) and not (start and halt.resumed_at and halt.resumed_at < start)
-        ]
-        breaches = verdicts.filter(refused=False)
-        unsigned = {"unsigned": breaches.filter(signed_at=None).count()}
+        shown = every.having(currency=one_currency.currency)
+        results = Results(summary, summary.currency, shown)
+        agents = results.by_label("agent")
+        by_agent = tables.breakdown("agent", "agent", agents, results.unit, results.of_closed, is_whole=True)
         agreements = agreements_of(self.account)
         found = [one for one in findings(books, agreements) if one.count]
         return {
@@ -71,23 +56,43 @@ class RiskReportPage(Page):
             "periods": usual_periods(),
             "summary": summary,
             "results": results,
-            "by_currency": whole.figures.net,
+            "whole": whole.figures,
             "every": results.any_currency.url(),
-            "parts": [
-                *((name, whole.figures.only(domain=one), every.url(domain=one)) for one, name in Domain.choices),
-                ("Of these, over a limit", whole.figures.only(breached=True), every.url(breached="yes")),
-                ("Of these, attested as manual", whole.attested, every.url(attested="yes")),
-                ("Voided, and not counted", whole.voided, every.url(voided="yes")),
+            "statuses": [
+                (status, count, shown.url(status=status))
+                for status in (Status.CLOSED, Status.OPEN, Status.DECIDED)
+                if (count := summary.figures.count(status=status)) or status != Status.DECIDED
             ],
-            "agents": tables.breakdown("agent", "agent", agents, results.unit, results.of_closed) if agents else None,
+            "parts": _parts(whole.figures, every),
+            "marked": _marked(whole, every),
+            "agents": by_agent if agents else None,
             "integrity": integrity_of(self.account),
             "exposure": exposure(books),
             "findings": [(one.name, HEADINGS[one.name][0], one.count) for one in found],
-            "lists": [
-                listed("Breaches", "verdicts", breaches, every.url(breached="yes")) | unsigned,
-                listed("Refusals", "verdicts", verdicts.filter(refused=True), every.url(status="refused")),
-                {"title": "Halts", "table": "halts", "rows": halts, "count": len(halts)},
-                {"title": "Loosened limits", "table": "loosened", "rows": loosened, "count": len(loosened)},
-                listed("Quarantine", "trades", quarantined.prefetch_related("account"), every.url(domain="quarantine")),
-            ],
+            "lists": lists_of(books, selection),
         }
+
+
+def _parts(figures: Figures, every: Receipts) -> list[Part]:
+    """These add up to Net."""
+    parts = []
+    for domain, name in Domain.choices:
+        closed = figures.only(domain=domain, status=Status.CLOSED)
+        parts.append(Part(name, every.url(domain=domain, status=Status.CLOSED), closed.net, closed.trades))
+    if figures.open_net:
+        still_open = every.url(status=Status.OPEN, start=None, end=None)
+        parts.append(Part("Realised in this period by open positions", still_open, figures.open_net))
+    if figures.loose_funding:
+        parts.append(Part("Funding in no position", "#funding", figures.loose_funding))
+    return parts
+
+
+def _marked(whole: Summary, every: Receipts) -> list[Part]:
+    breached, attested, voided = whole.figures.only(breached=True), whole.attested, whole.voided
+    return [
+        Part("Over a limit at any time", every.url(breached="yes"), breached.net, breached.trades),
+        Part("Attested as manual", every.url(attested="yes"), attested.net, attested.trades),
+        Part(
+            "Voided in whole or in part, at their net before that", every.url(voided="yes"), voided.net, voided.trades
+        ),
+    ]

@@ -120,14 +120,16 @@ class Books:
         replaced = self.of_mode(Trade).filter(status=Status.VOID, key__in=self._replaced_ids).count()
         for status, name in {
             Status.PREVIEWED: "Previewed, never confirmed",
-            Status.REFUSED: "Refused by a limit",
+            Status.REFUSED: "Refused, and never traded",
             Status.VOID: "Voided",
             Status.MERGED: "Linked to a decision, or merged by a late fill",
             Status.TRANSFER: "Transfers",
         }.items():
             count = self.ids.count(status=status) - (replaced if status == Status.VOID else 0)
-            buckets.append(Bucket(name, count, query=f"domain=all&status={status}"))
-        buckets += [Bucket(_REPLACED, replaced, query=f"domain=all&status={Status.VOID}")] * bool(replaced)
+            # Activity lists voided and replaced trades together, which would be the count of neither bucket.
+            is_shared = replaced and status == Status.VOID
+            buckets.append(Bucket(name, count, query="" if is_shared else f"domain=all&status={status}"))
+        buckets += [Bucket(_REPLACED, replaced)] * bool(replaced)
         buckets.append(Bucket("In other modes", self.all_ids.trades - self.ids.trades))
         return Reconciliation("Trade ids", self.all_ids.trades, buckets)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from audit.proofs.entry import Entry
 from memory.facts.base import Fact, projects
-from memory.facts.rows import Rows
+from memory.facts.rows import Rows, chunks
 from memory.models import Account, Breach, Trade
 from memory.models.base import Versions
 
@@ -33,10 +33,9 @@ def open_breaches(accounts: Iterable[Account], mode: str = "") -> Versions[Breac
 
 
 def with_trades(breaches: Iterable[Breach]) -> list[tuple[Breach, Trade]]:
-    """Pair a page of breaches, of any accounts, with their trades."""
+    """Pair breaches, of any accounts, with their trades."""
     shown = list(breaches)
-    named = Trade.objects.current().filter(
-        account__in={one.account_id for one in shown}, key__in={one.trade_id for one in shown}
-    )
-    trades = {(trade.account_id, trade.key): trade for trade in named.select_related("account")}
+    theirs = Trade.objects.current().filter(account__in={one.account_id for one in shown}).select_related("account")
+    named = (trade for keys in chunks({one.trade_id for one in shown}) for trade in theirs.filter(key__in=keys))
+    trades = {(trade.account_id, trade.key): trade for trade in named}
     return [(one, trades[one.account_id, one.trade_id]) for one in shown]

@@ -31,10 +31,12 @@ def breakdowns(results: Results) -> list[dict[str, Any]]:
     ]
 
 
-def breakdown(name: str, title: str, parts: dict[str, Figures], unit: str, receipts: Receipts) -> dict[str, Any]:
-    """Of a long list the best and the worst are shown, and the rest on request."""
+def breakdown(
+    name: str, title: str, parts: dict[str, Figures], unit: str, receipts: Receipts, *, is_whole: bool = False
+) -> dict[str, Any]:
+    """Of a long list the best and the worst are shown, and the rest on request, unless it is wanted whole."""
     labels, widest = list(parts), max((abs(part.total(unit)) for part in parts.values()), default=0) or 1
-    if hidden := max(len(labels) - MOST_SEGMENTS, 0):
+    if hidden := 0 if is_whole else max(len(labels) - MOST_SEGMENTS, 0):
         labels = labels[: MOST_SEGMENTS // 2] + labels[-MOST_SEGMENTS // 2 :]
     rows = [
         {
@@ -48,7 +50,7 @@ def breakdown(name: str, title: str, parts: dict[str, Figures], unit: str, recei
         for label in labels
     ]
     half = MOST_SHOWN // 2
-    if name == "hour" or len(rows) <= MOST_SHOWN:
+    if is_whole or name == "hour" or len(rows) <= MOST_SHOWN:
         return {"title": title, "rows": rows}
     return {"title": title, "rows": rows[:half] + rows[-half:], "between": rows[half:-half], "hidden": hidden}
 
