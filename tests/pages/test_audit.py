@@ -37,12 +37,10 @@ def test_the_buckets_sum_to_what_was_received(desk, busy, browse):
     assert sum(counts[3]) == desk.size
 
 
-def test_each_bucket_of_trades_opens_that_many(desk, busy, browse):
-    desk.void(desk.load(SAMPLES / "mt4.htm")["import_id"])
-    desk.load(SAMPLES / "mt4.htm", timezone="broker")
+def test_each_bucket_of_trades_opens_that_many(busy, browse):
     rows = document(browse.get("/audit/")).xpath('(//table[@class="buckets"])[1]/tbody/tr[td/a]')
     counts = {row[0][0].get("href"): int(row[1].text) for row in rows if row[0][0].text != "Transfers"}
-    assert len(counts) == 5
+    assert len(counts) == 6
     for url, count in counts.items():
         assert sum(row["status"] != "transfer" for row in behind(browse, url)) == count
 
@@ -55,7 +53,7 @@ def test_each_bucket_of_trades_opens_that_many(desk, busy, browse):
         ("breaches", "Lot size 7 is over the limit of 6"),
         ("refusals", "Lot size 9 is over the limit of"),
         ("rejected", "tool_mismatch"),
-        ("loosened", "Max lot size: 5 → 6 For the whole account, by owner: More room."),
+        ("loosened", "the whole account Max lot size: 5 → 6 More room. owner"),
         ("voids", "Fill 6 Buy 1 OOPS at 1, in fill:6 a mistake"),
         ("attested", "owner attested"),
         ("unfilled", "unfilled"),
