@@ -12,6 +12,7 @@ from django.db import Error as DatabaseError
 
 from audit import clock
 from memory.evaluation.backlog import Backlog, Backlogs
+from memory.evaluation.context.deriving import derive_context
 from memory.evaluation.evaluators import Prices, Waiting
 from memory.evaluation.facts import RunRecorded
 from memory.evaluation.prices.provider import Provider
@@ -42,6 +43,7 @@ class Pass:
     scored: int = 0
     promoted: int = 0
     fetched: int = 0
+    derived: int = 0  # trades whose context from candles changed
     waiting: Counter[str] = field(default_factory=Counter)
     failed: list[str] = field(default_factory=list)
 
@@ -50,7 +52,12 @@ def evaluate(
     account: Account, via: str, *, dry_run: bool = False, again: bool = False, backlogs: Backlogs | None = None
 ) -> Pass:
     """With the `backlogs` of earlier passes, it leaves out the trades that nothing since can have made due."""
-    return _Runner(account, Actor("runner", RUNNER, via), dry_run=dry_run, again=again).run(backlogs or Backlogs())
+    actor = Actor("runner", RUNNER, via)
+    # Context comes first, since it gives trades new rows, and the backlog goes by rows.
+    derived = derive_context(account, actor, dry_run=dry_run)
+    done = _Runner(account, actor, dry_run=dry_run, again=again).run(backlogs or Backlogs())
+    done.derived = derived + (derive_context(account, actor) if done.fetched else 0)
+    return done
 
 
 class _Runner:

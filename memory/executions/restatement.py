@@ -7,6 +7,7 @@ from memory.executions.splits import splits_of
 from memory.facts.base import fact_of
 from memory.facts.rows import Rows
 from memory.journal import facts
+from memory.journal.derived_context import fill_context
 from memory.journal.discrepancies import compare_witnesses
 from memory.journal.origin import is_proof
 from memory.journal.trade import conclude, fold, is_inferred
@@ -32,6 +33,8 @@ def restate(rows: Rows, draft: Trade) -> Trade:
             _withhold_proofs(trade, standing)
         execute(trade, position, rows.require(AccountSettings, AccountSettings.KEY))
         _keep_what_was_reported(trade, standing)
+        trade.from_candles = draft.from_candles
+        fill_context(trade)
         if draft.is_absorbed:
             trade.status, trade.merged_into = Status.MERGED, draft.merged_into
     rows.put_if_changed(trade)

@@ -12,6 +12,7 @@ from memory.facts.actor import Actor
 from memory.facts.base import Fact, fact_of
 from memory.instruments.instrument import Basis, Instrument, Kind
 from memory.journal import facts, numbering
+from memory.journal.derived_context import fill_context
 from memory.journal.discrepancies import contradiction
 from memory.journal.origin import Evidence, FillEvidence, Sign, gate
 from memory.journal.r_multiple import score
@@ -25,7 +26,7 @@ _VENUE_CLOCK = timedelta(seconds=5)
 NO_FEES = "no fees were reported"
 
 # What a trade keeps when its decision arrives after other facts.
-_OUTLASTING = ("evidence", "breached", "broken_rules", "tags", "tag_keys")
+_OUTLASTING = ("evidence", "breached", "broken_rules", "tags", "tag_keys", "from_candles")
 _AS_DECIDED = (
     *("symbol", "direction", "market", "mode", "currency", "decision_type", "strategy", "session", "confidence"),
     *("reasoning", "market_context", "references", "stop", "target"),
@@ -77,6 +78,7 @@ def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     trade.at = trade.closed_at or trade.opened_at
     _entered_by(trade, trade.opened_at)
     score(trade)
+    fill_context(trade)
     # A fill shows when the execution was, so it gets no more grace than two clocks may differ by.
     is_late = fills is not None and trade.reasoned_at and trade.reasoned_at > trade.opened_at + _VENUE_CLOCK
     trade.frameworks = trade.named_frameworks if trade.sealed and not (is_late or is_inferred(trade)) else []
@@ -226,6 +228,7 @@ def _detail(trade: Trade, details: facts.Details) -> None:
             setattr(trade, name, value)
     setup = setup_of(json.loads(trade.market_context or "{}"), trade.reasoning)
     trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
+    trade.derived = ""
     trade.strategy_key, trade.words = trade.strategy.casefold(), " ".join(setup.words)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from memory.journal.derived_context import said
 from memory.learning.procedural import STOP_TOLERANCE
 from memory.models import Trade
 from memory.risk import wording
@@ -83,7 +84,8 @@ class AfterTrade:
         if not self.is_due:
             return []
         trade = self.trade
-        setup = [trade.strategy, trade.session, trade.regime, trade.volatility and f"{trade.volatility}-volatility"]
+        regime, volatility = said(trade, "regime"), said(trade, "volatility")
+        setup = [trade.strategy, trade.session, regime, volatility and f"{volatility}-volatility"]
         return [tag for tag in (*setup, trade.result, *self.faults) if tag]
 
     @property

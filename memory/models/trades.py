@@ -52,6 +52,8 @@ class Trade(Projection):
     volatility = models.TextField(blank=True)
     trend = models.TextField(blank=True)
     atr = ExactDecimalField(null=True)
+    derived = models.TextField(blank=True, help_text="Which of those four came from candles, with spaces between them.")
+    from_candles = models.JSONField(null=True, help_text="What the candles showed, and the index of that fact.")
     words = models.TextField(blank=True, help_text="Of its context and reasoning, with spaces between them.")
     decided_price = ExactDecimalField(null=True)
     references = models.JSONField(default=list)
@@ -148,6 +150,10 @@ class Trade(Projection):
     @property
     def trade_id(self) -> str:
         return self.key
+
+    @property
+    def derived_fields(self) -> list[str]:
+        return self.derived.split()
 
     @property
     def is_absorbed(self) -> bool:

@@ -26,7 +26,7 @@ _ENTRY_GROUPS = {
     "Decision events": ("event",),
     "Recalls, plans and saved state": ("recall", "plan", "state"),
     "Reports, adjustments and cases": ("report", "adjustment", "case"),
-    "Prices, runs and promotions": ("prices", "run", "promotion"),
+    "Prices, runs and promotions": ("prices", "context", "run", "promotion"),
     "Connections and their comparisons": ("connection", "venue"),
     "Halts and sign-offs": ("trading", "breaches"),
     "Settings, limits, notes and methodologies": _OF_SETTINGS,

@@ -5,6 +5,7 @@ from django.apps import apps
 import memory.accounts.facts
 import memory.currencies.facts
 import memory.desks.facts
+import memory.evaluation.context.projectors
 import memory.evaluation.projectors
 import memory.journal.legacy
 import memory.learning.adjustments.facts

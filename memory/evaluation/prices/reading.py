@@ -17,6 +17,7 @@ from memory.instruments.instrument import Kind
 from memory.instruments.price_keys import keys_of_trade, price_keys
 from memory.instruments.resolver import instrument_of
 from memory.models import Account, Candle, PriceBatch
+from memory.performance.frames import Frame
 from memory.words import Market
 
 _LONGEST_CLOSURE = 10 * 24 * HOUR  # a longer gap is a hole in the data, and no holiday
@@ -117,6 +118,14 @@ class Prices:
             if found["top"] and (span := found["last"] - found["first"] + seconds) > covered:
                 best, covered = Excursions(found["top"], found["bottom"], interval_name(seconds)), span
         return best
+
+    def frame(self, key: str, seconds: int, first: int, last: int) -> Frame:
+        """The candles of one series that ended in a span, oldest first."""
+        import pandas as pd
+
+        columns = ("ends", "open", "high", "low", "close")
+        candles = self._candles(key, seconds).filter(ends__range=(first, last)).order_by("ends")
+        return pd.DataFrame(list(candles.values_list(*columns)), columns=columns)
 
     def has_traded_at(self, symbol: str, at: datetime, price: Decimal, shifts: range) -> dict[int, bool]:
         """For each shift in hours that has a candle, whether the price lay in it."""

@@ -8,6 +8,7 @@ from memory import sessions
 from memory.amounts import money
 from memory.facts.actor import RUNNER, Actor, Right
 from memory.facts.writing import writing
+from memory.journal.derived_context import said
 from memory.learning.cases.facts import CaseMade
 from memory.learning.cases.roles import OFF, roles_for
 from memory.learning.grading import AfterTrade
@@ -76,7 +77,8 @@ def _short(text: str) -> str:
 
 def _situation(trade: Trade) -> str:
     session = trade.session and f"{sessions.label(trade.session)} session"
-    setup = [f"{trade.direction.capitalize()} {trade.symbol}", trade.strategy, session, trade.regime.replace("_", " ")]
+    regime = said(trade, "regime").replace("_", " ")
+    setup = [f"{trade.direction.capitalize()} {trade.symbol}", trade.strategy, session, regime]
     reasoning = (
         trade.reasoning and f"{'Sealed reasoning' if trade.sealed else 'In hindsight'}: {_short(trade.reasoning)}"
     )

@@ -11,7 +11,7 @@ _MOST_REASONS = 8
 
 
 class Command(base.AccountCommand):
-    help = "Score the trades and signals that are due."
+    help = "Score the trades and signals that are due, and derive the context that trades lack from candles."
     account_help = "default: every account that is not archived"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -27,6 +27,7 @@ class Command(base.AccountCommand):
                 f"{account}: {done.scored:,} runs {'would be ' if dry_run else ''}recorded, {done.promoted:,} promoted"
             )
             lines += [f"  Fetched {done.fetched:,} candles"] if done.fetched else []
+            lines += [f"  Context from candles for {done.derived:,} trades"] if done.derived else []
             lines += [f"  Waiting, {count:,}: {why}" for why, count in done.waiting.most_common(_MOST_REASONS)]
             if unpromoted := waiting_runs(account).count():
                 lines.append(f"  Not promoted, {unpromoted:,}: see `tradememory promote --help`")

@@ -1,0 +1,1 @@
+"""The market at a trade's entry, derived from stored candles for the trades that came without it."""
