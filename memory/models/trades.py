@@ -53,6 +53,7 @@ class Trade(Projection):
     trend = models.TextField(blank=True)
     atr = ExactDecimalField(null=True)
     derived = models.TextField(blank=True, help_text="Which of those four came from candles, with spaces between them.")
+    atr_band = models.TextField(blank=True)
     from_candles = models.JSONField(null=True, help_text="What the candles showed, and the index of that fact.")
     words = models.TextField(blank=True, help_text="Of its context and reasoning, with spaces between them.")
     decided_price = ExactDecimalField(null=True)

@@ -24,6 +24,7 @@ Chunk = dict[str, Sequence[Any]]
 LABELS = (
     *("mode", "domain", "status", "origin", "agent", "symbol", "direction", "currency", "strategy", "strategy_key"),
     *("session", "regime", "volatility", "trend", "result", "confidence_label", "tag_keys", "framework_keys"),
+    *("atr_band", "derived"),
 )
 FLAGS = ("sealed", "timed", "exit_timed", "dated", "relabelled", "attested", "breached", "confirmed")
 _NUMBERS = (
