@@ -17,9 +17,13 @@ from memory.currencies import ecb
 from memory.desks.desk import desks_led_by, first_accounts
 from memory.desks.halting import watch
 from memory.evaluation.backlog import Backlogs
+from memory.evaluation.facts import PricesRecorded
 from memory.evaluation.runner import evaluate
+from memory.facts.actor import Actor
 from memory.facts.head import Head
+from memory.facts.reactions import reacts_to
 from memory.jobs.rates import record_rates
+from memory.journal.facts import ImportRecorded
 from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
@@ -94,6 +98,13 @@ def converting(account: Account, cursor: Cursor) -> list[str]:
 @job("Scoring", settings.EVALUATE_SECONDS, is_on=settings.BACKTEST_ENABLED)
 def scoring(account: Account, cursor: Cursor) -> list[str]:
     return [] if account.settings.archived else evaluate(account, "serve", backlogs=_backlogs).failed
+
+
+@reacts_to(ImportRecorded, PricesRecorded)
+def score_an_upload(account: Account, actor: Actor) -> None:
+    """A person who has uploaded trades or candles is waiting to see them. A feed's can wait for the next turn."""
+    if actor.via == "admin":
+        scoring.wake()
 
 
 @job("Syncing", _DUE_SECONDS, is_on=settings.SYNC_ENABLED)

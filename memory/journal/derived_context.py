@@ -2,6 +2,7 @@
 
 from audit.proofs.entry import stamp
 from memory.facts.base import Amount, Fact, Moment, Part
+from memory.journal.atr_bands import atr_band
 from memory.models import Trade
 
 FIELDS = ("atr", "volatility", "trend", "regime")
@@ -57,3 +58,4 @@ def fill_context(trade: Trade) -> None:
         for field in lacking:
             setattr(trade, field, getattr(context, field))
         trade.derived = " ".join(lacking)
+    trade.atr_band = atr_band(trade.atr)

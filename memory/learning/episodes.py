@@ -25,7 +25,7 @@ class Episodes:
         self._table = table_of(selection.account)
         self._rows = self._table.closed_rows(selection).astype(np.intp)
         self._columns: dict[str, NDArray[Any]] = {}
-        self._behind: dict[tuple[str, str, str], Positions] = {}
+        self._behind: dict[tuple[str, ...], Positions] = {}
         self.nbytes = 107 * len(self._rows)  # once all of its arrays have been made
 
     def __len__(self) -> int:
@@ -51,11 +51,12 @@ class Episodes:
         return Figures(added_up(self._table.labels["kind"], kinds, r, [net]))
 
     def behind(self, belief: Belief) -> Positions:
-        about = (belief.strategy.casefold(), belief.session, belief.regime)
+        about = (belief.strategy.casefold(), belief.session, belief.regime, belief.volatility, belief.atr_band)
         if about not in self._behind:
             is_own = self.rated("result", bool) & self.rated("strategy_key", about[0].__eq__)
-            is_own &= self.rated("session", lambda session: belief.session in ("", session))
-            is_own &= self.rated("regime", lambda regime: belief.regime in ("", regime))
+            for column, wanted in zip(("session", "regime", "volatility", "atr_band"), about[1:], strict=True):
+                if wanted:
+                    is_own &= self.rated(column, wanted.__eq__)
             self._behind[about] = np.flatnonzero(is_own)
         return self._behind[about]
 

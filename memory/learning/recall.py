@@ -18,6 +18,7 @@ from memory.facts.rows import Rows, chunks
 from memory.facts.writing import writing
 from memory.inputs import fields, strict_json
 from memory.inputs.schema import Request
+from memory.journal.atr_bands import atr_band
 from memory.journal.facts import Framework
 from memory.journal.repeats import answered_under
 from memory.journal.setups import Setup, regime_parts, setup_of
@@ -29,7 +30,7 @@ from memory.learning.episodes import episodes_of
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
-from memory.learning.semantic import Belief, beliefs, in_words
+from memory.learning.semantic import Belief, band_beliefs, beliefs, in_words
 from memory.models import Account, Methodology, Note, RoleCase, Trade
 from memory.performance.figures import Figures
 from memory.performance.frames import Positions
@@ -42,7 +43,7 @@ MOST_CASES = 3
 _SHOWN = (
     *("id", "account_id", "key", "symbol", "strategy", "direction", "session", "regime", "confidence", "sealed"),
     *("market_context", "reasoning", "exit_reasoning", "lessons", "quantity", "closed_at", "net_pnl", "currency"),
-    *("r", "result"),
+    *("r", "result", "volatility", "trend", "atr", "derived"),
 )
 
 MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
@@ -137,11 +138,16 @@ class Recollection:
 
     @cached_property
     def knowledge(self) -> list[Match]:
-        """Each strategy's record here, and in the query's session and regime. Its parts are its episodes' means."""
+        """Each strategy's record here, and in the query's setup. Its parts are its episodes' means."""
         if "semantic" not in self.query.memory_types:
             return []
         scores, setup, matches = self.scores, self.scores.setup, []
-        for belief in beliefs(self.memory.selection, self.query.symbol):
+        selection, symbol = self.memory.selection, self.query.symbol
+        candidates = list(beliefs(selection, symbol))
+        for column, band in {"volatility": setup.volatility, "atr_band": atr_band(setup.atr)}.items():
+            if band:
+                candidates += [one for one in band_beliefs(selection, column, symbol) if getattr(one, column) == band]
+        for belief in candidates:
             regime = belief.regime in ("", setup.regime) or regime_parts(belief.regime)[0] == setup.regime
             if belief.session in ("", setup.session) and regime:
                 own = scores.episodes.behind(belief)

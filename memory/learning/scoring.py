@@ -26,6 +26,7 @@ SIMILAR_FROM = 0.5
 
 _TIE = 1e-12
 _DEFINING = ("session", "regime", "direction")
+_OF_VOLATILITY = frozenset(map(stem, ("low", "normal", "medium", "moderate", "high", "extreme", "vol", "volatility")))
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Scores:
         if telling := [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]:
             is_close = self.parts["similarity"] >= SIMILAR_FROM - _TIE / 2
             agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2))
+            if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | SESSION_WORDS:
+                agrees = self._labels["volatility"] == 2  # the words only spell the label
         else:
             same = [halves == 2 for halves in self._labels.values()] + ([] if self._atr is None else [self._atr == 1])
             agrees = reduce(np.logical_or, same) if same else np.ones(len(self.episodes), bool)

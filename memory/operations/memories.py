@@ -12,7 +12,7 @@ from memory.inputs.schema import Request
 from memory.learning.affective import Mood
 from memory.learning.procedural import habits
 from memory.learning.scope import Memory
-from memory.learning.semantic import Belief, beliefs
+from memory.learning.semantic import Belief, all_beliefs
 from memory.operations.base import Call, Output, Reply, Success, operation
 from memory.operations.performance import Subtotal
 from memory.performance.answers import until_results_change
@@ -65,6 +65,9 @@ class Knowledge(TrackRecord):
     symbol: str
     session: str | None
     regime: str | None
+    volatility: str | None
+    atr_band: str | None = Field(description='Of the daily ATR, such as "40 to 60".')
+    derived_trades: int = Field(description="Those of its trades whose regime, volatility or ATR came from candles.")
     sample_size: int
     confidence: float = Field(description="The chance that the next such trade wins: (wins + 1) / (n + 2).")
 
@@ -186,6 +189,9 @@ def knowledge(belief: Belief) -> dict[str, Any]:
         "symbol": belief.symbol,
         "session": belief.session or None,
         "regime": belief.regime or None,
+        "volatility": belief.volatility or None,
+        "atr_band": belief.atr_band or None,
+        "derived_trades": belief.derived,
     }
     figures = {"sample_size": record.with_result, "confidence": round((record.wins + 1) / (record.with_result + 2), 6)}
     return track_record(record) | about | figures | {"memory_id": belief.id, "proposition": belief.proposition}
@@ -209,8 +215,10 @@ def mood_of(call: Call, memory: Memory, *, stopped: bool = False) -> Mood:
 
 @operation()
 def get_strategy_knowledge(call: Call, request: StrategyQuery) -> KnowledgeReply:
-    """What each strategy has done by symbol, session and regime, in sentences, with n and 95% intervals."""
-    found = [Knowledge(**knowledge(belief)) for belief in beliefs(request.memory(call).selection)]
+    """What each strategy has done by symbol, session, regime, volatility and ATR, with n and 95% intervals."""
+    found = [
+        Knowledge(**knowledge(belief)) for group in all_beliefs(request.memory(call).selection) for belief in group
+    ]
     return KnowledgeReply(count=len(found), knowledge=found, warnings=request.unknown_fields("ignored"))
 
 

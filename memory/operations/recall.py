@@ -68,6 +68,10 @@ class Episode(_Scored):
     closed_at: datetime
     session: str | None
     regime: str | None
+    volatility: str | None
+    trend: str | None
+    atr: float | None
+    derived: list[str] = Field(description="Those of the last four that came from candles, and that nobody stated.")
     context: str
     reflection: str | None
 
@@ -227,6 +231,9 @@ def _episode(match: recall.Match, trade: Trade) -> Episode:
         result=trade.result or None,
         session=trade.session or None,
         regime=trade.regime or None,
+        volatility=trade.volatility or None,
+        trend=trade.trend or None,
+        derived=trade.derived_fields,
         similarity_parts=_rounded(match.likeness),
         matched_words=match.words,
         pnl=trade.net_pnl,

@@ -17,6 +17,7 @@ from memory.journal.explorers import explorer_url
 from memory.learning.grading import AfterTrade
 from memory.models import Trade
 from memory.operations.base import Call, Output, Reply, operation
+from memory.operations.context import DerivedContext, derived_context
 from memory.operations.paging import Paged, page_of
 from memory.operations.performance import Subtotal
 from memory.operations.replies import Link
@@ -127,6 +128,7 @@ class TradeRecord(_Listed):
     confidence: float | None
     reasoning: str
     market_context: dict[str, Any]
+    derived_context: DerivedContext | None
     references: list[str]
     stop: float | None
     target: float | None
@@ -222,6 +224,7 @@ def _record(trade: Trade, marks: Marks) -> TradeRecord:
         timestamp=trade.decided_at or trade.opened_at,
         lot_size=trade.quantity,
         market_context=seen | absent | json.loads(trade.market_context or "{}"),
+        derived_context=derived_context(trade),
         exit_timestamp=trade.closed_at,
         pnl=trade.net_pnl if trade.closed_at else None,
         pnl_r=trade.r,

@@ -1,7 +1,5 @@
 """What it learned: which frameworks work, and is the sample big enough?"""
 
-from itertools import groupby
-from operator import attrgetter
 from typing import Any
 
 from memory import sessions
@@ -14,7 +12,7 @@ from memory.learning.patterns.behaviour import behaviours
 from memory.learning.patterns.search import search
 from memory.learning.procedural import habits
 from memory.learning.scope import Memory
-from memory.learning.semantic import beliefs
+from memory.learning.semantic import all_beliefs
 from memory.pages.filtering import FilteredPage
 from memory.pages.recall import suggestions
 from memory.pages.reflection import lists_of, shown
@@ -49,13 +47,13 @@ class LearnedPage(FilteredPage):
         filters = selection.filters
         memory = Memory.of(self.account, **{name: getattr(filters, name) for name in Filters.model_fields})
         stopped = Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=filters.mode)
-        grouped = [list(group) for _, group in groupby(beliefs(memory.selection), attrgetter("strategy", "symbol"))]
-        grouped.sort(key=lambda group: -group[0].record.with_result)
+        grouped = sorted(all_beliefs(memory.selection), key=lambda group: -group[0].record.with_result)
         handled = sorted(habits(memory.selection), key=lambda one: -one.n)
         most = None if self.request.GET.get("all") else MOST_ROWS
         return self._reflection(memory) | {
             "mood": Mood(memory, stopped),
             "knowledge": grouped[:most],
+            "has_bands": any(group[-1].is_of_a_band for group in grouped),
             "habits": handled[:most],
             "more": len(grouped[most:]) if most else 0,
             "suggestions": suggestions(memory.selection),

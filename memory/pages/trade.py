@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
+from memory.evaluation.context.measures import METHOD
 from memory.evaluation.prices.marks import Marks
 from memory.executions.facts import FillsCorrected
 from memory.executions.position import Place
@@ -22,6 +23,7 @@ from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.grading import AfterTrade
 from memory.models import Breach, CashMovement, DecisionEvent, Fill, Person, Trade
+from memory.operations.context import derived_context
 from memory.pages.base import Page
 from memory.pages.market import market_of
 from memory.pages.steps import Step, steps_at
@@ -74,6 +76,8 @@ class TradePage(Page):
             "old_doubt": doubts.old.get(trade.key),
             "old_reason": doubts.old[trade.key].reasons[trade.key] if trade.key in doubts.old else "",
             "trade": trade,
+            "derived": derived_context(trade),
+            "derived_by": METHOD,
             "after": AfterTrade(trade),
             "case": standing_cases(self.account, trade.mode).filter(key=trade.key).first(),
             "page": page,

@@ -17,7 +17,7 @@ def _derive(rows: Rows, fact: ContextDerived, entry: Entry) -> None:
 def _withdraw(rows: Rows, fact: PricesVoided, entry: Entry) -> None:
     batch = rows.require(PriceBatch, fact.batch_id)
     first, last, spoilt = stamp(batch.first_at), stamp(batch.last_at), []
-    for trade in rows.find(Trade, ("key", "from_candles"), from_candles__isnull=False):
+    for trade in rows.find(Trade, ("id", "key", "from_candles"), from_candles__isnull=False):
         kept = trade.from_candles or {}
         is_of_series = kept["candles"] == batch.symbol and kept["seconds"] in batch.intervals
         if is_of_series and kept["index"] > batch.index and kept["since"] <= last and first < kept["entered_at"]:

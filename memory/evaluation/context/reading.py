@@ -19,7 +19,6 @@ from memory.journal.derived_context import Context
 
 LOOKBACK = 130 * DAY  # holds USUAL_DAYS, with their weekends and the days that show the first of them to be whole
 
-_CRYPTO = (Kind.SPOT, Kind.PERP)
 _FAR = 1.4  # an entry this many times from the last close is on another scale, or of something else
 
 
@@ -68,4 +67,4 @@ def _measured(prices: Prices, key: str, seconds: int, entries: list[Entered]) ->
     candles = prices.frame(key, seconds, int(times[0]) - LOOKBACK, int(times[-1]))
     if candles.empty:
         return []
-    return list(measure(candles, seconds, times, never_closes=instrument_of(key).kind in _CRYPTO).itertuples())
+    return list(measure(candles, seconds, times, never_closes=instrument_of(key).kind == Kind.CRYPTO).itertuples())

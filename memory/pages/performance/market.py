@@ -1,0 +1,25 @@
+"""The breakdowns by the market at entry, which are left out while no trade has one."""
+
+from typing import Any
+
+from memory.pages.performance.results import Results
+from memory.pages.performance.tables import breakdown
+from memory.performance.totals import totals
+from memory.words import Status
+
+
+def market_breakdowns(results: Results) -> list[dict[str, Any]]:
+    closed = totals(results.selection.having(status__in=(Status.CLOSED,)), ("regime", "volatility", "derived"))
+    found = []
+    for name in ("regime", "volatility"):
+        parts = dict(sorted(closed.by(name).items(), key=lambda item: -item[1].total(results.unit)))
+        if not any(parts):
+            continue
+        table = breakdown(name, name, parts, results.unit, results.of_closed)
+        for row in table["rows"] + table.get("between", []):
+            # Activity can be filtered by a named regime alone.
+            row["url"] = row["url"] if name == "regime" and row["label"] else ""
+            row["label"] = row["label"].replace("_", " ").capitalize()
+        derived = sum(part.closed for fields, part in closed.by("derived").items() if name in fields.split())
+        found.append(table | {"derived": derived})
+    return found
