@@ -148,7 +148,8 @@ class Recollection:
             if band:
                 candidates += [one for one in band_beliefs(selection, column, symbol) if getattr(one, column) == band]
         for belief in candidates:
-            regime = belief.regime in ("", setup.regime) or regime_parts(belief.regime)[0] == setup.regime
+            family, trend = regime_parts(belief.regime)
+            regime = belief.regime in ("", setup.regime) or (family == setup.regime and setup.trend in ("", trend))
             if belief.session in ("", setup.session) and regime:
                 own = scores.episodes.behind(belief)
                 parts = {name: float(part.take(own).sum()) / len(own) for name, part in scores.parts.items()}

@@ -216,9 +216,8 @@ def mood_of(call: Call, memory: Memory, *, stopped: bool = False) -> Mood:
 @operation()
 def get_strategy_knowledge(call: Call, request: StrategyQuery) -> KnowledgeReply:
     """What each strategy has done by symbol, session, regime, volatility and ATR, with n and 95% intervals."""
-    found = [
-        Knowledge(**knowledge(belief)) for group in all_beliefs(request.memory(call).selection) for belief in group
-    ]
+    grouped = all_beliefs(request.memory(call).selection)
+    found = [Knowledge(**knowledge(belief)) for group in grouped for belief in group]
     return KnowledgeReply(count=len(found), knowledge=found, warnings=request.unknown_fields("ignored"))
 
 

@@ -10,6 +10,7 @@ from memory.pages.filtering import FilteredPage
 from memory.pages.performance import charts, tables
 from memory.pages.performance.calendar import calendar_of
 from memory.pages.performance.excursions import excursions
+from memory.pages.performance.market import market_breakdowns
 from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
 from memory.pages.performance.tiles import tiles
@@ -78,4 +79,5 @@ def _drawn(selection: Selection, unit: str, receipts: Receipts, month: str | Non
         "calendar": calendar_of(results, month),
         "drawdowns": tables.drawdowns(results),
         "breakdowns": tables.breakdowns(results),
+        "market_breakdowns": market_breakdowns(results),
     }
