@@ -1,9 +1,11 @@
 """Candles of one interval gathered into trading days. Pure. No day depends on a candle that ended after it."""
 
+from typing import Literal
+
 import numpy as np
 
 from memory.evaluation.prices.intervals import DAY, HOUR
-from memory.performance.frames import Frame
+from memory.performance.frames import Column, Frame
 
 ATR_DAYS = 14
 USUAL_DAYS = 60
@@ -55,7 +57,7 @@ def trading_days(candles: Frame, seconds: int, *, never_closes: bool) -> Frame:
     is_break = is_thin | follows_hole | has_leapt
     stretch = is_break.cumsum()
 
-    def latest(values: Frame, count: int, statistic: str) -> np.ndarray:
+    def latest(values: Column, count: int, statistic: Literal["mean", "median"]) -> np.ndarray:
         return np.asarray(values.mask(is_break).groupby(stretch).rolling(count, min_periods=1).agg(statistic))
 
     return days.assign(
