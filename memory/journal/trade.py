@@ -172,6 +172,7 @@ def _confirm(trade: Trade, fact: facts.PreviewConfirmed, entry: Entry) -> None:
 
 def _close(trade: Trade, fact: facts.OutcomeRecorded, entry: Entry) -> None:
     trade.outcome_index = entry.index
+    trade.came_with_result = trade.decision_index is not None and trade.decision_index >= entry.transaction
     for name in ("exit_reasoning", "lessons", "slippage", "execution_quality"):
         setattr(trade, name, getattr(fact, name))
     if trade.import_id and trade.closed_at and trade.net_pnl is not None and trade.decided_at:

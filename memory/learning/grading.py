@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memory.journal.derived_context import said
+from memory.journal.trade import SEALING_TIME
 from memory.learning.procedural import STOP_TOLERANCE
 from memory.models import Trade
 from memory.risk import wording
@@ -47,13 +48,29 @@ class AfterTrade:
             return "no decision was recorded, only its execution"
         if trade.contradiction:
             return "its reported P&L contradicts its own prices"
-        return "it was told after its close, so its process is not on record" if trade.remembered else ""
+        return "it was told after its close, so its process is not on record" if self._was_told_late else ""
 
     @property
     def rubric(self) -> list[Criterion]:
-        if self.no_grade_reason:
-            return []
+        return [] if self.no_grade_reason else self._criteria
+
+    @property
+    def _was_told_late(self) -> bool:
+        """Whether the result was known when the decision reached the server."""
         trade = self.trade
+        if trade.remembered or trade.came_with_result:
+            return True
+        if trade.reasoned_at is None or trade.closed_at is None:
+            return False
+        # An outcome that gives no time closes the trade as it arrives, which is just after a decision sent with it.
+        return trade.reasoned_at > (trade.closed_at if trade.sealed else trade.closed_at - SEALING_TIME)
+
+    @property
+    def _criteria(self) -> list[Criterion]:
+        """A decision that was sent late loses its grade, and keeps its faults."""
+        trade = self.trade
+        if not self.is_due or trade.decided_at is None or trade.contradiction or trade.remembered:
+            return []
         has_stop = trade.stop is not None and "stop" not in trade.annotated
         late = "" if trade.sealed else "The reasoning reached the server after the entry, so it is hindsight."
         stop_fault = "" if has_stop else "The decision named no stop."
@@ -90,14 +107,14 @@ class AfterTrade:
 
     @property
     def faults(self) -> list[str]:
-        return [one.tag for one in self.rubric if one.fault] + ["stop-overrun"] * self._overran_stop
+        return [one.tag for one in self._criteria if one.fault] + ["stop-overrun"] * self._overran_stop
 
     @property
     def lessons(self) -> list[str]:
         """About process only. One trade says nothing of an edge."""
         if not self.is_due:
             return []
-        lessons = [one.fault for one in self.rubric if one.fault]
+        lessons = [one.fault for one in self._criteria if one.fault]
         lessons += ["It was closed well past its stop, so it lost more than was planned."] * self._overran_stop
         if self.grade and self.trade.result == Result.WIN and not self._is_sound:
             lessons.append("It won in spite of that, which is no reason to repeat it.")

@@ -47,6 +47,7 @@ class Trade(Projection):
     reasoned_at = models.DateTimeField(null=True, help_text="When the reasoning reached the server.")
     sealed = models.BooleanField(default=False)
     remembered = models.BooleanField(default=False, help_text="It was told whole, after its close.")
+    came_with_result = models.BooleanField(default=False, help_text="Its decision and outcome came in one request.")
     market_context = models.TextField(blank=True, help_text="JSON text, as it was sent.")
     regime = models.TextField(blank=True)
     volatility = models.TextField(blank=True)

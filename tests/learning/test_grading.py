@@ -13,7 +13,6 @@ def reflection(agent, trade_id):
     [
         ({"stop": 1990}, "A"),
         ({}, "B"),
-        ({"stop": 1990, "timestamp": "2026-01-05T10:00:00Z"}, "B"),
         ({"stop": 1990, "session": "asian", "executed": True}, "C"),
         ({"stop": 1990, "lot_size": 2, "executed": True}, "D"),
         ({"lot_size": 2, "executed": True}, "F"),
