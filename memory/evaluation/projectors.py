@@ -12,7 +12,7 @@ from memory.facts.rows import Rows
 from memory.inputs import fields
 from memory.instruments import format_1
 from memory.journal import facts as journal
-from memory.journal.checks import read_checks, unpacked
+from memory.journal.checks import Check, checks_of_decision, read_checks, unpacked
 from memory.models import Methodology, PriceBatch, Profile, Run, Signal, Trade
 from memory.words import DecisionType
 
@@ -86,7 +86,7 @@ def _signal_of_event(rows: Rows, fact: journal.EventRecorded, entry: Entry) -> N
         named = {
             "event_id": fact.event_id,
             "trade_id": fact.trade_id or "",
-            "rules": _blockers(fact.decision_type, content),
+            "rules": _blockers(fact.decision_type, read_checks(content, "filters")),
         }
         rows.add(
             Signal(key=f"event:{fact.event_id}", at=entry.occurred_at, mode=fact.mode, market=market, **known, **named)
@@ -96,8 +96,8 @@ def _signal_of_event(rows: Rows, fact: journal.EventRecorded, entry: Entry) -> N
 @projects(journal.DecisionRecorded)
 def _signal_of_decision(rows: Rows, fact: journal.DecisionRecorded, entry: Entry) -> None:
     if fact.decision_type in _NOT_TRADED:
-        content = json.loads(fact.checks or fact.market_context)
-        _put_signal(rows, fact.trade_id, entry, _blockers(fact.decision_type, content))
+        filters = checks_of_decision(json.loads(fact.checks or "{}"), json.loads(fact.market_context), "filters")
+        _put_signal(rows, fact.trade_id, entry, _blockers(fact.decision_type, filters))
 
 
 @projects(*_REFUSALS)
@@ -123,8 +123,8 @@ def _put_signal(rows: Rows, trade_id: str, entry: Entry, rules: list[list[str]])
     )
 
 
-def _blockers(decision_type: str, content: object) -> list[list[str]]:
-    names = dict.fromkeys(check.name for check in read_checks(content, "filters") if check.blocked)
+def _blockers(decision_type: str, filters: list[Check]) -> list[list[str]]:
+    names = dict.fromkeys(check.name for check in filters if check.blocked)
     return [["filter", name] for name in names] or [
         ["filter", "unnamed"] if decision_type == DecisionType.FILTERED else ["skip", ""]
     ]

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from django.db.models import QuerySet
+
 from memory.evaluation.runs import signal_basis
 from memory.evaluation.scope import not_traded
+from memory.evaluation.states import in_unit
 from memory.instruments.price_keys import price_key
-from memory.models import Account, Run, Signal
+from memory.models import Account, DecisionEvent, Run, Signal, Trade
 from memory.performance.estimates import FEWEST_USES, Estimate, estimate
 from memory.risk.wording import rule_name
 
@@ -25,7 +28,7 @@ class RuleScore:
 
     @property
     def not_scorable(self) -> int:
-        return sum(not (signal.symbol and signal.direction and signal.price) for signal, _ in self.signals)
+        return sum(not _is_scorable(signal) for signal, _ in self.signals)
 
     @property
     def waiting(self) -> int:
@@ -58,10 +61,52 @@ class Measure:
         return "saved" if high < 0 else "cost"
 
 
+@dataclass(frozen=True)
+class Stopped:
+    """One signal, as its own page shows it."""
+
+    signal: Signal
+    run: Run | None
+
+    @property
+    def rules(self) -> list[RuleScore]:
+        return [RuleScore(kind, name) for kind, name in self.signal.rules]
+
+    @property
+    def is_scorable(self) -> bool:
+        return _is_scorable(self.signal)
+
+    @property
+    def effect(self) -> str:
+        """Such as: Saved 2.00%."""
+        if self.run is None:
+            return ""
+        if not round(self.run.value, 2):
+            return "Neither saved nor cost"
+        amount = in_unit(abs(self.run.value), self.run.unit).removeprefix("+")
+        return f"{'Saved' if self.run.value < 0 else 'Cost'} {amount}"
+
+
+def stopped_signal(about: Trade | DecisionEvent) -> Stopped | None:
+    """Return None if nothing stopped it, or it was traded after all."""
+    key = f"{'trade' if isinstance(about, Trade) else 'event'}:{about.key}"
+    signal = not_traded(Signal.objects.current().filter(account=about.account, key=key), about.account).first()
+    if signal is None:
+        return None
+    return Stopped(signal, _runs(about.account).filter(basis=signal_basis(signal)).last())
+
+
+def _is_scorable(signal: Signal) -> bool:
+    return bool(signal.symbol and signal.direction and signal.price)
+
+
+def _runs(account: Account) -> QuerySet[Run]:
+    return Run.objects.current().filter(account=account, hypothetical=True, stale=False).order_by("index")
+
+
 def scorecard(account: Account, mode: str) -> list[RuleScore]:
     """A signal that several rules stopped counts under each."""
-    runs = Run.objects.current().filter(account=account, hypothetical=True, stale=False).order_by("index")
-    newest = {run.basis: run for run in runs}
+    newest = {run.basis: run for run in _runs(account)}
     scores: dict[tuple[str, str], RuleScore] = {}
     signals = not_traded(Signal.objects.current().filter(account=account, mode=mode), account)
     for signal in signals.order_by("-at", "key"):

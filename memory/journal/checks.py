@@ -14,7 +14,9 @@ from memory.inputs import strict_json
 
 MOST_CHECKS = 1000
 
-_READ = {"name", "passed", "blocked", "current_value", "value", "threshold", "operator"}
+_READ = {"name", "current_value", "value", "threshold", "operator"}
+_YES = ("true", "yes", "pass", "passed")
+_NO = ("false", "no", "fail", "failed")
 _OPERATORS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
     ">": ("above", operator.gt),
     ">=": ("at or above", operator.ge),
@@ -34,6 +36,14 @@ def unpacked(value: Any) -> Any:
         return strict_json.loads(value.encode() or b"{}")
     except Problem as problem:
         raise ValueError(f"is a string that does not hold valid JSON ({problem.message.rstrip('.')})") from None
+
+
+def _flag(sent: Any) -> bool | None:
+    """Alert templates and spreadsheets can send only text."""
+    if isinstance(sent, str):
+        word = sent.strip().lower()
+        return True if word in (*_YES, "1") else False if word in (*_NO, "0") else None
+    return bool(sent) if sent in (0, 1) else None
 
 
 def _as_fields(result: Any) -> dict[str, Any]:
@@ -80,8 +90,16 @@ def read_checks(content: Any, name: str) -> list[Check]:
     return [_check(one) for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
 
 
+def checks_of_decision(own: Any, context: dict[str, Any], name: str) -> list[Check]:
+    """Some clients tuck these into a decision's market context, or one level further down."""
+    return [check for place in (own, context, *context.values()) for check in read_checks(place, name)]
+
+
 def _check(sent: dict[str, Any]) -> Check:
-    passed, blocked = (bool(flag) if flag in (0, 1) else None for flag in (sent.get("passed"), sent.get("blocked")))
+    if sent.keys() == {"name", "value"} and _is_spelt_flag(sent["value"]):
+        sent = {"name": sent["name"], "passed": sent["value"]}  # a map from names to results, spelt as text
+    flags = {key: _flag(sent.get(key)) for key in ("passed", "blocked")}
+    passed, blocked = flags.values()
     value, threshold = sent.get("current_value", sent.get("value")), sent.get("threshold")
     relation, compare = _OPERATORS.get(str(sent.get("operator")), ("", operator.eq))
     if relation and _is_number(value) and _is_number(threshold):
@@ -92,9 +110,14 @@ def _check(sent: dict[str, Any]) -> Check:
     else:
         parts = {"value": value, "operator": sent.get("operator"), "threshold": threshold}
         reading = ", ".join(f"{label} {_shown(part)}" for label, part in parts.items() if part is not None)
-    others = {key: one for key, one in sent.items() if key not in _READ}
+    understood = {key for key, flag in flags.items() if flag is not None or sent.get(key) is None}
+    others = {key: one for key, one in sent.items() if key not in _READ | understood}
     reading = "; ".join(filter(None, [reading, *(f"{key}: {_shown(one)}" for key, one in others.items())]))
     return Check(str(sent.get("name") or "unnamed"), passed, passed is False if blocked is None else blocked, reading)
+
+
+def _is_spelt_flag(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().lower() in ("true", "false")
 
 
 def _is_number(value: Any) -> bool:

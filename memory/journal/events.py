@@ -1,6 +1,7 @@
 """Decision events: from a request to its fact, and from the fact to a sentence."""
 
 import json
+from collections.abc import Iterator
 
 from memory.facts.rows import Rows
 from memory.facts.writing import Writer
@@ -47,6 +48,22 @@ def earlier_markers(rows: Rows, trade_id: str) -> list[Evidence]:
         for event in rows.find(DecisionEvent, trade_id=trade_id)
         for item in event.evidence
     ]
+
+
+def searchable_words(event: EventRecorded) -> str:
+    """Each word once: of its checks' names, and of all the text that was sent."""
+    content = json.loads(event.content)
+    names = [check.name for kind in ("conditions", "filters") for check in read_checks(content, kind)]
+    text = " ".join([*names, *_texts_in(content)]).replace("\0", " ")  # PostgreSQL cannot store a NUL
+    return " ".join(dict.fromkeys(text.split()))
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
 
 
 def in_words(event: EventRecorded) -> str:

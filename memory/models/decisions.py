@@ -25,6 +25,7 @@ class DecisionEvent(Projection):
     symbol = models.TextField(blank=True)
     direction = models.TextField(choices=Direction, blank=True)
     trade_id = models.TextField(blank=True)
+    words = models.TextField(blank=True, default="", help_text="Its checks' names and all its text, for search.")
     evidence = models.JSONField(default=list, help_text="A bot that says it made the entry has marked the trade.")
 
     class Meta(Projection.Meta):

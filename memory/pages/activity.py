@@ -14,11 +14,13 @@ from memory.evaluation.states import outcome_states
 from memory.models import Trade
 from memory.pages.connections import notices_of
 from memory.pages.filtering import FilteredPage
+from memory.pages.found_events import found_events
 from memory.pages.paging import paginator
 from memory.pages.spreadsheet import trades_as_csv
 from memory.performance.doubts import Doubts, doubt_notice
 from memory.performance.totals import by_domain
 from memory.performance.trade_table import open_trades
+from memory.selection.events import events_beside
 from memory.selection.filters import ListFilters
 from memory.selection.trades import IN_ACTIVITY, Selection
 from memory.words import Status
@@ -64,6 +66,7 @@ class ActivityPage(FilteredPage):
         sorting = {column: _sorting(column, _sort(selection)) for column in _SORTS}
         marks = Marks(self.account)
         return self.scope(selection) | {
+            **found_events(self.request, events_beside(selection)),
             "page": page,
             "rows": [(trade, outcomes[trade.key], marks.of(trade)) for trade in page],
             "open_total": _open_total(selection, marks, shown.count(status=Status.OPEN)),

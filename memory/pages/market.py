@@ -11,6 +11,7 @@ from memory.evaluation.excursions import path_of
 from memory.evaluation.prices.intervals import interval_name
 from memory.evaluation.prices.store import moment
 from memory.evaluation.scope import standing_runs
+from memory.evaluation.scorecard import stopped_signal
 from memory.evaluation.states import outcome_states
 from memory.models import Account, Run, Trade
 from memory.pages.steps import steps_at
@@ -29,6 +30,7 @@ def market_of(account: Account, trade: Trade) -> dict[str, Any]:
         "outcome": outcome_states(account, [trade])[trade.key],
         "runs": list(zip(runs, steps, strict=True)),
         "holding": set(holding),
+        "stopped": stopped_signal(trade),
     }
     if trade.direction:
         prices = Prices(account)

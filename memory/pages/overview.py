@@ -4,14 +4,16 @@ from typing import Any
 
 from django.core.paginator import Paginator
 
-from memory.models import Account, Breach, Trade
+from memory.models import Account, Breach, DecisionEvent, Trade
 from memory.operations.agreement import agreements_of
 from memory.pages.base import Page
+from memory.pages.found_events import found_events
 from memory.pages.open_items import open_items
 from memory.performance.summary import Summary
 from memory.replay.damage import Damaged, noticing_damage
 from memory.replay.fetches import Fetches
 from memory.replay.integrity import Integrity, Tally
+from memory.selection.events import searched_events
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection, searched
 from memory.words import Domain, Mode, Status
@@ -31,7 +33,9 @@ class OverviewPage(Page):
         if text := self.request.GET.get("q", "").replace("\x00", " ").strip()[:200]:
             trades = Trade.objects.current().filter(account__in=self.accounts).exclude(status=Status.MERGED)
             found = searched(trades, text).order_by("-at", "-key").prefetch_related("account")
-            return {"page": Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page")), "text": text}
+            page = Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page"))
+            events = searched_events(DecisionEvent.objects.current().filter(account__in=self.accounts), text)
+            return {"page": page, "text": text} | found_events(self.request, events)
         checks = Integrity.of_each(self.accounts)
         standings = [_standing_if_readable(account, checks[account]) for account in self.accounts]
         return {

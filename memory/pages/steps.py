@@ -9,7 +9,7 @@ from typing import Any
 from audit import ledger
 from audit.proofs.entry import Entry
 from memory.facts.base import Fact, fact_of
-from memory.journal.checks import Check, read_checks
+from memory.journal.checks import Check, checks_of_decision, read_checks
 from memory.journal.events import in_words
 from memory.journal.facts import EventRecorded
 from memory.models import Account, Projection
@@ -76,10 +76,7 @@ class Step:
         return dict(json.loads(self.entry.body.get(name, "{}")))
 
     def _checks(self, name: str) -> list[Check]:
-        # Some clients tuck these into a decision's market context, or one level further down.
-        context = self._json("market_context")
-        places = (self._json("content"), self._json("checks"), context, *context.values())
-        return [check for place in places for check in read_checks(place, name)]
+        return checks_of_decision(self._json("content") or self._json("checks"), self._json("market_context"), name)
 
 
 def steps_at(account: Account, indexes: list[int]) -> list[Step]:

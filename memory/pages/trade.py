@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from memory.evaluation.context.measures import METHOD
 from memory.evaluation.prices.marks import Marks
+from memory.evaluation.scorecard import stopped_signal
 from memory.executions.facts import FillsCorrected
 from memory.executions.position import Place
 from memory.executions.splits import splits_of
@@ -156,4 +157,5 @@ class EventPage(Page):
     def content(self) -> dict[str, Any]:
         event = get_object_or_404(DecisionEvent.objects.current(), account=self.account, key=self.kwargs["event_id"])
         trade = Trade.objects.current().filter(account=self.account, key=event.trade_id).first()
-        return {"event": event, "step": steps_at(self.account, [event.index])[0], "trade": trade}
+        (step,) = steps_at(self.account, [event.index])
+        return {"event": event, "step": step, "trade": trade, "stopped": stopped_signal(event)}

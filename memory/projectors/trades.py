@@ -11,6 +11,7 @@ from memory.facts.base import projects
 from memory.facts.rows import Rows
 from memory.instruments.traded import note_symbol
 from memory.journal import facts
+from memory.journal.events import searchable_words
 from memory.journal.repeats import request_key
 from memory.journal.replacements import TradesReplaced
 from memory.journal.trade import apply
@@ -106,7 +107,7 @@ def _reject(rows: Rows, fact: facts.ConfirmationRejected, entry: Entry) -> None:
 @projects(facts.EventRecorded)
 def _note_event(rows: Rows, fact: facts.EventRecorded, entry: Entry) -> None:
     given = {name: value for name, value in fact if value is not None and name in DecisionEvent.content_fields()}
-    given["evidence"] = entry.body["evidence"]
+    given |= {"evidence": entry.body["evidence"], "words": searchable_words(fact)}
     rows.add(DecisionEvent(**given, key=fact.event_id, index=entry.index, at=entry.occurred_at))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from django.db.models import FloatField, Q, QuerySet
+from django.db.models import FloatField, Model, Q, QuerySet
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThanOrEqual, LessThan
 
@@ -18,6 +18,8 @@ from memory.models.base import past
 from memory.selection.entry_time import entered
 from memory.selection.filters import Filters, Lookup, last_moment, lookups_of
 from memory.words import CashKind, Status
+
+Row = TypeVar("Row", bound=Model)
 
 IN_ACTIVITY = (*Trade.COUNTED, Status.TRANSFER)
 
@@ -142,10 +144,10 @@ class Selection:
         return Q(**{f"at__{side}e": edge.at}) & (~Q(at=edge.at) | Q(key__in=kept))
 
 
-def searched(trades: QuerySet[Trade], text: str) -> QuerySet[Trade]:
+def searched(rows: QuerySet[Row], text: str, columns: tuple[str, ...] = _SEARCHED) -> QuerySet[Row]:
     for word in text.split()[:20]:
-        trades = trades.filter(Q(*((f"{name}__icontains", word) for name in _SEARCHED), _connector=Q.OR))
-    return trades
+        rows = rows.filter(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR))
+    return rows
 
 
 def _on_columns(lookups: Iterable[Lookup], *columns: str) -> list[Lookup]:
