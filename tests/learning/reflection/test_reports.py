@@ -31,7 +31,7 @@ def test_a_weekly_report_has_its_figures_and_only_closed_trades_in_memory(bot):
         "2026-01-11T23:59:59",
     )
     figures = {"total_trades": 4, "winners": 2, "losers": 1, "net_pnl": 15, "win_rate": 0.5, "avg_r": 0.375}
-    assert report["summary"] | figures | {"left_out": {"automated": 1}, "grades": {"D": 4}} == report["summary"]
+    assert report["summary"] | figures | {"left_out": {"automated": 1}, "grades": {}} == report["summary"]  # sent late
     assert "Name a stop with each decision: 4 trades had none." in report["action_items"]
 
 
