@@ -31,6 +31,14 @@ class Kept:
     def written_at(self) -> datetime:
         return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
 
+    @property
+    def stamp_path(self) -> Path:
+        return self.path.with_suffix(".tsr")
+
+    @property
+    def is_stamped(self) -> bool:
+        return self.stamp_path.exists()
+
     def read(self, public: bytes | None = None) -> Checkpoint:
         try:
             note = self.path.read_bytes().decode(errors="replace")
@@ -59,6 +67,18 @@ def kept_in(folder: Path) -> list[Kept]:
     return sorted(Kept(int(found[1]), int(found[2]), path) for found, path in named if found)
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)  # a full disk would leave one for each attempt
+
+
 def keep(name: str, epoch: int, checkpoint: Checkpoint) -> None:
     keep_in(folder_of(name), epoch, checkpoint)
 
@@ -66,17 +86,10 @@ def keep(name: str, epoch: int, checkpoint: Checkpoint) -> None:
 def keep_in(folder: Path, epoch: int, checkpoint: Checkpoint) -> Path:
     path = folder / f"{epoch:03}-{checkpoint.size:012}.checkpoint"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=folder, prefix=".")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(checkpoint.note.encode())
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)  # a full disk would leave one for each attempt
+    write_whole(path, checkpoint.note.encode())
     # Each was shown to be a prefix of the next, so of the older ones a day's last says all that the others do.
+    # A stamped one is thinned only as new stamps come.
     older = [one for one in kept_in(folder) if one.epoch == epoch][:-NEWEST_KEPT][-2:]
-    if len(older) == 2 and older[0].written_at.date() == older[1].written_at.date():
+    if len(older) == 2 and older[0].written_at.date() == older[1].written_at.date() and not older[0].is_stamped:
         older[0].path.unlink()
     return path

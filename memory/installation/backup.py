@@ -23,7 +23,8 @@ def backup(target: Path, *, with_keys: bool = False) -> None:
     if target.exists():
         raise Conflict(f"{target} already exists. A backup never overwrites a file.")
     # Read first, so that no checkpoint is ahead of the snapshot.
-    paths = [*(settings.HOME / name for name in KEYS), *settings.CHECKPOINTS.glob("*/*.checkpoint")] * with_keys
+    signed = [*settings.CHECKPOINTS.glob("*/*.checkpoint"), *settings.CHECKPOINTS.glob("*/*.tsr")]
+    paths = [*(settings.HOME / name for name in KEYS), *signed] * with_keys
     files = [("/".join(path.parts[-2:]) if path.suffix else path.name, path.read_bytes()) for path in paths]
     try:
         with drafting(target) as draft:

@@ -24,6 +24,7 @@ from memory.facts.head import Head
 from memory.facts.reactions import reacts_to
 from memory.jobs.rates import record_rates
 from memory.journal.facts import ImportRecorded
+from memory.jobs.stamping import stamp_latest
 from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
@@ -68,6 +69,11 @@ def job(name: str, seconds: float, **options: Any) -> Callable[[Work], Job]:
 def signing(account: Account, cursor: Cursor) -> list[str]:
     """It keeps no cursor, because only this home's checkpoint files show what this home has signed."""
     return sign_all([account.log])
+
+
+@job("Stamping", _DUE_SECONDS, is_on=bool(settings.TSA_URL), in_worker=False)
+def stamping(account: Account, cursor: Cursor) -> list[str]:
+    return stamp_latest(account.name, cursor)
 
 
 @job("Verifying", settings.VERIFY_SECONDS, is_on=settings.VERIFY_ENABLED, in_worker=False, lost_accounts=vanished)
