@@ -2,7 +2,6 @@
 
 import logging
 from bisect import bisect_right
-from collections.abc import Iterable
 
 from django.conf import settings
 
@@ -14,7 +13,7 @@ from audit.errors import Fault
 from audit.models import Log
 from audit.proofs import merkle
 from audit.proofs.note import Checkpoint, Unproven
-from audit.proofs.pack import Lines
+from audit.proofs.pack import Lines, PackWriter
 from audit.proofs.stamp import NoLibrary, Stamp
 from audit.tree import Tree
 
@@ -62,14 +61,15 @@ def try_to_stamp(name: str, checkpoint: Checkpoint) -> None:
         logger.warning("%s", error)
 
 
-def lines_for_pack(log: Log, checkpoint: Checkpoint, indexes: Iterable[int] | None = None) -> Lines:
-    """Return the newest stamp, and the first that covers each of these entries, or of all entries."""
+def lines_for_pack(log: Log, pack: PackWriter) -> Lines:
+    """Return the newest stamp, and the first that covers each of the pack's entries."""
+    checkpoint = pack.checkpoint
     try_to_stamp(log.name, checkpoint)
     readable = (stamp_of(kept) for kept in _stamped(log) if 0 < kept.size <= checkpoint.size)
     stamps = sorted(filter(None, readable), key=lambda one: one.checkpoint.size)
-    if stamps and indexes is not None:
+    if stamps and not pack.complete:
         sizes = [one.checkpoint.size for one in stamps]
-        wanted = {bisect_right(sizes, index) for index in indexes} | {len(stamps) - 1}
+        wanted = {bisect_right(sizes, index) for index in pack.indexes} | {len(stamps) - 1}
         stamps = [one for place, one in enumerate(stamps) if place in wanted]
     lines, tree = [], Tree(log.pk)
     for one in _spread(stamps):

@@ -27,12 +27,15 @@ class PackWriter:
     def __init__(self, body: IO[bytes], checkpoint: Checkpoint, *, complete: bool) -> None:
         self.body, self.checkpoint, self.complete = body, checkpoint, complete
         self.count, self._digest = 0, hashlib.sha256()
+        self.indexes = array("q")  # of a filtered pack's entries
 
     def add(self, data: bytes, proof: Sequence[bytes] = ()) -> None:
         lines = data + b"\n" + (b"" if self.complete else f"{spelt('proof', proof)}\n".encode())
         self.body.write(lines)
         self._digest.update(lines)
         self.count += 1
+        if not self.complete:
+            self.indexes.append(Entry.from_bytes(data).index)
 
     def head(self, key: SigningKey, summary: Lines) -> bytes:
         own = [

@@ -11,7 +11,7 @@ from cryptography import x509
 
 from audit.proofs import merkle
 from audit.proofs.note import Checkpoint, Unproven, decoded
-from audit.proofs.pack import Pack, spelt
+from audit.proofs.pack import Lines, spelt
 
 LINE = "Stamp"
 
@@ -69,12 +69,12 @@ class Stamp:
         return LINE, spelt(self.checkpoint.size, [self.checkpoint.note.encode(), self.reply, *proof])
 
 
-def verified_stamps(pack: Pack, roots: Sequence[x509.Certificate]) -> list[Stamp]:
-    """Return every stamp of the pack, by size. Raises Unproven if one fails, or if there is none."""
-    lines = pack.values(LINE)
+def verified_stamps(summary: Lines, whole: Checkpoint, roots: Sequence[x509.Certificate]) -> list[Stamp]:
+    """Return every stamp of a pack that has been opened, by size. Raises Unproven if one fails, or if there is none."""
+    lines = [value for name, value in summary if name == LINE]
     if not lines:
         raise Unproven("you named a timestamping root, and it holds no stamp")
-    stamps = [_verified(line, pack.checkpoint, roots) for line in lines]
+    stamps = [_verified(line, whole, roots) for line in lines]
     return sorted(stamps, key=lambda stamp: (stamp.checkpoint.size, stamp.time))
 
 

@@ -24,7 +24,7 @@ from memory.facts.head import Head
 from memory.facts.reactions import reacts_to
 from memory.jobs.rates import record_rates
 from memory.journal.facts import ImportRecorded
-from memory.jobs.stamping import stamp_latest
+from memory.jobs.stamping import STAMPING, stamp_latest
 from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
@@ -71,7 +71,7 @@ def signing(account: Account, cursor: Cursor) -> list[str]:
     return sign_all([account.log])
 
 
-@job("Stamping", _DUE_SECONDS, is_on=bool(settings.TSA_URL), in_worker=False)
+@job(STAMPING, _DUE_SECONDS, is_on=bool(settings.TSA_URL), in_worker=False)
 def stamping(account: Account, cursor: Cursor) -> list[str]:
     return stamp_latest(account.name, cursor)
 

@@ -5,7 +5,9 @@ from typing import Any
 from django.conf import settings
 
 from audit import checkpoint_files, clock, stamps
+from memory.models import Account, JobState
 
+STAMPING = "Stamping"
 TIMEOUT_SECONDS = 15
 
 
@@ -20,3 +22,10 @@ def stamp_latest(name: str, cursor: dict[str, Any]) -> list[str]:
         cursor["asked_at"] = now
         cursor["error"] = stamps.stamp(name, kept[-1], TIMEOUT_SECONDS)
     return [cursor["error"]] if cursor.get("error") else []
+
+
+def stamping_of(account: Account) -> dict[str, Any]:
+    """Return what Audit shows."""
+    failing = JobState.objects.filter(job=STAMPING, account_name=account.name, is_failing=True).first()
+    error = failing.error if failing else ""
+    return {"stamp": stamps.last_stamp(account.log), "is_stamping": bool(settings.TSA_URL), "stamp_error": error}

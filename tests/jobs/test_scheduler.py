@@ -12,6 +12,7 @@ from tests.jobs.conftest import eventually
 from tests.support import SAMPLES, decision
 
 # Threads need a database that they can share, so these jobs run in an installation of their own.
+ON = {name for name, job in JOBS.items() if job.is_on}
 THREE_JOBS = """
 import sys, threading
 from memory.jobs.registry import Job
@@ -89,7 +90,7 @@ def test_an_error_that_could_not_be_saved_is_saved_later(desk):
 def test_signing_goes_on_while_its_state_cannot_be_saved(installation):
     installation.environment |= {"TRADEMEMORY_CHECKPOINT_SECONDS": "0.05", "TRADEMEMORY_LOCK_SECONDS": "3600"}
     with installation.serving() as _, connected(installation) as other:
-        eventually(lambda: stored(installation, "ran_at").keys() == JOBS.keys() - {"Watching desks"})
+        eventually(lambda: stored(installation, "ran_at").keys() == ON - {"Watching desks"})
         other.execute("BEGIN; LOCK memory_jobstate IN EXCLUSIVE MODE" if installation.cluster else "BEGIN IMMEDIATE")
         before = stored(installation, "ran_at")["Signing"]
         for _ in range(30):
@@ -110,12 +111,12 @@ def test_a_server_runs_every_job_and_goes_on_from_a_restored_backup(installation
         with installation.serving("--trust-local", "sync") as server:
             assert server.call("/trade/record_decision", decision())[0] == 200
             eventually(has_caught_up)
-            eventually(lambda: len(stored(installation, "ran_at").items() - started.items()) == len(JOBS))
+            eventually(lambda: len(stored(installation, "ran_at").items() - started.items()) == len(ON))
         return stored(installation, "error")
 
     installation.environment["TRADEMEMORY_REFLECT_SECONDS"] = "0.05"
     installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "UTC")
-    assert serve_until_reflected() == dict.fromkeys(JOBS, "")
+    assert serve_until_reflected() == dict.fromkeys(ON, "")
     installation.run("backup", backup := tmp_path / "backup")
     cursors = stored(installation, "cursor")
     serve_until_reflected()

@@ -40,12 +40,13 @@ class Authority(StandIn):
         self.folder, self.root, self.digests = folder, folder / "root.pem", "sha256, sha512"
         self.alter = lambda reply: reply
         root_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
-        root = certificate("Root", root_key, "Root", root_key, x509.BasicConstraints(ca=True, path_length=None))
+        name = f"Root of {folder.name}"
+        root = certificate(name, root_key, name, root_key, x509.BasicConstraints(ca=True, path_length=None))
         usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.TIME_STAMPING])
         pem = serialization.Encoding.PEM
         self.root.write_bytes(root.public_bytes(pem))
         (folder / "root.der").write_bytes(root.public_bytes(serialization.Encoding.DER))
-        (folder / "signer.pem").write_bytes(certificate("Signer", key, "Root", root_key, usage).public_bytes(pem))
+        (folder / "signer.pem").write_bytes(certificate("Signer", key, name, root_key, usage).public_bytes(pem))
         private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
         (folder / "signer.key").write_bytes(private)
 
