@@ -11,6 +11,7 @@ from audit import checkpoint_files, checkpoints, epochs
 from audit.errors import Fault
 from audit.models import CheckRequest, Failure
 from memory.errors import Invalid, Problem
+from memory.jobs.stamping import stamping_of
 from memory.models import Account
 from memory.models.base import past
 from memory.operations.exports import ExportQuery, export
@@ -30,6 +31,7 @@ def integrity_of(account: Account) -> dict[str, Any]:
         context["key"] = epochs.Epoch.of(account.log).verifier_key
         for last in checkpoint_files.kept(account.name)[-1:]:
             context |= {"checkpoint": last.read(), "signed_at": last.written_at}
+        context |= stamping_of(account)
     return context
 
 
