@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from audit import checkpoints
+from audit import checkpoints, stamps
 from audit.errors import Fault
 from audit.proofs.note import encoded
 from memory.errors import Conflict
@@ -26,6 +26,7 @@ class Command(base.AccountCommand):
                 signed = checkpoints.sign(self.account.log_id, thorough=True)
         except Fault as fault:
             raise CommandError(refusal(self.account.name, fault)) from None
+        stamps.try_to_stamp(self.account.name, signed)
         about = {"origin": signed.origin, "size": signed.size, "root": encoded(signed.root), "checkpoint": signed.note}
         if output:
             _write(output, signed.note.encode())
