@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
-from audit import checkpoints, clock, ledger
+from audit import checkpoints, clock, ledger, stamps
 from audit.epochs import signing_key
 from audit.errors import Fault
 from audit.proofs.entry import stamp
@@ -71,6 +71,7 @@ def write_pack(account: Account, file: IO[bytes], filters: PackFilters, earlier:
         for part in () if writer.complete else chunks(sorted(needed_entries(account, chosen, index))):
             for entry in ledger.read(account.log_id, part):
                 writer.add(entry.data, tree.inclusion_proof(entry.index, checkpoint.size))
+        summary += stamps.lines_for_pack(account.log, writer)
         file.write(writer.head(signing_key(), summary))
         body.seek(0)
         shutil.copyfileobj(body, file)
