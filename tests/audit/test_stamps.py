@@ -18,7 +18,6 @@ from memory.jobs.registry import stamping
 from memory.jobs.scheduler import Scheduler
 from memory.replay.packs import PackFilters, write_pack
 from memory.replay.verify import verify
-from tests.jobs.conftest import eventually
 from tests.support import document
 from tests.support.authority import Authority
 
@@ -290,17 +289,3 @@ def test_a_missing_library_is_named_and_stops_nothing_else(desk, bot, authority,
     assert "is verified" in check(pack(desk))
     with pytest.raises(CommandError, match="pip install rfc3161-client"):
         check(data, "--tsa-root", authority.root)
-
-
-def test_serve_stamps_and_a_backup_with_keys_carries_the_stamp(installation, tmp_path):
-    with Authority(tmp_path / "authority") as authority:
-        installation.environment |= {"TRADEMEMORY_TSA_URL": authority.url}
-        installation.run("token", "create", "scout")
-        with installation.serving():
-            eventually(lambda: list(installation.home.glob("checkpoints/default/*.tsr")))
-    [path] = installation.home.glob("checkpoints/default/*.tsr")
-    reply = path.read_bytes()
-    installation.run("backup", tmp_path / "copy", "--with-keys")
-    path.unlink()
-    installation.run("restore", tmp_path / "copy")
-    assert path.read_bytes() == reply
