@@ -93,12 +93,16 @@ def test_a_backup_of_a_running_server_moves_to_another_database_with_the_same_ch
         on_sqlite.run("restore", file)
         with closing(sqlite3.connect(on_sqlite.home / "db.sqlite3")) as database:
             assert database.execute("SELECT 1 FROM sqlite_stat1 WHERE idx = 'trade_by_time'").fetchall()
+        stamp = "checkpoints/default/001-000000000002.tsr"
+        (on_sqlite.home / stamp).parent.mkdir(parents=True, exist_ok=True)
+        (on_sqlite.home / stamp).write_bytes(b"an authority's reply")
         on_sqlite.run("backup", tmp_path / "again", "--with-keys")
     with Installation(tmp_path / "restored") as restored:
         restored.run("token", "create", "unrelated")
         assert "is not a backup" in restored.run("restore", SAMPLES / "mt5.csv", expect=1)
         restored.run("restore", tmp_path / "again")
         assert restored.run("checkpoint") == signed
+        assert (restored.home / stamp).read_bytes() == b"an authority's reply"
         restored.run("token", "create", "new")
         assert restored.run("verify") == "default: verified, 3 entries"
 
