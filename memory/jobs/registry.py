@@ -23,8 +23,8 @@ from memory.facts.actor import Actor
 from memory.facts.head import Head
 from memory.facts.reactions import reacts_to
 from memory.jobs.rates import record_rates
-from memory.journal.facts import ImportRecorded
 from memory.jobs.stamping import STAMPING, stamp_latest
+from memory.journal.facts import ImportRecorded
 from memory.learning.cases.judge import judge_cases
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
