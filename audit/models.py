@@ -1,4 +1,7 @@
 from django.db import models
+from django.db.models.lookups import IsNull
+
+from audit.names import NAME, OTHER_NAME
 
 
 def as_bytes(data: object) -> bytes:
@@ -33,6 +36,10 @@ class StoredEntry(models.Model):
         indexes = [
             models.Index(fields=["log", "recorded_at", "index"], name="entry_by_time"),
             models.Index(fields=["log", "kind", "index"], name="entry_by_kind"),
+            models.Index("log", NAME, name="entry_by_name"),
+            models.Index(
+                "log", OTHER_NAME, "kind", condition=models.Q(IsNull(OTHER_NAME, False)), name="entry_by_other_name"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -36,5 +36,6 @@ def in_words(contents: Contents) -> list[str]:
         *(f"  Filter: {value}" for name, value in contents.summary if name == "Filter" and not contents.complete),
         *(f"  Result: {line}" for line in lines_of(contents.tally)),
         *(f"  Converted: {line}" for line in converted_lines_of(contents.tally)),
+        *(f"  Warning: {value}" for name, value in contents.summary if name == "Warning"),
         f"  It is {COMPLETE if contents.complete else FILTERED}",
     ]

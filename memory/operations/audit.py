@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictBool
 from audit import checkpoints, ledger
 from audit.epochs import Epoch, signing_key
 from audit.errors import Fault
+from audit.failures import mark_failed
 from audit.proofs.note import VerifierKey, encoded
 from audit.tree import Tree
 from memory.errors import Conflict, Invalid, NotFound, quoted
@@ -22,14 +23,17 @@ from memory.operations.base import Call, Success, operation
 from memory.operations.replies import Receipt
 from memory.performance.restatements.listing import Restatements
 from memory.recording.hindsight import trade_named
+from memory.replay.damage import Damaged
 from memory.replay.fetches import note_fetch
 from memory.replay.integrity import Integrity
 from memory.replay.one_trade import TradeCheck
 from memory.replay.record_rows import data_hash
-from memory.replay.records import RecordFilters, Records
+from memory.replay.records import Record, RecordFilters, Records
+from memory.replay.row_check import RowCheck, check_row
 from memory.replay.verify import verify
 
 MOST_RECORDS = 1000
+_BY_A_RECORD = "a request for a decision record"
 
 
 class Named(Query):
@@ -73,7 +77,7 @@ class AuditRecord(BaseModel, extra="allow"):
     market: dict[str, Any]
     memory: dict[str, Any] = Field(description="What was recalled at the time, and not what is known today.")
     risk: dict[str, Any]
-    data_hash: str
+    data_hash: str = Field(description="Empty while the account stands as failed. `account_fault` then says why.")
 
 
 class RecordReply(AuditRecord):
@@ -85,6 +89,7 @@ class Trail(Success):
     total: int = Field(description="Before the limit. /audit/export has all of them.")
     records: list[AuditRecord]
     error: str | None = None
+    account_fault: str | None = Field(None, description="What was found, if the account stands as failed.")
 
 
 class ChainEntry(BaseModel):
@@ -109,7 +114,7 @@ class Verdict(Success):
     entries: list[CheckedEntry]
     checkpoint: str | None = Field(description="Each entry was proved to be in it.")
     chain_entry: ChainEntry | None
-    account_fault: str | None = Field(description="From the last check of the whole account.")
+    account_fault: str | None = Field(description="What this check or another found, if the account has failed.")
 
 
 class VenueCheck(BaseModel):
@@ -163,26 +168,44 @@ class Restated(Success):
 @operation()
 def get_decision_record(call: Call, request: RecordQuery) -> RecordReply:
     """One decision with its market, risk and memory context, its outcome and its hash."""
-    trade = Trade.objects.current().filter(account=call.account, key=request.trade_id).first()
-    key = trade_named(call.account, trade.key).key if trade else request.trade_id
-    for record in Records(call.account, RecordFilters(), call.account.last_index, key):
+    check = check_row(call.account, request.trade_id, _BY_A_RECORD)
+    if isinstance(check.row, Trade) and check.row.merged_into:
+        check = check_row(call.account, trade_named(call.account, check.row.key).key, _BY_A_RECORD)
+    for record in _checked_records(call, RecordFilters(), check.row.key if check.row else request.trade_id, check):
         return RecordReply(**record)
     raise NotFound(f"There is no trade {quoted(request.trade_id)}.", field="trade_id")
+
+
+def _checked_records(call: Call, filters: RecordFilters, key: str, check: RowCheck) -> list[Record]:
+    """Where the stored row differs from the ledger, the record is made from the ledger's."""
+    records = Records(call.account, filters, call.account.last_index, key)
+    if not check.faults:
+        return list(records)
+    if check.logged is None:
+        raise Damaged(f"The account {call.account.name} failed its last check: {check.faults[0]}.")
+    return [records.of(check.logged)]
 
 
 @operation()
 def export_audit_trail(call: Call, request: TrailQuery) -> Trail:
     """Decision records, newest first: why each decision was made, what was recalled, and how it ended."""
     records = Records(call.account, request, call.account.last_index, request.trade_id)
-    found = [AuditRecord(**record) for record in records]
+    if request.trade_id:
+        check = check_row(call.account, request.trade_id, _BY_A_RECORD)
+        found = [AuditRecord(**record) for record in _checked_records(call, request, request.trade_id, check)]
+    else:
+        found = [AuditRecord(**record) for record in records]
     error = f"There is no trade {quoted(request.trade_id)}." if request.trade_id and not found else None
-    return Trail(count=len(found), total=records.count(), records=found, error=error)
+    total = max(records.count(), len(found))
+    return Trail(count=len(found), total=total, records=found, error=error, account_fault=records.fault or None)
 
 
 @operation()
 def verify_audit_hash(call: Call, request: Named) -> Verdict:
     """Check one trade: its decision, size, fills, outcome and runs against the ledger and its signed checkpoint."""
     check = TradeCheck(call.account, request.trade_id).run()
+    if check.faults:
+        mark_failed(call.account.name, check.faults[0], "the check of one trade")
     stored, computed = (row and data_hash(row) for row in (check.shown, check.logged))
     computed = None if check.faults and computed == stored else computed
     first = next(iter(check.entries), None)

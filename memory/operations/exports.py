@@ -3,7 +3,7 @@
 import json
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -14,7 +14,7 @@ from memory.facts.rows import chunks
 from memory.inputs import fields
 from memory.inputs.spreadsheets import as_text, csv_parts
 from memory.models import Account
-from memory.replay.records import Record, RecordFilters, Records
+from memory.replay.records import RecordFilters, Records
 from memory.selection.past import as_it_stood
 
 TYPES = {"json": "application/json", "jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
@@ -52,18 +52,23 @@ def export(account: Account, query: ExportQuery) -> StreamingHttpResponse:
     with as_it_stood(account, query.as_of) as then:
         records = Records(then, query, then.last_index)
         total = records.count()
-    headers = {
-        "X-Total-Count": total,
-        "Content-Disposition": f'attachment; filename="{account.name}-audit.{query.format}"',
-    }
+    headers = download_headers(f"{account.name}-audit.{query.format}", records.fault) | {"X-Total-Count": str(total)}
     return StreamingHttpResponse(
         _Turn(_parts(records, query.format)), content_type=TYPES[query.format], headers=headers
     )
 
 
-def _parts(records: Iterable[Record], kind: str) -> Iterator[str | bytes]:
+def download_headers(filename: str, fault: str) -> dict[str, str]:
+    """A failed account says so in the file's name, which a person sees, and in a header, which a program can."""
+    if not fault:
+        return {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return {"Content-Disposition": f'attachment; filename="FAILED-CHECK-{filename}"', "X-Ledger-Check": "failed"}
+
+
+def _parts(records: Records, kind: str) -> Iterator[str | bytes]:
     if kind == "csv":
-        yield from csv_parts(COLUMNS, ([_cell(record[name]) for name in COLUMNS] for record in records))
+        columns = (*COLUMNS, "account_fault") if records.fault else COLUMNS
+        yield from csv_parts(columns, ([_cell(record[name]) for name in columns] for record in records))
     elif kind == "jsonl":
         yield from (b"\n".join(lines) + b"\n" for lines in chunks(map(_encode, records)))
     else:

@@ -12,6 +12,7 @@ from memory.errors import Invalid
 from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
 from memory.evaluation.states import outcome_states
 from memory.models import Trade
+from memory.operations.exports import download_headers
 from memory.pages.connections import notices_of
 from memory.pages.filtering import FilteredPage
 from memory.pages.found_events import found_events
@@ -20,6 +21,7 @@ from memory.pages.spreadsheet import trades_as_csv
 from memory.performance.doubts import Doubts, doubt_notice
 from memory.performance.totals import by_domain
 from memory.performance.trade_table import open_trades
+from memory.replay.integrity import Integrity
 from memory.selection.events import events_beside
 from memory.selection.filters import ListFilters
 from memory.selection.trades import IN_ACTIVITY, Selection
@@ -84,10 +86,11 @@ class ActivityCsv(ActivityPage):
             trades = _in_order(self.selection())
         except Invalid as problem:
             raise BadRequest(problem.message) from None
+        fault = Integrity.of(self.account).fault
         return StreamingHttpResponse(
-            trades_as_csv(trades, self.account.settings.zone),
+            trades_as_csv(trades, self.account.settings.zone, fault),
             content_type="text/csv; charset=utf-8",
-            headers={"Content-Disposition": f'attachment; filename="{self.account.name}-activity.csv"'},
+            headers=download_headers(f"{self.account.name}-activity.csv", fault),
         )
 
 

@@ -14,7 +14,7 @@ from memory.errors import Invalid, Problem
 from memory.jobs.stamping import stamping_of
 from memory.models import Account
 from memory.models.base import past
-from memory.operations.exports import ExportQuery, export
+from memory.operations.exports import ExportQuery, download_headers, export
 from memory.pages.base import Page
 from memory.pages.steps import steps_at
 from memory.replay.fetches import Fetches, note_fetch
@@ -72,11 +72,14 @@ class Download(Page):
             raise Invalid("A pack holds the log up to now. Give it an end date instead of as_of.")
         with ExitStack() as unless_sent:
             file = unless_sent.enter_context(tempfile.TemporaryFile())
-            size = write_pack(self.account, file, filters).checkpoint.size
+            contents = write_pack(self.account, file, filters)
             unless_sent.pop_all()
         file.seek(0)
-        name = f"{self.account.name}-{size}{_basis_of(filters)}.evidence.txt"
-        return FileResponse(file, as_attachment=True, filename=name)
+        name = f"{self.account.name}-{contents.checkpoint.size}{_basis_of(filters)}.evidence.txt"
+        response = FileResponse(file, content_type="text/plain")
+        for header, value in download_headers(name, contents.account_fault).items():
+            response[header] = value
+        return response
 
 
 def _basis_of(asked: PackFilters | ExportQuery) -> str:

@@ -20,8 +20,11 @@ COLUMNS = [
 _FUNDING_COLUMNS = ("funding_paid", "funding_received")
 
 
-def trades_as_csv(trades: QuerySet[Trade], zone: tzinfo) -> Iterator[str]:
-    return csv_parts([*COLUMNS, *_FUNDING_COLUMNS], (_row(trade, zone) for trade in trades.iterator(1000)))
+def trades_as_csv(trades: QuerySet[Trade], zone: tzinfo, fault: str) -> Iterator[str]:
+    """An account that has failed a check gets one more column, which says what was found."""
+    heading, warning = (["account_fault"], [as_text(fault)]) if fault else ([], [])
+    rows = (_row(trade, zone) + warning for trade in trades.iterator(1000))
+    return csv_parts([*COLUMNS, *_FUNDING_COLUMNS, *heading], rows)
 
 
 def _row(trade: Trade, zone: tzinfo) -> list[str]:

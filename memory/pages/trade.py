@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import redirect
 
 from memory.evaluation.context.measures import METHOD
 from memory.evaluation.prices.marks import Marks
@@ -32,6 +32,8 @@ from memory.pages.witnesses import side_by_side
 from memory.performance.doubts import Doubts, with_their_trades
 from memory.performance.entry_counts import entries_by_kind
 from memory.performance.figures import Costs
+from memory.replay.damage import Damaged
+from memory.replay.row_check import RowCheck, check_row
 from memory.risk.halts import same_halt
 from memory.words import LinkBasis
 
@@ -43,10 +45,10 @@ class TradePage(Page):
     tab = "activity"
 
     def respond(self) -> HttpResponseBase:
-        named = {"account": self.account, "key": self.kwargs["trade_id"]}
-        trade = Trade.objects.current().filter(**named).first()
-        if trade is None:
-            return redirect(get_object_or_404(DecisionEvent.objects.current(), **named))
+        self.check = check_row(self.account, self.kwargs["trade_id"], "a trade's page")
+        trade = _row_to_show(self.check)
+        if isinstance(trade, DecisionEvent):
+            return redirect(trade)
         if trade.merged_into:
             return redirect(Trade.url_of("trades", self.account, trade.merged_into))
         self.trade = trade
@@ -77,6 +79,7 @@ class TradePage(Page):
             "old_doubt": doubts.old.get(trade.key),
             "old_reason": doubts.old[trade.key].reasons[trade.key] if trade.key in doubts.old else "",
             "trade": trade,
+            "row_check": self.check,
             "derived": derived_context(trade),
             "derived_by": METHOD,
             "after": AfterTrade(trade),
@@ -155,7 +158,16 @@ class EventPage(Page):
     tab = "audit"
 
     def content(self) -> dict[str, Any]:
-        event = get_object_or_404(DecisionEvent.objects.current(), account=self.account, key=self.kwargs["event_id"])
+        check = check_row(self.account, self.kwargs["event_id"], "an event's page", is_event=True)
+        event = cast("DecisionEvent", _row_to_show(check))
         trade = Trade.objects.current().filter(account=self.account, key=event.trade_id).first()
         (step,) = steps_at(self.account, [event.index])
-        return {"event": event, "step": step, "trade": trade, "stopped": stopped_signal(event)}
+        return {"event": event, "step": step, "trade": trade, "stopped": stopped_signal(event), "row_check": check}
+
+
+def _row_to_show(check: RowCheck) -> Trade | DecisionEvent:
+    if check.row:
+        return check.row
+    if check.faults:
+        raise Damaged(check.faults[0])
+    raise Http404

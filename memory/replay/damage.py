@@ -15,7 +15,7 @@ from memory.replay.differences import named
 from memory.replay.integrity import Integrity
 from memory.replay.projectors import projection_models
 
-_STUMBLES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+STUMBLES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Damaged(Problem):
@@ -45,7 +45,7 @@ def noticing_damage(account: Account) -> Iterator[None]:
     """Raise Damaged in place of an error that the account's stored rows explain."""
     try:
         yield
-    except _STUMBLES as error:
+    except STUMBLES as error:
         if not (fault := Integrity.of(account).fault) and (fault := unreadable_value(account)):
             mark_failed(account.name, fault, "a request that could not read it")
         if not fault:

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from django.db.models import BinaryField, Func, IntegerField, Q, Value
+from django.db.models import Q
 
 from audit import checkpoints, ledger
 from audit.errors import Fault
-from audit.models import Log
+from audit.models import Log, StoredEntry
 from audit.proofs import merkle
-from audit.proofs.entry import Entry, canonical
+from audit.proofs.entry import Entry
 from audit.proofs.note import Checkpoint
 from audit.tree import Tree
 from audit.verification import checked
@@ -21,7 +21,9 @@ from memory.errors import NotFound, quoted
 from memory.facts.rows import Address, Rows, chunks
 from memory.instruments.traded import resolved_alike
 from memory.models import Account, Breach, CashMovement, DecisionEvent, Fill, Projection, Run, Trade
-from memory.replay.differences import UNREADABLE, differing, named
+from memory.replay.damage import STUMBLES
+from memory.replay.differences import differing, named
+from memory.replay.naming import OF_LINKS, Entries, TooLarge
 from memory.replay.transactions import project_again
 
 # The fields by which a row belongs to a trade.
@@ -33,41 +35,42 @@ _BELONGING: dict[type[Projection], tuple[str, ...]] = {
     Run: ("subject",),
     Breach: ("trade_id",),
 }
-_NAMING = ("trade_id", "event_id", "subject", "cites", "decision_id", "broker_id")
-_OF_LINKS = ("trade.linked", "trade.unlinked")
 _OF_ONE_TRADE = (
     *("trade.imported", "trade.annotated", "trade.voided", "decision.recorded", "decision.refused", "outcome.recorded"),
     *("origin.attested", "origin.evidenced", "limit.breached", "event.recorded", "case.made"),
-    *("trade.corrected", "breaches.signed_off", *_OF_LINKS),
+    *("trade.corrected", "breaches.signed_off", *OF_LINKS),
 )
-
-
-class _Position(Func):
-    function, output_field = "INSTR", IntegerField()
-
-    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, function="pg_catalog.position", **context)
+_SHORT = 20  # entries of a transaction that is replayed whole, since that costs less than choosing among them
+_NEAR = 50_000  # entries from a trade's first on, among which none may be missing
 
 
 @dataclass
 class TradeCheck:
-    """`shown` is the row that pages read, and `logged` the same as the ledger gives it."""
+    """`shown` is the row that pages read, and `logged` the same as the ledger gives it.
+
+    With `most`, it raises TooLarge where it would go through more entries or versions than that.
+    """
 
     account: Account
     key: str
+    most: int | None = None
     shown: Trade | DecisionEvent | None = None
     logged: Trade | DecisionEvent | None = None
     entries: list[Entry] = field(default_factory=list)
     checkpoint: Checkpoint | None = None
     faults: list[str] = field(default_factory=list)
 
-    def run(self) -> "TradeCheck":
-        self._log = Log.objects.get(pk=self.account.log_id)
+    def run(self, *, proving: bool = True) -> "TradeCheck":
+        """An outage of the database is raised, since it says nothing of the record."""
+        self._log, self._replayed = Log.objects.get(pk=self.account.log_id), 0
         try:
             self._check()
+            if proving:
+                self._check_none_is_missing()
+                self._prove()
         except Fault as fault:
             self.faults.append(str(fault))
-        except UNREADABLE as error:
+        except STUMBLES as error:
             self.faults.append(f"its stored rows cannot be read ({error})")
         return self
 
@@ -83,31 +86,32 @@ class TradeCheck:
         if not (self.entries or self._stored):
             raise NotFound(f"There is no trade {quoted(self.key)}.", field="trade_id")
         self._replay()
-        if (present := self._log.entries.filter(index__lt=size).count()) < size:
-            raise Fault(f"only {present} of {size} entries are present, and a missing one may be about it")
-        self._prove()
+
+    def _check_none_is_missing(self) -> None:
+        """An entry that was deleted may have been about it. Counting them all would take a pass over the log."""
+        first = self.entries[0].index if self.entries and self._log.size > _NEAR else 0
+        last = min(first + _NEAR, self._log.size) - 1
+        if (present := self._log.entries.filter(index__range=(first, last)).count()) <= last - first:
+            raise Fault(f"only {present} of the entries from {first} to {last} are present")
 
     def _versions(self) -> Iterator[Projection]:
         for model, fields in _BELONGING.items():
             belongs = Q(*((name, self.key) for name in fields), _connector=Q.OR)
-            yield from model.objects.filter(belongs, account=self.account).order_by("valid_from")
+            own = model.objects.filter(belongs, account=self.account)
+            if self.most is not None and own[: self.most + 1].count() > self.most:
+                raise TooLarge
+            yield from sorted(own, key=lambda row: row.valid_from)
 
     def _entries(self) -> list[Entry]:
         """Those that name it are found by their bytes, since a row that lists them could have been edited."""
-        log = self._log.entries.filter(index__lt=self._log.size)
-        needle = Value(b":" + canonical(self.key), BinaryField())
-        naming = (checked(one, self._log) for one in log.alias(at=_Position("data", needle)).filter(at__gt=0))
-        found = {one.index: one for one in naming if self.key in map(one.body.get, _NAMING)}
+        log = Entries(self._log, self._log.size)
+        found = {one.index: one for one in log.naming(self.key, self.most)}
         listed: set[Any] = {
             index for row in self._stored for index in getattr(row, "entries", None) or [getattr(row, "index", None)]
         }
         listed |= {row.signed_index for row in self._stored if isinstance(row, Breach)}
         listed |= {index for one in found.values() for index in one.body.get("recalls", ())}
-        for part in chunks(listed - found.keys() - {None}):
-            found |= {one.index: checked(one, self._log) for one in log.filter(index__in=part)}
-            if missing := set(part) - found.keys():
-                raise Fault(f"entry {min(missing)} is missing")
-        return [found[index] for index in sorted(found)]
+        return log.at(sorted((listed | found.keys()) - {None}))
 
     def _replay(self) -> None:
         """Each transaction that touched it, over the rows from before, which the earlier ones have vouched for."""
@@ -141,16 +145,38 @@ class TradeCheck:
         first = self._log.entries.filter(index=start).first()
         if first is None or checked(first, self._log).transaction != start:
             return
-        stored = self._log.entries.filter(index__range=(start, self._log.size - 1), recorded_at=first.recorded_at)
-        if not self._is_tied:
-            own = [one.index for one in self.entries if one.transaction == start]
-            stored = stored.filter(Q(index__in=own) | ~Q(kind__in=_OF_ONE_TRADE))
-        entries = (checked(one, self._log) for one in stored.order_by("index").iterator(ledger.CHUNK))
-        yield from takewhile(lambda one: one.transaction == start, entries)
+        # Its entries share a time of recording, and the next transaction's may too.
+        last = min(ledger.index_at(self._log.pk, first.recorded_at), self._log.size - 1)
+        if last - start < _SHORT or self._is_tied:
+            stored = ledger.scan(self._log.pk, start, last + 1)
+        else:
+            stored = self._without_other_trades(start, last)
+        for entry in takewhile(lambda one: one.transaction == start, (checked(one, self._log) for one in stored)):
+            self._replayed += 1
+            if self.most is not None and self._replayed > self.most:
+                raise TooLarge
+            yield entry
+
+    def _without_other_trades(self, start: int, last: int) -> Iterator[StoredEntry]:
+        """It goes kind by kind, so that the index passes over the other trades of an import."""
+        indexes = {one.index for one in self.entries if one.transaction == start}
+        for kind in self._shared_kinds:
+            indexes.update(
+                self._log.entries.filter(kind=kind, index__range=(start, last)).values_list("index", flat=True)
+            )
+        for part in chunks(sorted(indexes)):
+            yield from self._log.entries.filter(index__in=part).order_by("index")
+
+    @cached_property
+    def _shared_kinds(self) -> list[str]:
+        in_order, kinds = self._log.entries.order_by("kind").values_list("kind", flat=True), [""]
+        while kind := in_order.filter(kind__gt=kinds[-1]).first():
+            kinds.append(kind)
+        return [kind for kind in kinds[1:] if kind not in _OF_ONE_TRADE]
 
     @cached_property
     def _is_tied(self) -> bool:
-        if any(one.kind in _OF_LINKS for one in self.entries):
+        if any(one.kind in OF_LINKS for one in self.entries):
             return True
         rows = Rows.as_of(self.account, None)
         spelt = {symbol for one in self.entries if (symbol := one.body.get("symbol"))}

@@ -1,7 +1,8 @@
 """The trade count and net P&L of an evidence pack, from the stored rows or from the pack's own entries."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -123,9 +124,21 @@ def _convert(tally: ResultsByMode, trades: QuerySet[Trade], loose: QuerySet[Cash
                 converted.add(amount or ZERO, currency, rates.at(currency, at))
 
 
+@contextmanager
+def replayed(entries: Iterable[Entry], read: Read) -> Iterator[str]:
+    """Yield the alias of a scratch database with the trades that these entries make."""
+    kinds = (*_OF_TRADES, *_OF_EXECUTIONS)
+    with scratch_rows() as scratch:
+        of_trades = (one for one in entries if one.kind.partition(".")[0] in kinds)
+        replay(scratch_account(), of_trades, using=scratch, read=read)
+        yield scratch
+
+
+def scratch_account() -> Account:
+    return Account(pk=1, log_id=1)
+
+
 def recount(entries: Iterable[Entry], read: Read, chosen: Chosen) -> ResultsByMode:
     """It needs no database but a scratch one of its own."""
-    account, kinds = Account(pk=1, log_id=1), (*_OF_TRADES, *_OF_EXECUTIONS)
-    with scratch_rows() as scratch:
-        replay(account, (one for one in entries if one.kind.partition(".")[0] in kinds), using=scratch, read=read)
-        return tally_of(account, chosen, using=scratch)
+    with replayed(entries, read) as scratch:
+        return tally_of(scratch_account(), chosen, using=scratch)

@@ -3,12 +3,14 @@
 import shutil
 import tempfile
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO, Any
 
 from audit import checkpoints, clock, ledger, stamps
 from audit.epochs import signing_key
 from audit.errors import Fault
-from audit.proofs.entry import stamp
+from audit.failures import mark_failed, marking
+from audit.proofs.entry import Entry, stamp
 from audit.proofs.note import Checkpoint, Unproven, VerifierKey
 from audit.proofs.pack import Lines, Pack, PackWriter, spelt
 from audit.tree import Tree
@@ -17,10 +19,20 @@ from memory.facts.rows import chunks
 from memory.inputs import fields
 from memory.inputs.schema import Query
 from memory.models import Account
+from memory.replay.damage import Damaged, noticing_damage
+from memory.replay.integrity import Integrity
 from memory.replay.pack_entries import needed_entries
-from memory.replay.pack_totals import BOUNDS, Chosen, ResultsByMode, converted_lines_of, lines_of, recount, tally_of
+from memory.replay.pack_rows import Count, count_against_rows
+from memory.replay.pack_totals import BOUNDS, Chosen, ResultsByMode, converted_lines_of, lines_of, recount
+from memory.replay.row_check import check_row
 from memory.selection.dating import DatedBy
 from memory.selection.filters import listed_under, period_of
+
+_FOUND_BY = "the making of an evidence pack"
+_FAILED = (
+    "the account had failed a check on its server. This summary is counted from the entries, and not from its pages."
+)
+_MOST_REPLAYED = 20_000  # entries of a log that is replayed whole, to see that a filter leaves no trade out
 
 
 class PackFilters(Query):
@@ -52,42 +64,98 @@ class Contents:
     complete: bool
     tally: ResultsByMode
     summary: Lines
+    account_fault: str = ""  # known only to the server that made it
 
 
 def write_pack(account: Account, file: IO[bytes], filters: PackFilters, earlier: Checkpoint | None = None) -> Contents:
+    """The summary is counted from the pack's own entries. Stored rows that differ mark the account as failed."""
     checkpoint, tree = checkpoints.sign(account.log_id, thorough=True), Tree(account.log_id)
-    chosen, index = filters.chosen(account), checkpoint.size - 1
-    tally = tally_of(account, chosen, index)
-    summary = [("Account", account.name), ("Made", stamp(clock.now())), ("Filter", str(chosen))]
-    summary += [("Result", line) for line in lines_of(tally)]
-    summary += [("Converted", line) for line in converted_lines_of(tally)]
-    if earlier and 0 < earlier.size < checkpoint.size:
-        summary.append(("Consistency", spelt(earlier.size, tree.consistency_proof(earlier.size, checkpoint.size))))
-    with tempfile.TemporaryFile() as body:
+    with tempfile.TemporaryFile() as body, marking(account.name, _FOUND_BY), noticing_damage(account):
+        chosen = filters.chosen(account)
         writer = PackWriter(body, checkpoint, complete=not chosen.values)
         if writer.complete:
-            for stored in ledger.scan(account.log_id, 0, checkpoint.size):
-                writer.add(stored.content)
-        for part in () if writer.complete else chunks(sorted(needed_entries(account, chosen, index))):
-            for entry in ledger.read(account.log_id, part):
-                writer.add(entry.data, tree.inclusion_proof(entry.index, checkpoint.size))
+            tally = _add_all(account, writer)
+        else:
+            tally = _add_chosen(account, writer, chosen, tree)
+        summary = [("Account", account.name), ("Made", stamp(clock.now())), ("Filter", str(chosen))]
+        summary += [("Result", line) for line in lines_of(tally)]
+        summary += [("Converted", line) for line in converted_lines_of(tally)]
+        if fault := Integrity.of(account).fault:
+            summary.append(("Warning", _FAILED))
+        if earlier and 0 < earlier.size < checkpoint.size:
+            summary.append(("Consistency", spelt(earlier.size, tree.consistency_proof(earlier.size, checkpoint.size))))
         summary += stamps.lines_for_pack(account.log, writer)
-        file.write(writer.head(signing_key(), summary))
-        body.seek(0)
-        shutil.copyfileobj(body, file)
-    if not writer.complete:
-        _check_own(file, checkpoint)
-    return Contents(checkpoint, writer.count, writer.complete, tally, summary)
+        _join(file, writer, summary)
+    return Contents(checkpoint, writer.count, writer.complete, tally, summary, fault)
 
 
-def _check_own(file: IO[bytes], checkpoint: Checkpoint) -> None:
-    file.seek(0)
+def _add_all(account: Account, writer: PackWriter) -> ResultsByMode:
+    for stored in ledger.scan(account.log_id, 0, writer.checkpoint.size):
+        writer.add(stored.content)
+    count = _count(account, writer, Chosen())
+    if count.difference:
+        mark_failed(account.name, count.difference, _FOUND_BY)
+    return count.tally
+
+
+def _add_chosen(account: Account, writer: PackWriter, chosen: Chosen, tree: Tree) -> ResultsByMode:
+    """The stored rows choose its entries, so they are checked first, and an account that has failed gets none."""
+    size = writer.checkpoint.size
+    _refuse_if_failed(account)
+    if trade_id := chosen.values.get("trade_id"):
+        check_row(account, trade_id, _FOUND_BY)
+    elif size <= _MOST_REPLAYED:
+        _check_choice(account, chosen, size)
+    _refuse_if_failed(account)
+    for part in chunks(sorted(needed_entries(account, chosen, size - 1))):
+        for entry in ledger.read(account.log_id, part):
+            writer.add(entry.data, tree.inclusion_proof(entry.index, size))
     try:
-        check_pack(file, VerifierKey(checkpoint.origin, signing_key().public))
-    except Unproven as error:
+        count = _count(account, writer, chosen)
+    except Fault as fault:
+        count = Count({}, str(fault))
+    if count.difference:
+        # The pack may only lack an entry, so it takes the whole log to show that a row is wrong.
+        _check_choice(account, chosen, size)
+        _refuse_if_failed(account)
         raise Conflict(
-            f"This pack would not verify: {error}. Run `tradememory verify`, or export a complete one."
-        ) from None
+            f"This pack would not verify: {count.difference}. Run `tradememory verify`, or export a complete one."
+        )
+    return count.tally
+
+
+def _check_choice(account: Account, chosen: Chosen, size: int) -> None:
+    entries = (Entry.from_bytes(stored.content) for stored in ledger.scan(account.log_id, 0, size))
+    count = count_against_rows(account, chosen, size - 1, entries, partial(ledger.read, account.log_id))
+    if count.difference:
+        mark_failed(account.name, count.difference, _FOUND_BY)
+
+
+def _refuse_if_failed(account: Account) -> None:
+    if fault := Integrity.of(account).fault:
+        raise Damaged(
+            f"The account {account.name} failed its last check: {fault}. A filter goes by the stored rows, so no "
+            "filtered pack is signed. A pack with no filter is counted from the entries alone."
+        )
+
+
+def _count(account: Account, writer: PackWriter, chosen: Chosen) -> Count:
+    """Open a draft as a checker would, so that what is counted is what the checkpoint signs."""
+    checkpoint = writer.checkpoint
+    with tempfile.TemporaryFile() as draft:
+        _join(draft, writer, [])
+        draft.seek(0)
+        try:
+            pack = Pack(draft, VerifierKey(checkpoint.origin, signing_key().public))
+        except Unproven as error:
+            raise Fault(f"the pack would not verify: {error}") from None
+        return count_against_rows(account, chosen, checkpoint.size - 1, pack, pack.read)
+
+
+def _join(file: IO[bytes], writer: PackWriter, summary: Lines) -> None:
+    file.write(writer.head(signing_key(), summary))
+    writer.body.seek(0)
+    shutil.copyfileobj(writer.body, file)
 
 
 def check_pack(file: IO[bytes], key: VerifierKey, earlier: Checkpoint | None = None) -> Contents:

@@ -27,6 +27,7 @@ OF_TRADES = (
     *("net_pnl", "currency", "r", "fees", "funding", "hold_duration", "breached", "entries"),
 )
 OF_EVENTS = ("key", "index", "at", "decision_type", "mode", "agent", "model_version", "strategy", "symbol", "direction")
+TRADE_COLUMNS, EVENT_COLUMNS = (*OF_TRADES, "decision_index"), (*OF_EVENTS, "trade_id")
 
 _of_trade, _of_event = itemgetter(*OF_TRADES), itemgetter(*OF_EVENTS)
 
@@ -41,6 +42,12 @@ def _spelt(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
     return plain(value) if isinstance(value, Decimal) else str(value)
+
+
+def spelt_row(row: Trade | DecisionEvent) -> Row:
+    """Return a row that is in memory as `spelt_rows` would give it."""
+    values = {name: getattr(row, name) for name in (TRADE_COLUMNS if isinstance(row, Trade) else EVENT_COLUMNS)}
+    return {name: _spelt(one) if isinstance(one, datetime | Decimal) else one for name, one in values.items()}
 
 
 def spelt_rows(rows: models.QuerySet[Any], names: tuple[str, ...]) -> Iterator[Row]:

@@ -14,7 +14,7 @@ from math import isinf
 from typing import Annotated, Any
 
 import orjson
-from django.db.models import F, QuerySet
+from django.db.models import F, Min, QuerySet
 from pydantic import Field
 
 from audit import ledger
@@ -22,8 +22,10 @@ from audit.proofs.entry import Entry, leaf_hash
 from memory.facts.rows import chunks
 from memory.inputs import fields
 from memory.inputs.past import AsOf
-from memory.models import Account, DecisionEvent, Trade
-from memory.replay.record_rows import OF_EVENTS, OF_TRADES, Row, data_hash, spelt_rows
+from memory.models import Account, DecisionEvent, Fill, Trade
+from memory.models.planning import Unindexed
+from memory.replay.integrity import Integrity
+from memory.replay.record_rows import EVENT_COLUMNS, OF_TRADES, TRADE_COLUMNS, Row, data_hash, spelt_row, spelt_rows
 from memory.selection.dating import DatedBy, moment_of
 from memory.selection.filters import AnyDomain, Filters, lookups_of
 from memory.words import Status
@@ -96,16 +98,42 @@ class Records:
 
     def __iter__(self) -> Iterator[Record]:
         trades, events = self._rows
-        streams = spelt_rows(trades, (*OF_TRADES, "decision_index")), spelt_rows(events, (*OF_EVENTS, "trade_id"))
+        streams = spelt_rows(trades, TRADE_COLUMNS), spelt_rows(events, EVENT_COLUMNS)
         for rows in chunks(islice(heapq.merge(*streams, key=_timestamp, reverse=True), self.filters.limit)):
-            indexes = list(map(_first_index, rows))
-            stored = ledger.stored_bytes(self.account.log_id, indexes)
-            bodies = {index: orjson.loads(data)["body"] for index, data in stored.items()}
-            recalls = self._read([index for body in bodies.values() for index in body.get("recalls", ())])
-            for row, index in zip(rows, indexes, strict=True):
-                body = bodies.get(index, {})
-                receipt = {"index": index, "leaf_hash": leaf_hash(stored[index])} if index in stored else None
-                yield _record(row, body, receipt, [recalls[index] for index in body.get("recalls", ())])
+            yield from self._records(rows)
+
+    def of(self, row: Trade | DecisionEvent) -> Record:
+        return next(self._records([spelt_row(row)]))
+
+    @cached_property
+    def fault(self) -> str:
+        """Any row of an account that has failed may be the edited one, so none of them gets a hash or a receipt."""
+        return Integrity.of(self.account).fault
+
+    def _records(self, rows: list[Row]) -> Iterator[Record]:
+        indexes = list(map(_first_index, rows))
+        fills = self._first_fills([row["key"] for row in rows if "status" in row and not row["decision_index"]])
+        stored = ledger.stored_bytes(self.account.log_id, {*indexes, *fills.values()})
+        bodies = {index: orjson.loads(data)["body"] for index, data in stored.items()}
+        recalls = self._read([index for body in bodies.values() for index in body.get("recalls", ())])
+        unproved = {"receipt": None, "data_hash": "", "account_fault": self.fault} if self.fault else None
+        for row, index in zip(rows, indexes, strict=True):
+            body, first = bodies.get(index, {}), index
+            if "status" in row and row["key"] in fills and not 0 <= index < fills[row["key"]]:
+                first = fills[row["key"]]
+            receipt = {"index": first, "leaf_hash": leaf_hash(stored[first])} if first in stored else None
+            record = _record(row, body, receipt, [recalls[index] for index in body.get("recalls", ())])
+            yield record | unproved if unproved else record
+
+    def _first_fills(self, trade_ids: list[str]) -> dict[str, int]:
+        """Return the entry of the first fill to be recorded, for each of these trades that has or had any."""
+        first: dict[str, int] = {}
+        fills = Fill.objects.filter(account=self.account).alias(began=Unindexed("valid_from"))
+        for name in ("trade_id", "next_trade_id") if trade_ids else ():
+            own = fills.filter(began__lte=self.index, **{f"{name}__in": trade_ids})
+            for trade_id, index in own.values_list(name).annotate(Min("index")):
+                first[trade_id] = min(index, first.get(trade_id, index))
+        return first
 
     def _read(self, indexes: list[int]) -> dict[int, Entry]:
         return {entry.index: entry for part in chunks(set(indexes)) for entry in ledger.read(self.account.log_id, part)}

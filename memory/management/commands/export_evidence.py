@@ -27,4 +27,7 @@ class Command(base.AccountCommand):
             raise Conflict(f"{pack} already exists. An export never overwrites a file.")
         with self.progress("Writing", None), drafting(pack) as draft, draft.open("w+b") as file:
             contents = write_pack(self.account, file, filters, earlier)
-        self.result({"file": str(pack)} | packs.as_json(contents), f"Wrote {pack}.", *packs.in_words(contents))
+        if contents.account_fault:
+            self.warn(f"The account {self.account.name} failed its last check: {contents.account_fault}.")
+        about = {"file": str(pack), "account_fault": contents.account_fault or None}
+        self.result(about | packs.as_json(contents), f"Wrote {pack}.", *packs.in_words(contents))

@@ -5,6 +5,7 @@ from typing import Any
 
 from memory.importers.journal.writing import export_journal
 from memory.management import base
+from memory.replay.integrity import Integrity
 from memory.words import Mode
 
 
@@ -22,4 +23,6 @@ class Command(base.AccountCommand):
         for name, one in done.files.items():
             lines.append(f"{folder / name}: {one['entries']:,} entries, {one['added']:,} of them new")
         lines += [f"Left out {one['trade_id']}: {one['reason']}" for one in done.skipped]
-        self.result(asdict(done), *lines)
+        if fault := Integrity.of(self.account).fault:
+            self.warn(f"The account {self.account.name} failed its last check, so these figures may be false: {fault}.")
+        self.result(asdict(done) | {"account_fault": fault or None}, *lines)
