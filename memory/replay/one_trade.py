@@ -161,9 +161,8 @@ class TradeCheck:
         """It goes kind by kind, so that the index passes over the other trades of an import."""
         indexes = {one.index for one in self.entries if one.transaction == start}
         for kind in self._shared_kinds:
-            indexes.update(
-                self._log.entries.filter(kind=kind, index__range=(start, last)).values_list("index", flat=True)
-            )
+            of_kind = self._log.entries.filter(kind=kind, index__range=(start, last))
+            indexes.update(of_kind.values_list("index", flat=True))
         for part in chunks(sorted(indexes)):
             yield from self._log.entries.filter(index__in=part).order_by("index")
 

@@ -66,9 +66,7 @@ def _surplus(logged: QuerySet[Trade], stored: QuerySet[Trade]) -> str:
         return ""
     for keys in chunks(stored.values_list("key", flat=True).iterator(CHUNK)):
         if others := set(keys).difference(logged.filter(key__in=keys).values_list("key", flat=True)):
-            return (
-                f"{named(Trade, min(others))} is stored among the pack's trades, but the ledger does not put it there"
-            )
+            return f"{named(Trade, min(others))} is stored among the pack's trades, and the ledger leaves it out"
     return f"{stored.count()} of the pack's trades are stored, but the ledger gives {logged.count()}"
 
 

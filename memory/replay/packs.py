@@ -29,9 +29,7 @@ from memory.selection.dating import DatedBy
 from memory.selection.filters import listed_under, period_of
 
 _FOUND_BY = "the making of an evidence pack"
-_FAILED = (
-    "the account had failed a check on its server. This summary is counted from the entries, and not from its pages."
-)
+_FAILED = "the account had failed a check on its server. This summary is counted from the entries alone."
 _MOST_REPLAYED = 20_000  # entries of a log that is replayed whole, to see that a filter leaves no trade out
 
 
@@ -73,10 +71,7 @@ def write_pack(account: Account, file: IO[bytes], filters: PackFilters, earlier:
     with tempfile.TemporaryFile() as body, marking(account.name, _FOUND_BY), noticing_damage(account):
         chosen = filters.chosen(account)
         writer = PackWriter(body, checkpoint, complete=not chosen.values)
-        if writer.complete:
-            tally = _add_all(account, writer)
-        else:
-            tally = _add_chosen(account, writer, chosen, tree)
+        tally = _add_all(account, writer) if writer.complete else _add_chosen(account, writer, chosen, tree)
         summary = [("Account", account.name), ("Made", stamp(clock.now())), ("Filter", str(chosen))]
         summary += [("Result", line) for line in lines_of(tally)]
         summary += [("Converted", line) for line in converted_lines_of(tally)]

@@ -133,7 +133,9 @@ class Refolding:
 
     def _with_its_entries(self, stored: Trade, naming: list[Entry]) -> Trade:
         own = [one for one in naming if isinstance(fact_of(one), _OWN_FACTS)]
-        indexes = {one.index for one in own}
+        # Two trades that were never linked can be said to be apart, and only the decision lists that.
+        parted = [one for one in own if one.kind == facts.TradesUnlinked.KIND and one.body["broker_id"] == self.key]
+        indexes = {one.index for one in own if one not in parted}
         # Only a link or netting hands it the entries of another id.
         if set(stored.entries) - indexes and (any(one.kind in OF_LINKS for one in own) or self._had_fills()):
             indexes.update(stored.entries)

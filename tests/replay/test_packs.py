@@ -5,11 +5,10 @@ from io import BytesIO
 
 import pytest
 
-from audit.epochs import Epoch
+from audit.epochs import Epoch, signing_key
 from audit.proofs.note import SigningKey, Unproven, VerifierKey
 from audit.proofs.pack import Pack
 from memory.replay.packs import PackFilters, check_pack, write_pack
-from tests.replay.tampering import sql
 from tests.support import SAMPLES, perp
 
 
@@ -71,10 +70,10 @@ def test_only_the_given_key_is_trusted(desk):
 
 def test_a_summary_that_the_real_key_signed_still_has_to_add_up(desk, bot):
     bot.trade(10, trade_id="a")
-    desk.tampered = True
-    sql("UPDATE memory_trade SET net_pnl = '99'")
+    summary, _, rest = pack(desk).split(b"\n\n", 2)
+    false = signing_key().signed(key_of(desk).name, summary.decode().replace("P&L 10", "P&L 99") + "\n")
     with pytest.raises(Unproven, match=r"summary says .* 99 USD, and its entries give .* 10 USD"):
-        check(desk, pack(desk))
+        check(desk, false.encode() + b"\n" + rest)
 
 
 def test_a_pack_extends_an_earlier_checkpoint_and_no_other(everything, bot):
