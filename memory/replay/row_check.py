@@ -89,7 +89,7 @@ class Refolding:
 
     def run(self, *, is_event: bool = False) -> RowCheck:
         check = self.check
-        trade = None if is_event else self.rows.stored(Trade).filter(key=self.key).first()
+        trade = None if is_event else self.rows.stored(Trade).filter(key=self.key).order_by("-valid_from").first()
         event = None if trade else self.rows.stored(DecisionEvent).filter(key=self.key).first()
         check.shown = trade or event
         try:
@@ -122,7 +122,9 @@ class Refolding:
         self._add_up_funding(draft)
         # The settings and splits are those that held when this version was made.
         made_at = shown.valid_from if shown else self.index
-        logged = restate(Rows(self.account, made_at + 1, replaying=True, read=self.log.at), draft)
+        rows = Rows(self.account, made_at + 1, replaying=True, read=self.log.at)
+        rows.add(draft)  # or it would be looked for among all of its versions
+        logged = restate(rows, draft)
         if logged.status in (Status.VOID, Status.MERGED) and not logged.link:
             self.check.unchecked.append("the figures that it had before it stopped counting")
         self.check.logged = logged if draft.entries or draft.position or self._had_fills() else None
