@@ -106,7 +106,7 @@ class Refolding:
         except STUMBLES as error:
             check.faults.append(f"the stored rows of {named(Trade, self.key)} cannot be read ({error})")
         if check.logged:
-            check.logged.pk, check.logged.account = check.shown and check.shown.pk, self.account
+            check.logged.pk, check.logged.account = check.shown.pk if check.shown else None, self.account
         return check
 
     def _check_event(self, shown: DecisionEvent | None, naming: list[Entry]) -> None:
