@@ -112,15 +112,13 @@ class Records:
 
     def _records(self, rows: list[Row]) -> Iterator[Record]:
         indexes = list(map(_first_index, rows))
-        fills = self._first_fills([row["key"] for row in rows if "status" in row and not row["decision_index"]])
+        fills = self._first_fills([row["key"] for row, index in zip(rows, indexes, strict=True) if index < 0])
         stored = ledger.stored_bytes(self.account.log_id, {*indexes, *fills.values()})
         bodies = {index: orjson.loads(data)["body"] for index, data in stored.items()}
         recalls = self._read([index for body in bodies.values() for index in body.get("recalls", ())])
         unproved = {"receipt": None, "data_hash": "", "account_fault": self.fault} if self.fault else None
         for row, index in zip(rows, indexes, strict=True):
-            body, first = bodies.get(index, {}), index
-            if "status" in row and row["key"] in fills and not 0 <= index < fills[row["key"]]:
-                first = fills[row["key"]]
+            body, first = bodies.get(index, {}), index if index >= 0 else fills.get(row["key"], -1)
             receipt = {"index": first, "leaf_hash": leaf_hash(stored[first])} if first in stored else None
             record = _record(row, body, receipt, [recalls[index] for index in body.get("recalls", ())])
             yield record | unproved if unproved else record

@@ -23,6 +23,8 @@ print(report.version, report.is_new)
 def kept(now, then):
     """What is there now of the fields that were there then."""
     if isinstance(now, dict) and isinstance(then, dict):
+        if then.get("receipt", "") is None and "receipt" in now:  # release 0.1.0 gave a trade of fills none
+            now = now | {"receipt": None}
         return {name: kept(now[name], then[name]) for name in then if name in now}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return [kept(*pair) for pair in zip(now, then, strict=True)]

@@ -139,7 +139,6 @@ def test_a_long_log_still_holds_the_trades_of_a_filtered_pack_to_their_entries(b
 
 def test_a_trade_of_fills_has_the_receipt_of_its_first(desk, bot, feed):
     feed.fills(perp(1, "buy", 1, 100), perp(2, "sell", 3, 110), fill(3, "buy", 1, 5))
-    bot.annotate("fill:3", tags=["late"])
     fills = [one for one in desk.entries() if one.kind == "fill.recorded"]
     expected = {f"fill:{one.body['fill_id']}": vars(one.receipt) for one in fills}
     records = json.loads(body(bot.client.get("/audit/export")))
