@@ -48,11 +48,12 @@ class _Turn:
         self.close()
 
 
-def export(account: Account, query: ExportQuery) -> StreamingHttpResponse:
+def export(account: Account, query: ExportQuery, name_ending: str = "") -> StreamingHttpResponse:
     with as_it_stood(account, query.as_of) as then:
         records = Records(then, query, then.last_index)
         total = records.count()
-    headers = download_headers(f"{account.name}-audit.{query.format}", records.fault) | {"X-Total-Count": str(total)}
+    filename = f"{account.name}-audit{name_ending}.{query.format}"
+    headers = download_headers(filename, records.fault) | {"X-Total-Count": str(total)}
     return StreamingHttpResponse(
         _Turn(_parts(records, query.format)), content_type=TYPES[query.format], headers=headers
     )

@@ -62,10 +62,7 @@ class Download(Page):
         return HttpResponse(signed.note, content_type="text/plain; charset=utf-8", headers=headers)
 
     def _records(self, query: ExportQuery) -> HttpResponseBase:
-        response = export(self.account, query)
-        name = f"{self.account.name}-audit{_basis_of(query)}.{query.format}"
-        response["Content-Disposition"] = f'attachment; filename="{name}"'
-        return response
+        return export(self.account, query, name_ending=_basis_of(query))
 
     def _pack(self, filters: PackFilters) -> FileResponse:
         if past.get():
