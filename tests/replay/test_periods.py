@@ -79,7 +79,6 @@ def test_a_pack_that_names_no_basis_goes_by_the_close(desk, spring, monkeypatch)
 
 def test_a_basis_that_the_checker_does_not_know_is_refused(desk, spring, monkeypatch):
     monkeypatch.setattr(Chosen, "__str__", lambda chosen: '{"dated_by": "settlement", "mode": "live"}')
-    monkeypatch.setattr("memory.replay.packs._check_own", lambda *_: None)
     with pytest.raises(Unproven, match="settlement"):
         check_pack(BytesIO(pack(desk, mode="live")), key_of(desk))
 
