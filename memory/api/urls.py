@@ -42,6 +42,7 @@ urlpatterns = [
     get("performance/summary", performance.performance_summary),
     get("performance/strategies", memories.get_strategy_performance),
     get("performance/edge", edge.performance_edge),
+    get("performance/compare", edge.performance_compare),
     post("prices/record", evaluation.record_prices),
     post("methodology/save", evaluation.save_methodology),
     get("methodology/list", evaluation.list_methodologies),

@@ -10,6 +10,7 @@ from memory.journal import facts
 from memory.journal.derived_context import fill_context
 from memory.journal.discrepancies import compare_witnesses
 from memory.journal.origin import is_proof
+from memory.journal.recalled import note_recall
 from memory.journal.trade import conclude, fold, is_inferred
 from memory.models import AccountSettings, Trade
 from memory.words import Status
@@ -35,6 +36,8 @@ def restate(rows: Rows, draft: Trade) -> Trade:
         _keep_what_was_reported(trade, standing)
         trade.from_candles = draft.from_candles
         fill_context(trade)
+        if any(entry.body.get("recalls") for entry in standing):
+            note_recall(rows, trade)
         if draft.is_absorbed:
             trade.status, trade.merged_into = Status.MERGED, draft.merged_into
     rows.put_if_changed(trade)

@@ -66,6 +66,7 @@ class DecisionRecorded(TradeFact, Answered):
     recall_ids: list[str]
     recalls: list[int] = []  # the entries that they name
     model_version: str | None = None
+    run: str | None = None
     # JSON text, because canonical JSON cannot hold an integer past 2**53 and these are kept whole.
     market_context: str
     checks: str | None = None

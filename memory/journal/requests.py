@@ -9,6 +9,7 @@ from memory.errors import Invalid, Problem, TooLarge, quoted
 from memory.inputs import fields, strict_json
 from memory.inputs.other_names import Lenient
 from memory.inputs.schema import Request, Verbatim
+from memory.journal.backtest_runs import OfARun
 from memory.journal.checks import Conditions, Filters, Snapshot
 from memory.journal.field_names import PRICE_IN_CONTEXT, SIZE, STOP, TARGET
 
@@ -50,7 +51,7 @@ class MarketContext(Verbatim):
         return strict_json.dumps(self.sent | spelt)
 
 
-class Decision(Lenient):
+class Decision(OfARun):
     other_names = (STOP, TARGET, SIZE, PRICE_IN_CONTEXT)
 
     trade_id: fields.TradeId | None = Field(None, description="Your own id. Without one the server makes it.")
@@ -169,7 +170,7 @@ class Outcome(Request):
     lessons: fields.Text = ""
 
 
-class Remembrance(Lenient):
+class Remembrance(OfARun):
     """A closed trade, told in one piece."""
 
     other_names = (STOP, SIZE)

@@ -12,6 +12,7 @@ from memory.facts.actor import Actor
 from memory.facts.base import Fact, fact_of
 from memory.instruments.instrument import Basis, Instrument, Kind
 from memory.journal import facts, numbering
+from memory.journal.backtest_runs import run_among
 from memory.journal.derived_context import fill_context
 from memory.journal.discrepancies import contradiction
 from memory.journal.origin import Evidence, FillEvidence, Sign, gate
@@ -142,6 +143,7 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         serial=numbering.serial(fact.trade_id) if fact.numbered else None,
         agent=Actor.of(entry).agent,
         model_version=fact.model_version or "",
+        run=fact.run or run_among(fact.unknown_fields),
         decision_index=entry.index,
         decided_at=entry.occurred_at,
         opened_at=entry.occurred_at,
@@ -173,6 +175,8 @@ def _confirm(trade: Trade, fact: facts.PreviewConfirmed, entry: Entry) -> None:
 def _close(trade: Trade, fact: facts.OutcomeRecorded, entry: Entry) -> None:
     trade.outcome_index = entry.index
     trade.came_with_result = trade.decision_index is not None and trade.decision_index >= entry.transaction
+    if trade.remembered and fact.remembered:
+        trade.run = trade.run or run_among(fact.unknown_fields)
     for name in ("exit_reasoning", "lessons", "slippage", "execution_quality"):
         setattr(trade, name, getattr(fact, name))
     if trade.import_id and trade.closed_at and trade.net_pnl is not None and trade.decided_at:

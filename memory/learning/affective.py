@@ -110,11 +110,17 @@ class Strain:
 
 @until_results_change
 def strain(selection: Selection, assumed_balance: float | None) -> Strain:
-    losses, drawdown = form(selection).losses, standing(selection, assumed_balance).drawdown.value or 0
+    losses, drawdown = _losses_in_a_row(selection), standing(selection, assumed_balance).drawdown.value or 0
     if has_agents_cash(selection):
-        losses = max(losses, _form_of(unclaimed_trades(with_results(selection), "won", "lost")).losses)
         drawdown = max(drawdown, *(one.drawdown_now.value or 0 for one in limiting_curves(selection, assumed_balance)))
     return Strain(losses, round(drawdown, 12))  # as a float, a fall from 1,000 to 900 is just under 10%
+
+
+def _losses_in_a_row(selection: Selection) -> int:
+    losses = form(selection).losses
+    if has_agents_cash(selection):
+        return max(losses, _form_of(unclaimed_trades(with_results(selection), "won", "lost")).losses)
+    return losses
 
 
 @dataclass(frozen=True)
@@ -122,10 +128,15 @@ class Mood:
     memory: Memory
     stopped: bool = False  # today's loss has reached a limit
     assumed_balance: float | None = None
+    agent: str | None = None  # whose streaks and tilt these are. Equity is shared, so it stays the account's
+
+    @cached_property
+    def history(self) -> Selection:
+        return self.memory.history.having(agent=self.agent) if self.agent else self.memory.history
 
     @cached_property
     def form(self) -> Form:
-        return form(self.memory.history)
+        return form(self.history)
 
     @cached_property
     def standing(self) -> Standing:
@@ -133,7 +144,8 @@ class Mood:
 
     @cached_property
     def strain(self) -> Strain:
-        return strain(self.memory.history, self.assumed_balance)
+        shared = strain(self.memory.history, self.assumed_balance)
+        return Strain(_losses_in_a_row(self.history), shared.drawdown) if self.agent else shared
 
     @property
     def risk_appetite(self) -> float:
@@ -144,7 +156,7 @@ class Mood:
     @cached_property
     def tilt(self) -> list[TiltSign]:
         """In the latest entries, open ones included, newest first."""
-        history = self.memory.history
+        history = self.history
         entered = history.without("at", "status").trades().filter(status__in=(Status.OPEN, Status.CLOSED))
         if end := history.period.get("at__lte"):
             entered = entered.filter(opened_at__lte=end)
@@ -172,7 +184,7 @@ class Mood:
         return "reduce_size" if reasons else "normal", reasons
 
     def _signs(self, trade: Trade, *, is_latest: bool) -> list[TiltSign]:
-        closed = self.memory.history.trades().filter(result__in=RESULTS, at__lte=trade.opened_at).exclude(key=trade.key)
+        closed = self.history.trades().filter(result__in=RESULTS, at__lte=trade.opened_at).exclude(key=trade.key)
         earlier = closed.order_by("-at", "-key").values_list("at", "key", "symbol", "quantity", "result", named=True)
         newest_first = sorted(earlier[:LOOKED_BACK], key=attrgetter("at", "key"), reverse=True)
         last = next(iter(newest_first), None)

@@ -15,6 +15,7 @@ from memory.models import Account
 from memory.operations import (
     adjustments,
     audit,
+    edge,
     evaluation,
     executions,
     memories,
@@ -38,7 +39,7 @@ TOOLS = {
     for operation in (
         *(state.load_state, state.save_state, memories.get_agent_state, recall.recall_memories, recall.remember_trade),
         *(memories.get_strategy_performance, memories.get_strategy_knowledge, memories.get_behavioral_analysis),
-        *(trades.get_trade_reflection, trades.list_activity),
+        *(trades.get_trade_reflection, trades.list_activity, edge.performance_edge, edge.performance_compare),
         *(reports.get_insights, patterns.query_patterns, adjustments.query_adjustments),
         *(audit.export_audit_trail, audit.verify_audit_hash, audit.verify_audit_chain),
         *(plans.create_trading_plan, plans.check_active_plans, plans.end_trading_plan),

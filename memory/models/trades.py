@@ -36,6 +36,8 @@ class Trade(Projection):
 
     agent = models.TextField(blank=True)
     model_version = models.TextField(blank=True)
+    run = models.TextField(blank=True, help_text="The name of its backtest run.")
+    recall = models.TextField(blank=True, help_text="What the recall before it said: see journal.recalled.")
     decision_type = models.TextField(choices=DecisionType, blank=True)
     decided_at = models.DateTimeField(null=True)
     strategy = models.TextField(blank=True)
@@ -183,6 +185,9 @@ class VoidedTrade(Projection):
 
     trade_id = models.TextField()
     agent = models.TextField(blank=True)
+    model_version = models.TextField(blank=True)
+    run = models.TextField(blank=True)
+    recall = models.TextField(blank=True)
     symbol = models.TextField()
     direction = models.TextField(choices=Direction)
     strategy_key = models.TextField(blank=True)

@@ -1,9 +1,10 @@
-"""Do I have an edge?"""
+"""Do I have an edge, and where does it come from?"""
 
 from typing import Literal
 
 from pydantic import Field
 
+from memory.learning.comparing import By, CompareFilters, compare
 from memory.learning.edge.results import edges
 from memory.operations.base import Call, Output, Reply, operation
 from memory.performance.doubts import doubt_notice
@@ -40,3 +41,34 @@ def performance_edge(call: Call, request: Filters) -> EdgeReply:
     found, doubts = edges(selection), doubt_notice(selection)
     items = [StrategyEdge.of(edge, strategy=name) for name, edge in [(None, found.whole), *found.by_strategy.items()]]
     return EdgeReply(items=items, warnings=[*request.unknown_fields("ignored"), *(doubts.in_words if doubts else [])])
+
+
+class GroupEdge(EdgeFigures):
+    """Of the fields that are called after `by`, the one that was asked for repeats `name`."""
+
+    name: str | None = Field(description="Null for the trades that lack the label. Without a recall it is none.")
+    agent: str | None = None
+    model_version: str | None = None
+    run: str | None = None
+    tag: str | None = None
+    framework: str | None = None
+    recall: str | None = Field(None, description="favourable, unfavourable, too_few or none.")
+
+
+class CompareReply(Reply):
+    by: By
+    items: list[GroupEdge]
+    notes: list[str] = Field(description="How to read it. It is an observation and not an experiment.")
+
+
+@operation()
+def performance_compare(call: Call, request: CompareFilters) -> CompareReply:
+    """The mean result, with its interval, of each agent, model version, backtest run, tag or framework.
+
+    With by=recall it shows results after a favourable base rate, an unfavourable one, and no recall.
+    """
+    selection = Selection.pinned_now(call.account, request)
+    found, doubts = compare(selection, request.by), doubt_notice(selection)
+    items = [GroupEdge.of(one.edge, name=one.name, **{request.by: one.name}) for one in found.groups]
+    warnings = [*request.unknown_fields("ignored"), *(doubts.in_words if doubts else []), *found.warnings]
+    return CompareReply(by=request.by, items=items, notes=found.notes, warnings=warnings)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import AliasChoices, BaseModel, Field
 
 from memory import words
+from memory.errors import quoted
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
@@ -31,6 +32,14 @@ class ModeQuery(AsOf):
 
     def memory(self, call: Call) -> Memory:
         return Memory.of(call.account, mode=self.mode, as_of=self.as_of)
+
+
+class AgentQuery(ModeQuery):
+    agent: fields.Label | None = Field(
+        None,
+        validation_alias=AliasChoices("agent", "agent_id"),
+        description="Only this agent's streaks, confidence and tilt. Equity and drawdown stay the account's.",
+    )
 
 
 class StrategyQuery(ModeQuery):
@@ -114,6 +123,7 @@ class Tilt(BaseModel):
 
 class AgentState(Reply):
     status: Literal["ok"] = "ok"
+    agent: str | None = Field(description="Null for the whole account. Equity and drawdown are always the account's.")
     closed_trades: int
     confidence_level: float = Field(description="A moving average of results, from 0 to 1.")
     risk_appetite: float = Field(description="From 0.1 to 1. Drawdown and a losing streak lower it.")
@@ -209,8 +219,8 @@ def behaviors(memory: Memory) -> list[Behavior]:
     ]
 
 
-def mood_of(call: Call, memory: Memory, *, stopped: bool = False) -> Mood:
-    return Mood(memory, stopped, PROTOCOL_BALANCE if call.is_trusted_local else None)
+def mood_of(call: Call, memory: Memory, *, stopped: bool = False, agent: str | None = None) -> Mood:
+    return Mood(memory, stopped, PROTOCOL_BALANCE if call.is_trusted_local else None, agent)
 
 
 @operation()
@@ -235,18 +245,22 @@ def get_behavioral_analysis(call: Call, request: StrategyQuery) -> BehaviorReply
 
 
 @operation()
-def get_agent_state(call: Call, request: ModeQuery) -> AgentState:
+def get_agent_state(call: Call, request: AgentQuery) -> AgentState:
     """The account's confidence, drawdown, streaks, risk appetite and signs of tilt. Check it before a session."""
     exposure = Exposure.now_of(call.account)
-    stopped = exposure.is_stopped(agent=call.actor.name, symbol="", mode=request.mode)
-    mood, warnings = mood_of(call, request.memory(call), stopped=stopped), request.unknown_fields("ignored")
+    stopped = exposure.is_stopped(agent=request.agent or call.actor.name, symbol="", mode=request.mode)
+    mood = mood_of(call, request.memory(call), stopped=stopped, agent=request.agent)
+    warnings = request.unknown_fields("ignored")
     standing = mood.standing
     if standing.drawdown.value is None:
         warnings.append(f"There is no drawdown: {standing.drawdown.reason}.")
     elif standing.is_assumed:
         warnings.append(f"The account has no starting balance, so {mood.assumed_balance:,} was assumed.")
-    shown, hidden = by_domain(mood.memory.selection)
+    shown, hidden = by_domain(mood.history if request.agent else mood.memory.selection)
+    if request.agent and not shown.closed:
+        warnings.append(f"Memory holds no closed {request.mode} trade of an agent spelt {quoted(request.agent)}.")
     return AgentState(
+        agent=request.agent,
         left_out=hidden,
         closed_trades=shown.closed,
         confidence_level=round(mood.form.confidence, 6),

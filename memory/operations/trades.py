@@ -77,6 +77,8 @@ class _Listed(Output):
     status: Status
     strategy: str
     agent: str
+    model_version: str | None
+    run: str | None = Field(description="The name of its backtest run.")
     currency: str
     market: Market
     mode: Mode
@@ -111,6 +113,8 @@ class _Listed(Output):
         return cls.of(
             trade,
             direction=trade.direction or None,
+            model_version=trade.model_version or None,
+            run=trade.run or None,
             quality="partial" if trade.gaps else "complete",
             instrument=contract_of(trade, marks.account.settings),
             past_expiry=is_past_expiry(trade),

@@ -10,12 +10,15 @@ from memory.pages.base import Page
 from memory.pages.periods import usual_periods
 from memory.performance.figures import Figures
 from memory.performance.totals import by_domain, subtotal, totals
+from memory.performance.trade_table import table_of
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
 from memory.words import Direction, Mode, Origin, Status
 
 MOST_OPTIONS = 500
-_VIEWS = {"sort", "page", "as_of", "unit", "month"}  # they leave no trade out
+_VIEWS = {"by", "sort", "page", "as_of", "unit", "month"}  # they leave no trade out
+# Most accounts have none of these, so the bar offers each only where trades have it.
+_OPTIONAL = {"model_version": "Model version", "run": "Run"}
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,11 @@ class FilteredPage(Page):
         return Selection.of(self.account, self.schema.parse(self.request.GET.dict()), statuses=self.statuses)
 
     def controls(self) -> dict[str, Any]:
-        return {"dropdowns": [self._dropdown(name) for name in self.dropdowns]}
+        return {"dropdowns": [self._dropdown(name) for name in (*self.dropdowns, *self._optional)]}
 
     def scope(self, selection: Selection) -> dict[str, Any]:
         """What the page leaves out, and the filters in force that the bar has no control for."""
-        in_bar = {*self.dropdowns, "start", "end", "q", *_VIEWS}
+        in_bar = {*self.dropdowns, *self._optional, "start", "end", "q", *_VIEWS}
         asked = {name: value for name, value in self.request.GET.items() if name in self.schema.model_fields and value}
         modes = totals(selection.keeping().having(status__in=Trade.COUNTED), ("mode",)).by("mode")
         return {
@@ -55,21 +58,40 @@ class FilteredPage(Page):
         }
 
     @cached_property
-    def _labelled(self) -> Figures:
+    def _optional(self) -> dict[str, list[str]]:
+        """The latest names of each optional label that some trade has."""
+        labels = table_of(self.account).labels
+        return {name: names[-MOST_OPTIONS:] for name in _OPTIONAL if (names := self._in_use(name, labels[name]))}
+
+    def _in_use(self, column: str, names: list[str]) -> list[str]:
+        if not any(names):
+            return []
+        used = totals(self._everything, (column,)).by(column)
+        return [name for name in names if name and name in used]
+
+    @cached_property
+    def _everything(self) -> Selection:
         """Every trade of the account that is not void, in any mode."""
         statuses = tuple(status for status in Status if status != Status.VOID)
-        everything = Selection.of(self.account, Filters(), self.account.last_index, statuses).keeping("status")
-        return totals(everything, ("product", "strategy", "session"))
+        return Selection.of(self.account, Filters(), self.account.last_index, statuses).keeping("status")
+
+    @cached_property
+    def _labelled(self) -> Figures:
+        return totals(self._everything, ("product", "strategy", "session"))
 
     def _dropdown(self, name: str) -> Dropdown:
         label, options = self._options(name)
         asked = self.request.GET.get(name, "")
+        if name in _OPTIONAL:  # their letter case counts
+            return Dropdown(name, label, list(dict.fromkeys([*options, (asked, asked or "All")])), asked)
         chosen = next((value for value, _ in options if value.casefold() == asked.casefold()), None)
         if chosen is None and asked.lower() not in ("", "live", "money"):
             options.append((asked, asked))
         return Dropdown(name, label, options, chosen or asked)
 
     def _options(self, name: str) -> tuple[str, list[tuple[str, str]]]:
+        if name in _OPTIONAL:
+            return _OPTIONAL[name], [("", "All"), *((one, one) for one in sorted(self._optional[name]))]
         if name == "unit":
             return "Results in", [("", "Money"), ("r", "R")]
         if name in ("symbol", "strategy", "session"):

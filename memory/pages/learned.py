@@ -13,7 +13,9 @@ from memory.learning.patterns.search import search
 from memory.learning.procedural import habits
 from memory.learning.scope import Memory
 from memory.learning.semantic import all_beliefs
+from memory.pages.edge import edge_section
 from memory.pages.filtering import FilteredPage
+from memory.pages.performance.receipts import Receipts
 from memory.pages.recall import suggestions
 from memory.pages.reflection import lists_of, shown
 from memory.recording.exposure import Exposure
@@ -41,7 +43,8 @@ class LearnedPage(FilteredPage):
             "waiting_again": sums.waiting.get("again", 0),
             "promotes_for": sorted({profile.promotes_for for profile in primaries} - {""}),
         }
-        return self.scope(selection) | self._memories(selection) | evaluated
+        edge = edge_section(selection, Receipts.of(self.request.GET, self.account), in_full="all" in self.request.GET)
+        return self.scope(selection) | self._memories(selection) | evaluated | {"edge": edge}
 
     def _memories(self, selection: Selection) -> dict[str, Any]:
         filters = selection.filters

@@ -24,12 +24,13 @@ def trades_as_csv(trades: QuerySet[Trade], zone: tzinfo, fault: str) -> Iterator
     """An account that has failed a check gets one more column, which says what was found."""
     heading, warning = (["account_fault"], [as_text(fault)]) if fault else ([], [])
     rows = (_row(trade, zone) + warning for trade in trades.iterator(1000))
-    return csv_parts([*COLUMNS, *_FUNDING_COLUMNS, *heading], rows)
+    return csv_parts([*COLUMNS, *_FUNDING_COLUMNS, "run", *heading], rows)
 
 
 def _row(trade: Trade, zone: tzinfo) -> list[str]:
     received = None if trade.funding is None else trade.funding.copy_negate()
-    return [_cell(value, zone) for value in (*(getattr(trade, name) for name in COLUMNS), trade.funding, received)]
+    values = (*(getattr(trade, name) for name in COLUMNS), trade.funding, received, trade.run)
+    return [_cell(value, zone) for value in values]
 
 
 def _cell(value: object, zone: tzinfo) -> str:

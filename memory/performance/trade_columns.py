@@ -22,6 +22,7 @@ from memory.words import Result, Status
 Chunk = dict[str, Sequence[Any]]
 
 LABELS = (
+    *("model_version", "run", "recall"),
     *("mode", "domain", "status", "origin", "agent", "symbol", "direction", "currency", "strategy", "strategy_key"),
     *("session", "regime", "volatility", "trend", "result", "confidence_label", "tag_keys", "framework_keys"),
     *("atr_band", "derived"),

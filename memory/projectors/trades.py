@@ -12,6 +12,7 @@ from memory.facts.rows import Rows
 from memory.instruments.traded import note_symbol
 from memory.journal import facts
 from memory.journal.events import searchable_words
+from memory.journal.recalled import note_recall
 from memory.journal.repeats import request_key
 from memory.journal.replacements import TradesReplaced
 from memory.journal.trade import apply
@@ -57,6 +58,8 @@ def _advance_trade(rows: Rows, fact: facts.TradeFact, entry: Entry) -> None:
         # The row holds nothing but its own entries so far, so one more can be applied to it.
         trade.entries = [*(before.entries if before else []), entry.index]
         trade.serial, trade.apart = (before and before.serial) or trade.serial, before.apart if before else []
+        if trade.recall or (isinstance(fact, facts.DecisionRecorded) and fact.recalls):
+            note_recall(rows, trade)
         rows.put(trade)
     if trade is None:
         raise ValueError(f"there is no trade {fact.trade_id}")

@@ -7,6 +7,7 @@ from memory.inputs import strict_json
 from memory.instruments.matching import is_same_product
 from memory.instruments.overrides import setting_for
 from memory.instruments.resolver import Resolved, Said, resolve
+from memory.journal.backtest_runs import run_cautions
 from memory.journal.events import earlier_markers
 from memory.journal.facts import DecisionRecorded, DecisionRefused, Framework
 from memory.journal.origin import caller_evidence, doubts, is_marker, magic_evidence
@@ -72,6 +73,7 @@ def decision_fact(
         recalls=recalls,
         recall_ids=decision.recall_ids,
         model_version=decision.model_version,
+        run=decision.run,
         market_context=context.whole(),
         checks=strict_json.dumps(checks) if any(checks.values()) else None,
         unknown_fields=decision.unknown_as_json(),
@@ -154,7 +156,7 @@ def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, exec
 
 
 def _cautions(fact: DecisionRecorded) -> list[str]:
-    cautions = doubts(fact.evidence)
+    cautions = doubts(fact.evidence) + run_cautions(fact.run, fact.mode)
     if fact.decision_type != DecisionType.ENTRY:
         cautions.append(f"A decision of type {fact.decision_type} opens no position.")
     elif fact.lot_size is None and not fact.remembered:

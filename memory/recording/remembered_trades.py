@@ -15,7 +15,7 @@ from memory.words import Market
 # What a recorded decision already says, so a later telling cannot change it.
 _OF_THE_ENTRY = {
     *("strategy_name", "market_context", "entry_price", "context_regime", "context_atr_d1", "confidence"),
-    *("entry_timestamp", "lot_size", "stop", "session"),
+    *("entry_timestamp", "lot_size", "stop", "session", "run"),
 }
 
 
@@ -57,6 +57,7 @@ def decision_in(told: Remembrance, entered: datetime | None, closed: datetime) -
         market_context=MarketContext.parse(context),
         sources=told.sources,
         recall_ids=told.recall_ids,
+        run=told.run,
         executed=True,
     )
 

@@ -21,7 +21,16 @@ AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fie
 Lookup = tuple[str, Any]  # as the ORM spells one, such as ("at__gte", moment)
 
 RESULTS = tuple(words.Result.values)
-_LACKING: dict[str, list[Lookup]] = {"weekday": [("timed", False), ("dated", False)], "hour": [("timed", False)]}
+NO_RECALL = "none"
+_Lacked = Literal[
+    "strategy", "session", "direction", "symbol", "agent", "weekday", "hour", "model_version", "run", "tag", "framework"
+]
+_LACKING: dict[str, list[Lookup]] = {
+    "weekday": [("timed", False), ("dated", False)],
+    "hour": [("timed", False)],
+    "tag": [("tag_keys", "")],
+    "framework": [("framework_keys", "")],
+}
 
 
 class Filters(AsOf):
@@ -29,6 +38,8 @@ class Filters(AsOf):
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
     origin: Annotated[words.Origin, fields.any_case()] | None = None
     agent: fields.Label | None = None
+    model_version: fields.Label | None = None
+    run: fields.Id | None = Field(None, description="A backtest run. Ask for its mode too.")
     strategy: fields.Label | None = None
     symbol: fields.Symbol | None = None
     session: fields.Label | None = None
@@ -37,6 +48,9 @@ class Filters(AsOf):
     regime: fields.Label | None = None
     tag: fields.Label | None = None
     framework: fields.Label | None = None
+    recall: Annotated[Literal["favourable", "unfavourable", "too_few", "none"], fields.any_case()] | None = Field(
+        None, description="The base rate that was recalled before the decision."
+    )
     start: fields.DateOrTime | None = Field(None, description="A time, or a day in the account's time zone.")
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
 
@@ -56,7 +70,6 @@ class ListFilters(Filters):
     q: fields.Label | None = Field(
         None, description="Words in the id, symbol, strategy, agent, model version or any text."
     )
-    model_version: fields.Label | None = None
     weekday: Annotated[Weekday, fields.any_case()] | None = Field(None, description="Of the entry.")
     hour: int | None = Field(None, ge=0, le=23, description="Of the entry, in the account's time zone.")
     priced: bool | None = Field(None, description="Whether its P&L is known.")
@@ -64,9 +77,7 @@ class ListFilters(Filters):
     with_result: bool | None = Field(None, description="Whether it is known to be a win, a loss or breakeven.")
     r_from: float | None = Field(None, allow_inf_nan=False)
     r_under: float | None = Field(None, allow_inf_nan=False)
-    without: Literal["strategy", "session", "direction", "symbol", "agent", "weekday", "hour"] | None = Field(
-        None, description="Only the trades that lack it."
-    )
+    without: _Lacked | None = Field(None, description="Only the trades that lack it.")
     from_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or later.")
     to_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or earlier.")
 
@@ -78,6 +89,8 @@ def lookups_of(account: Account, filters: Filters, settings: AccountSettings) ->
         "domain": None if filters.domain == ALL else filters.domain,
         "origin": filters.origin,
         "agent": filters.agent,
+        "model_version": filters.model_version,
+        "run": filters.run,
         "symbol__in": filters.symbol and listed_under(account, filters.symbol),
         "direction": filters.direction,
         "currency": filters.currency,
@@ -89,6 +102,8 @@ def lookups_of(account: Account, filters: Filters, settings: AccountSettings) ->
         **period_of(filters.start, filters.end, settings),
     }
     lookups: list[Lookup] = [(name, value) for name, value in wanted.items() if value]
+    if filters.recall:
+        lookups.append(("recall", "" if filters.recall == NO_RECALL else filters.recall))
     if isinstance(filters, ListFilters):
         lookups += _list_lookups(filters)
     return lookups
@@ -104,7 +119,7 @@ def _is_listed(asked: str, symbol: str, market: str) -> bool:
 
 
 def _list_lookups(filters: ListFilters) -> list[Lookup]:
-    plain = ("result", "breached", "attested", "sealed", "model_version")
+    plain = ("result", "breached", "attested", "sealed")
     lookups = [(name, getattr(filters, name)) for name in plain if getattr(filters, name) is not None]
     if filters.priced is not None:
         lookups.append(("net_pnl__isnull", not filters.priced))

@@ -26,10 +26,13 @@ IN_ACTIVITY = (*Trade.COUNTED, Status.TRANSFER)
 # These filters of a list are more than a look-up, so only the database can apply them.
 _REFINING = ("q", "weekday", "hour", "confidence", "r_from", "r_under", "from_trade", "to_trade")
 _OF_FUNDING = ("mode", "domain", "symbol", "currency", "at")
-_OF_VOIDED = (*_OF_FUNDING, "origin", "agent", "direction", "strategy_key", "session", "regime")
+_OF_VOIDED = (
+    *(*_OF_FUNDING, "origin", "agent", "direction", "strategy_key", "session", "regime"),
+    *("model_version", "run", "recall"),
+)
 _BANDS = {"low": Q(stated__lt=0.5), "medium": Q(stated__range=(0.5, 0.7)), "high": Q(stated__gt=0.7)}
 _SEARCHED = (
-    *("key", "symbol", "strategy", "agent", "model_version"),
+    *("key", "symbol", "strategy", "agent", "model_version", "run"),
     *("reasoning", "exit_reasoning", "lessons", "comment", "tag_keys"),
 )
 

@@ -7,6 +7,7 @@ pytestmark = pytest.mark.browser
 
 FIXED = [
     *("/activity/", "/learned/", "/learned/recall/?symbol=XAUUSD&market_context=breakout", "/learned/reports/"),
+    *("/learned/compare/?by=recall", "/learned/compare/?account=default"),
     *("/learned/adjustments/", "/learned/cases/", "/notes/", "/performance/", "/audit/", "/audit/overview/"),
     *("/audit/overview/?q=midpoint", "/audit/period/", "/activity/?account=default", "/activity/?as_of=2020-01-01"),
     *(f"/{page}/?account=default" for page in ("learned", "learned/adjustments", "notes", "performance", "audit")),

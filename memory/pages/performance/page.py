@@ -37,8 +37,7 @@ class PerformancePage(FilteredPage):
     def content(self) -> dict[str, Any]:
         filters = PerformanceFilters.parse(self.request.GET.dict())
         summary = Summary(Selection.pinned_now(self.account, filters))
-        asked = {name: value for name, value in self.request.GET.items() if name in Filters.model_fields}
-        receipts = Receipts({"account": self.account.name, **asked})
+        receipts = Receipts.of(self.request.GET, self.account)
         results = Results(summary, R if filters.unit == "r" else summary.currency, receipts)
         in_currency = summary.figures.only(currency=summary.currency)
         context: dict[str, Any] = self.scope(summary.selection) | {

@@ -4,14 +4,23 @@ from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import urlencode
 
+from django.http import QueryDict
 from django.urls import reverse
 
+from memory.models import Account
 from memory.performance.equity import Curve
+from memory.selection.filters import Filters
 
 
 @dataclass(frozen=True)
 class Receipts:
     filters: dict[str, object]
+
+    @classmethod
+    def of(cls, query: QueryDict, account: Account) -> Self:
+        """Start from the filters in a page's address."""
+        asked = {name: value for name, value in query.items() if name in Filters.model_fields}
+        return cls({"account": account.name, **asked})
 
     def __hash__(self) -> int:
         return hash(tuple(self.filters.items()))

@@ -1,0 +1,61 @@
+"""The name of a backtest run. Release 0.1.0 kept `run` as an unknown field, whatever it held."""
+
+import json
+from typing import Any, Self
+
+from pydantic import Field, TypeAdapter, ValidationError, ValidatorFunctionWrapHandler, model_validator
+
+from memory import words
+from memory.inputs import fields
+from memory.inputs.other_names import Lenient
+
+_NAME: TypeAdapter[str] = TypeAdapter(fields.Id)
+
+
+def run_named(sent: Any) -> str | None:
+    try:
+        return _NAME.validate_python(sent)
+    except ValidationError:
+        return None
+
+
+def run_among(unknown_fields: str | None) -> str:
+    """Return the run in a fact that was recorded before `run` was a field."""
+    if not unknown_fields or '"run"' not in unknown_fields:
+        return ""
+    return run_named(json.loads(unknown_fields).get("run")) or ""
+
+
+class OfARun(Lenient):
+    """A request that may name its run."""
+
+    run: fields.Label | None = Field(None, description="Names a backtest run. Send mode backtest with it.")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_run(cls, data: Any, check: ValidatorFunctionWrapHandler) -> Self:
+        if not isinstance(data, dict) or "run" not in data:
+            request: Self = check(data)
+            return request
+        name = run_named(data["run"])
+        request = check(data | {"run": name})
+        if name is None or name != data["run"]:
+            # A repeat is known by what was sent, as it was while this was an unknown field.
+            request.__pydantic_extra__ = (request.model_extra or {}) | {"run": data["run"]}
+        return request
+
+    @classmethod
+    def also_reads(cls, name: str) -> bool:
+        return name == "run" or super().also_reads(name)
+
+    def unknown_fields(self, fate: str) -> list[str]:
+        warnings = super().unknown_fields(fate)
+        if self.run is None and (self.model_extra or {}).get("run") not in (None, ""):
+            warnings.append("run was kept and not used: it must be a name of up to 200 characters, on one line.")
+        return warnings
+
+
+def run_cautions(run: str | None, mode: str) -> list[str]:
+    if run and mode == words.Mode.LIVE:
+        return ["It names a run, but its mode is live, so it counts with real trades. Send mode backtest to part them."]
+    return []
