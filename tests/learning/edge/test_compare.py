@@ -22,10 +22,10 @@ def groups(bot, by, **query):
 def opened_by_rows(browse, path):
     """The ids of the trades that each row's link opens."""
     opened = {}
-    for link in document(browse.get(path)).select(".edge-rows a"):
-        export = browse.get(link["href"].replace("/activity/", "/activity/export.csv"))
+    for link in document(browse.get(path)).xpath("//ul[@class='edge-rows']//a"):
+        export = browse.get(link.get("href").replace("/activity/", "/activity/export.csv"))
         rows = csv.DictReader(io.StringIO(b"".join(export.streaming_content).decode("utf-8-sig")))
-        opened[link.text] = sorted(row["trade_id"] for row in rows)
+        opened[link.text_content()] = sorted(row["trade_id"] for row in rows)
     return opened
 
 
@@ -44,7 +44,7 @@ def test_each_label_has_its_own_figures_and_opens_its_own_trades(desk, bot, brow
     assert bot.get("/performance/edge", mode="backtest", model_version="1")["items"][0]["n"] == 4
     assert bot.shown("run", mode="backtest", run="A") == ["A", "A"]
     form = document(browse.get("/performance/?mode=backtest&run=a"))
-    assert [one.text for one in form.select("#filter-run [selected]")] == ["a"]
+    assert form.xpath("//select[@name='run']/option[@selected]/text()") == ["a"]
 
 
 def test_tags_overlap_and_never_get_a_verdict(bot, browse):
@@ -101,7 +101,7 @@ def test_a_backtests_recall_counts_only_if_it_saw_no_later_trade(bot):
 
 def test_fills_keep_a_trades_recall(noon, bot):
     bot.decide(trade_id="t", lot_size=1, recall_ids=[bot.recall()["recall_id"]])
-    bot.fills(fill("f", "buy", 1, 2000, symbol="XAUUSD", trade_id="t", timestamp=noon.isoformat()))
+    bot.fills(fill(1, "buy", 1, 2000, symbol="XAUUSD", trade_id="t", timestamp=noon.isoformat()))
     assert bot.listed(recall="too_few") == ["t"]
 
 
@@ -158,8 +158,8 @@ def test_state_can_be_asked_for_one_agent(desk, bot):
 def test_what_it_learned_leads_with_the_verdict_and_cuts_wide_intervals(bot, browse):
     good = histories.record(bot, [(2, {"strategy": "Good"})] * 60)
     new = histories.record(bot, [(-1, {"strategy": "New"})], start=histories.MONDAY - 9 * HOUR)
-    section = document(browse.get("/learned/")).select_one("#edge")
-    assert section.h2.text == "These trades have shown an edge"
-    assert [one.text for one in section.select(".tag")] == ["Positive", "Positive", "Undecided"]
-    assert len(section.select(".cut-low.cut-high")) == 1
+    section = document(browse.get("/learned/")).get_element_by_id("edge")
+    assert section.findtext(".//h2") == "These trades have shown an edge"
+    assert [one.text for one in section.find_class("tag")] == ["Positive", "Positive", "Undecided"]
+    assert len(section.xpath(".//span[@class='cut-low cut-high']")) == 1
     assert opened_by_rows(browse, "/learned/") == {"All these trades": good + new, "Good": good, "New": new}
