@@ -101,7 +101,7 @@ def test_a_backtests_recall_counts_only_if_it_saw_no_later_trade(bot):
 
 def test_fills_keep_a_trades_recall(noon, bot):
     bot.decide(trade_id="t", lot_size=1, recall_ids=[bot.recall()["recall_id"]])
-    bot.fills(fill(1, "buy", 1, 2000, symbol="XAUUSD", trade_id="t", timestamp=noon.isoformat()))
+    bot.fills(fill(1, "buy", 1, 2000, symbol="XAUUSD", trade_id="t", time=noon.isoformat()))
     assert bot.listed(recall="too_few") == ["t"]
 
 
