@@ -12,7 +12,7 @@ from memory.selection.trades import Selection
 
 MOST_STRATEGIES = 8
 
-_REACH = 1.5  # times the narrowest interval or the largest mean. Wider intervals are cut, so that they hide no other
+_REACH = 2  # times the narrowest interval or the largest mean. Wider intervals are cut, so that they hide no other
 
 
 class Row(NamedTuple):
@@ -61,8 +61,8 @@ class Plot:
 
 
 def row_of(name: str, edge: Edge, receipts: Receipts, **label: object) -> Row:
-    """Its link opens the trades that the mean is of, so not those whose result is unknown."""
-    known = {"with_r" if edge.unit == R else "priced": "yes"}
+    """Its link opens the trades that the mean is of. Where there is no mean, it opens those that were left out."""
+    known = {"with_r" if edge.unit == R else "priced": "yes"} if edge.n else {}
     return Row(name, edge, receipts.url(status="closed", **known, **label))
 
 
