@@ -4,8 +4,13 @@ import argparse
 import os
 import statistics
 import tempfile
+from collections import Counter
+from typing import TYPE_CHECKING
 
 import django
+
+if TYPE_CHECKING:
+    from benchmarks.traders import Results
 
 
 def main() -> None:
@@ -29,6 +34,25 @@ def main() -> None:
         found = [at for trades in histories if (at := traders.first_established(trades, segment))]
         median = f", after a median of {statistics.median(found):.0f} trades" if segment and found else ""
         print(f"{name}: established for {len(found)} of {count} ({len(found) / count:.1%}){median}", flush=True)
+    _with_bystanders("One bad strategy", traders.bad_strategy, [traders.BAD_STRATEGY], count)
+    causes = [traders.BAD_STRATEGY, traders.ITS_SESSION]
+    _with_bystanders("A bad strategy and a bad session", traders.bad_strategy_and_session, causes, count)
+
+
+def _with_bystanders(name: str, results: "Results", causes: list[dict[str, str]], count: int) -> None:
+    """A bystander is any established segment that is not a cause."""
+    from benchmarks import traders
+
+    counts: Counter[str] = Counter()
+    for seed in range(count):
+        trades = traders.trader((4 + len(causes)) * 10**6 + seed, results)
+        days = [traders.established(trades.head(end)) for end in traders.day_ends(trades)]
+        for when, found in (("on some day", [segment for day in days for segment in day]), ("at the end", days[-1])):
+            for cause in causes:
+                counts[f"the {next(iter(cause))} {when}"] += cause in found
+            counts[f"a bystander {when}"] += any(segment not in causes for segment in found)
+    for what, found_for in counts.items():
+        print(f"{name}: {what} for {found_for} of {count} ({found_for / count:.1%})", flush=True)
 
 
 if __name__ == "__main__":

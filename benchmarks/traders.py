@@ -14,6 +14,7 @@ from memory.performance.frames import Floats, Frame
 
 TRADES, A_DAY = 500, 5
 EDGE = {"session": "london"}
+BAD_STRATEGY, ITS_SESSION = {"strategy": "Fade"}, {"session": "asian"}
 
 _MINUTE, _DAY = np.timedelta64(1, "m"), np.timedelta64(1, "D")
 _LABELS = {
@@ -49,6 +50,20 @@ def rare_windfalls(random: Generator, labels: dict[str, np.ndarray]) -> Floats:
 
 def session_edge(random: Generator, labels: dict[str, np.ndarray]) -> Floats:
     return _bets(random, np.where(labels["session"] == 0, 0.6, 0.35))
+
+
+def bad_strategy(random: Generator, labels: dict[str, np.ndarray], session_costs: bool = False) -> Floats:
+    """It wins 15% and the others 50%. It moves about 80% of its trades to one session, and as many to one symbol."""
+    is_bad = labels["strategy"] == 2
+    for name in ("session", "symbol"):
+        labels[name][is_bad & (random.random(len(is_bad)) < 0.7)] = 1
+    cost = np.where(is_bad, 0.1, 0.25) * (labels["session"] == 1) * session_costs
+    return _bets(random, np.where(is_bad, 0.15, 0.5) - cost)
+
+
+def bad_strategy_and_session(random: Generator, labels: dict[str, np.ndarray]) -> Floats:
+    """That session also costs 25 points of win rate by itself, and 10 in the bad strategy."""
+    return bad_strategy(random, labels, session_costs=True)
 
 
 def trader(seed: int, results: Results, *, most_in_burst: int = 1, in_r: bool = True) -> Frame:
@@ -94,7 +109,10 @@ def day_ends(trades: Frame, every: int = 1) -> list[int]:
 def first_established(trades: Frame, segment: dict[str, str] | None = None, every: int = 1) -> int | None:
     """After how many trades a reflection first shows an established pattern. It runs after every `every` days."""
     for end in day_ends(trades, every):
-        found = Search(Observations.of(trades.head(end), np.arange(TRADES), UTC)).established
-        if any(segment in (None, pattern.segment) for pattern in found):
+        if any(segment in (None, found) for found in established(trades.head(end))):
             return int(end)
     return None
+
+
+def established(trades: Frame) -> list[dict[str, str]]:
+    return [pattern.segment for pattern in Search(Observations.of(trades, np.arange(len(trades)), UTC)).established]

@@ -21,7 +21,13 @@ def tell_patterns(account: Account) -> None:
                     cursor.refresh_from_db()
                     cursor.standing.setdefault(Kind.PATTERN, old)
                     cursor.save()
-        outbox.tell_once(address, account.name, Kind.PATTERN, _established(account))
+        outbox.tell_once(address, account.name, Kind.PATTERN, _established(account), _explained(account))
+
+
+def _explained(account: Account) -> set[str]:
+    """One that was told, and is explained for a while, is no news when it returns."""
+    searches = {mode: search(Memory.of(account, mode=mode).history) for mode in ADAPTED_MODES}
+    return {f"{mode} {pattern.id}" for mode, done in searches.items() for pattern in done.explained}
 
 
 def _established(account: Account, index: int | None = None) -> dict[str, Alert]:

@@ -49,6 +49,8 @@ class _Pattern(Output):
     status: Standing
     retired: bool = Field(description="It was established, and stopped holding.")
     segment: dict[str, str]
+    explained_by: dict[str, str] | None = Field(description="A segment that leaves it no difference of its own.")
+    same_as: list[dict[str, str]] = Field(description="Segments that it cannot be told from. They are one finding.")
     description: str
     recommendation: str
     confidence: float = Field(description="1 − p, corrected for every segment and every look. Established from 0.95.")

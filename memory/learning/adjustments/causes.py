@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.learning.patterns.observations import Segment
-from memory.learning.patterns.search import NEGATIVE, POSITIVE, Pattern
+from memory.learning.patterns.pattern import NEGATIVE, POSITIVE, Pattern
 from memory.models import Adjustment
 from memory.performance.equity import Curve
 from memory.performance.frames import Floats, Frame, moment_of

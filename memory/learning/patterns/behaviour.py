@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.learning.patterns.observations import UNKNOWN, Observations, Segment, previous
-from memory.learning.patterns.search import NEUTRAL, NOTABLE_Z, TENTATIVE, pattern_id, search
+from memory.learning.patterns.pattern import NEUTRAL, TENTATIVE, pattern_id
+from memory.learning.patterns.search import NOTABLE_Z, search
 from memory.learning.patterns.sequential import Contrast
 from memory.learning.patterns.sides import Sides
 from memory.learning.procedural import HOLD_COLUMNS, seconds_held
@@ -34,6 +35,7 @@ class Behaviour:
     figures: dict[str, float]
 
     status, kind, confidence, is_retired = TENTATIVE, NEUTRAL, 0.0, False
+    explained_by, same_as = None, ()
 
     @property
     def id(self) -> str:

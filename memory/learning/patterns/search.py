@@ -1,153 +1,25 @@
 """The search of every segment, and the patterns that it finds."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
 
 import numpy as np
 
 from memory.learning.patterns import sequential
-from memory.learning.patterns.observations import OBSERVED, UNKNOWN, Dimension, Observations, Segment, segment_name
-from memory.learning.patterns.sequential import Finding
-from memory.learning.patterns.sides import Sides
+from memory.learning.patterns.bystanders import as_explained, told_apart
+from memory.learning.patterns.observations import OBSERVED, UNKNOWN, Dimension, Observations
+from memory.learning.patterns.pattern import ESTABLISHED, NEGATIVE, Pattern, pattern_id
 from memory.learning.scope import with_results
 from memory.performance.answers import until_results_change
-from memory.performance.frames import Column, Frame, Mask, moment_of
+from memory.performance.frames import Frame
 from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
 from memory.selection.trades import Selection
 
-ESTABLISHED, TENTATIVE = "established", "tentative"
-POSITIVE, NEGATIVE, NEUTRAL = "positive", "negative", "neutral"
+__all__ = ["ESTABLISHED", "NEGATIVE", "NOTABLE_Z", "Pattern", "Search", "search", "search_for_limits"]
 
 FEWEST_TO_MENTION = 5
 NOTABLE_Z = 1.5
-
-_TYPES = {"strategy": "strategy_ranking", "direction": "direction_bias", "symbol": "symbol_fit"}
-_LIMITED = {"strategy", "session", "symbol", "direction"}
-
-
-def pattern_id(about: Segment) -> str:
-    spelt = json.dumps(sorted((name, value.casefold()) for name, value in about.items()))
-    return "PAT-" + hashlib.sha256(spelt.encode()).hexdigest()[:10]
-
-
-@dataclass(frozen=True)
-class Pattern:
-    dimension: str
-    segment: Segment
-    finding: Finding
-    round: int  # how many findings of this segment were retired before it
-    observations: Observations
-    compared: Mask  # the observations whose value in the dimension is known; a finding's positions count these
-    inside: Mask
-
-    @property
-    def id(self) -> str:
-        return pattern_id(self.segment)
-
-    @property
-    def name(self) -> str:
-        return segment_name(self.segment)
-
-    @property
-    def pattern_type(self) -> str:
-        return _TYPES.get(self.dimension, f"{self.dimension}_effect")
-
-    @property
-    def is_retired(self) -> bool:
-        return self.finding.retired is not None
-
-    @property
-    def status(self) -> str:
-        return ESTABLISHED if self.finding.established is not None and not self.is_retired else TENTATIVE
-
-    @property
-    def confidence(self) -> float:
-        """1 − a p-value that is corrected for every look and every segment. Nothing is left of it at retirement."""
-        return 0 if self.is_retired else min(self.finding.confidence, 0.9999)
-
-    @property
-    def established_at(self) -> datetime | None:
-        return self._time(self.finding.established)
-
-    @property
-    def retired_at(self) -> datetime | None:
-        return self._time(self.finding.retired)
-
-    @cached_property
-    def sides(self) -> Sides:
-        return self._sides(slice(self.finding.start, None))
-
-    @property
-    def evidence(self) -> Column:
-        return self.sides.evidence
-
-    @cached_property
-    def at_discovery(self) -> Sides | None:
-        found = self.finding.established
-        return None if found is None else self._sides(slice(self.finding.start, found + 1))
-
-    @cached_property
-    def since(self) -> Sides | None:
-        """The trades that closed after it was established, and so had no part in finding it."""
-        return None if self.finding.established is None else self._sides(slice(self.finding.established + 1, None))
-
-    @cached_property
-    def kind(self) -> str:
-        """Neutral if retired, or if it wins more often and earns less, or the reverse."""
-        (_, own), (_, rest) = self.sides.rows
-        rest = rest or 0
-        if self.is_retired or (own is not None and own != rest and (own > rest) != self.finding.is_better):
-            return NEUTRAL
-        return POSITIVE if self.finding.is_better else NEGATIVE
-
-    @property
-    def mean(self) -> float:
-        return self.sides.own.mean(self.sides.unit).value or 0
-
-    @property
-    def has_limit(self) -> bool:
-        """Whether a limit can be narrowed to the segment."""
-        return self.segment.keys() <= _LIMITED
-
-    @property
-    def description(self) -> str:
-        if self.is_retired and self.at_discovery and self.since:
-            since = (
-                f"Since then they {self.since.compared}"
-                if self.since.own.trades
-                else "The rest have since drawn level."
-            )
-            return f"Retired, as it stopped holding. {self.name} had {self.at_discovery.compared} {since}"
-        if self.status == ESTABLISHED:
-            return f"{self.name} {self.sides.compared}"
-        alone = "" if self.sides.rest.trades else " There are no other trades to compare them with."
-        return f"{self.name} {self.sides.compared}{alone} This is tentative, and may be luck."
-
-    @property
-    def recommendation(self) -> str:
-        if self.status == TENTATIVE:
-            return "Change no limit for this. Keep recording, and let more trades decide."
-        if self.kind == NEUTRAL:
-            return "Win rate and mean result disagree here, so judge these trades by their mean result."
-        if self.kind == POSITIVE:
-            return "Keep the same process and limits, and watch whether its record since discovery holds."
-        if self.mean < 0 and self.has_limit:
-            return "Keep a lower size limit on these trades while this holds, and review how they are decided."
-        return "Review how these trades are decided, and consider a note or a limit that covers them."
-
-    def _sides(self, part: slice) -> Sides:
-        chosen = np.zeros_like(self.compared)
-        chosen[np.flatnonzero(self.compared)[part]] = True
-        return Sides(self.observations, chosen & self.inside, chosen & ~self.inside)
-
-    def _time(self, position: int | None) -> datetime | None:
-        if position is None:
-            return None
-        return moment_of(self.observations.trades["at"].to_numpy()[self.compared][position])
 
 
 @dataclass(frozen=True)
@@ -177,12 +49,23 @@ class Search:
     @cached_property
     def patterns(self) -> list[Pattern]:
         """Established, then retired, then tentative, and within each the strongest first."""
-        found = [pattern for dimension in self.observations.dimensions for pattern in self._in(dimension)]
-        parents = {pattern.id: pattern for pattern in found if pattern.status == ESTABLISHED}
-        found = [pattern for pattern in found if not self._is_explained(pattern, parents)]
+        found = told_apart([pattern for pattern, parent in self._found if parent is None])
         return sorted(
             found, key=lambda one: (one.status != ESTABLISHED, not one.is_retired, -abs(one.finding.z), one.id)
         )
+
+    @property
+    def explained(self) -> list[Pattern]:
+        """With the strategies in a session that only repeat either, which `patterns` leaves out."""
+        repeats = [as_explained(pattern, parent) for pattern, parent in self._found if parent]
+        return [pattern for pattern in self.patterns if pattern.explained_by] + repeats
+
+    @cached_property
+    def _found(self) -> list[tuple[Pattern, Pattern | None]]:
+        """Each segment's own finding, and the one that it repeats."""
+        found = [pattern for dimension in self.observations.dimensions for pattern in self._in(dimension)]
+        parents = {pattern.id: pattern for pattern in found if pattern.status == ESTABLISHED}
+        return [(pattern, self._repeated_by(pattern, parents)) for pattern in found]
 
     @property
     def established(self) -> list[Pattern]:
@@ -210,17 +93,17 @@ class Search:
             elif dimension.name in ("strategy", "session"):
                 yield from _on_its_own(pattern)
 
-    def _is_explained(self, pattern: Pattern, parents: dict[str, Pattern]) -> bool:
+    def _repeated_by(self, pattern: Pattern, parents: dict[str, Pattern]) -> Pattern | None:
         """A strategy in a session says nothing new if either is established, and it is like the rest of that one."""
         if pattern.dimension != "strategy_session":
-            return False
+            return None
         for name, value in pattern.segment.items():
             parent = parents.get(pattern_id({name: value}))
             if parent and parent.finding.is_better == pattern.finding.is_better:
                 won = self.observations.trades["won"].to_numpy(float)[parent.inside]
                 if abs(sequential.Contrast(won, pattern.inside[parent.inside]).z[-1]) < 3:
-                    return True
-        return False
+                    return parent
+        return None
 
 
 def _on_its_own(pattern: Pattern) -> Iterator[Pattern]:

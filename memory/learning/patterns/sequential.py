@@ -11,10 +11,10 @@ ALPHA = 0.05
 FEWEST = 10  # observations on each side
 PRIOR_SPREAD = 0.5  # of the difference, in deviations of one observation
 RETIRING_EVIDENCE = 3  # a log likelihood ratio
+CLIP = 3
 
 WIN_RATE, MEAN_RESULT = "win_rate", "mean_result"
 
-_CLIP = 3
 _RAW_AGREEMENT = 2  # standard errors
 
 
@@ -33,10 +33,10 @@ class Contrast:
         whole, own = powers.cumsum(axis=1), (powers * self.inside).cumsum(axis=1)
         (n, total, squares), (n1, total1, squares1), (n0, total0, squares0) = whole, own, whole - own
         with np.errstate(all="ignore"):
-            pooled = _variance(n, total, squares)
+            pooled = variance(n, total, squares)
             # A side's own variance may widen the error and never narrow it, or an early run of wins would look sure.
-            error = np.fmax(pooled, _variance(n1, total1, squares1)) / n1
-            error += np.fmax(pooled, _variance(n0, total0, squares0)) / n0
+            error = np.fmax(pooled, variance(n1, total1, squares1)) / n1
+            error += np.fmax(pooled, variance(n0, total0, squares0)) / n0
             return total1 / n1 - total0 / n0, error, pooled, np.minimum(n1, n0)
 
     @cached_property
@@ -56,7 +56,7 @@ class Contrast:
         return np.where((fewer >= FEWEST) & (pooled > 1e-12), log_e, -np.inf)
 
 
-def _variance(n: Floats, total: Floats, squares: Floats) -> Floats:
+def variance(n: Floats, total: Floats, squares: Floats) -> Floats:
     return (squares - total**2 / n) / (n - 1)
 
 
@@ -86,14 +86,20 @@ def follow(won: Mask, results: Floats, inside: Mask, searched: int) -> list[Find
     return findings
 
 
-def _find(won: Mask, results: Floats, inside: Mask, searched: int, start: int) -> Finding:
-    wins, raw = Contrast(won.astype(float), inside), Contrast(results, inside)
-    means = Contrast(results.clip(-_CLIP, _CLIP), inside)
+def evidence(wins: Contrast, means: Contrast, raw: Contrast) -> tuple[Floats, Floats]:
+    """Return the log e-values of the win rate and of the mean result. `means` is of the clipped results."""
     # Clipping tames outliers, but it also moves the mean of a skewed strategy. So the raw mean has to agree.
     of_means = np.where(means.log_e > 0, means.log_e, -np.inf)
     if of_means.max() > 0:
         of_means[raw.z * np.sign(means.z) < _RAW_AGREEMENT] = -np.inf
-    log_e = np.logaddexp(wins.log_e, of_means) - np.log(2 * searched)
+    return wins.log_e, of_means
+
+
+def _find(won: Mask, results: Floats, inside: Mask, searched: int, start: int) -> Finding:
+    wins, raw = Contrast(won.astype(float), inside), Contrast(results, inside)
+    means = Contrast(results.clip(-CLIP, CLIP), inside)
+    of_wins, of_means = evidence(wins, means, raw)
+    log_e = np.logaddexp(of_wins, of_means) - np.log(2 * searched)
     confidence = max(1 - float(np.exp(-max(log_e.max(), 0))), 0)
     crossed = np.flatnonzero(log_e >= -np.log(ALPHA))
     if not len(crossed):
@@ -101,7 +107,7 @@ def _find(won: Mask, results: Floats, inside: Mask, searched: int, start: int) -
         z = float((means if by_mean else wins).z[-1])
         return Finding(start, MEAN_RESULT if by_mean else WIN_RATE, z > 0, z, confidence)
     at = int(crossed[0])
-    measure, contrast = (MEAN_RESULT, means) if of_means[at] > wins.log_e[at] else (WIN_RATE, wins)
+    measure, contrast = (MEAN_RESULT, means) if of_means[at] > of_wins[at] else (WIN_RATE, wins)
     retired = _retirement(contrast, at)
     ended = None if retired is None else start + retired
     return Finding(start, measure, bool(contrast.z[at] > 0), float(contrast.z[-1]), confidence, start + at, ended)
