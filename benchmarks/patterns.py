@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--traders", type=int, default=200)
-    count = parser.parse_args().traders
+    parser.add_argument("--only", default="", help="Run the scenarios whose name has this text.")
+    arguments = parser.parse_args()
+    count, only = arguments.traders, arguments.only
     from benchmarks import traders  # its models need Django to be set up
 
     scenarios = [
@@ -27,6 +29,8 @@ def main() -> None:
         ("London wins 60%, the rest 35%", traders.session_edge, 1, True),
     ]
     for number, (name, results, burst, in_r) in enumerate(scenarios):
+        if only not in name:
+            continue
         segment = traders.EDGE if results is traders.session_edge else None
         histories = (
             traders.trader(number * 10**6 + seed, results, most_in_burst=burst, in_r=in_r) for seed in range(count)
@@ -34,9 +38,13 @@ def main() -> None:
         found = [at for trades in histories if (at := traders.first_established(trades, segment))]
         median = f", after a median of {statistics.median(found):.0f} trades" if segment and found else ""
         print(f"{name}: established for {len(found)} of {count} ({len(found) / count:.1%}){median}", flush=True)
-    _with_bystanders("One bad strategy", traders.bad_strategy, [traders.BAD_STRATEGY], count)
-    causes = [traders.BAD_STRATEGY, traders.ITS_SESSION]
-    _with_bystanders("A bad strategy and a bad session", traders.bad_strategy_and_session, causes, count)
+    with_causes = [
+        ("One bad strategy", traders.bad_strategy, [traders.BAD_STRATEGY]),
+        ("A bad strategy and session", traders.bad_strategy_and_session, [traders.BAD_STRATEGY, traders.ITS_SESSION]),
+    ]
+    for name, results, causes in with_causes:
+        if only in name:
+            _with_bystanders(name, results, causes, count)
 
 
 def _with_bystanders(name: str, results: "Results", causes: list[dict[str, str]], count: int) -> None:

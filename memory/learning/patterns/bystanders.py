@@ -45,7 +45,7 @@ def as_explained(pattern: Pattern, cause: Pattern) -> Pattern:
 def _causes(passed: list[Pattern]) -> list[Pattern]:
     """Take the strongest first, and each other one that passes with those held fixed."""
     dimensions = [one.dimension for one in passed]
-    waiting = sorted(passed, key=lambda one: -abs(one.finding.z))
+    waiting = sorted(passed, key=lambda one: (-round(abs(one.finding.z), 6), one.finding.is_better))
     causes: list[Pattern] = []
     while waiting:
         taken = waiting[0]
