@@ -54,11 +54,13 @@ def _with_bystanders(name: str, results: "Results", causes: list[dict[str, str]]
     counts: Counter[str] = Counter()
     for seed in range(count):
         trades = traders.trader((4 + len(causes)) * 10**6 + seed, results)
-        days = [traders.established(trades.head(end)) for end in traders.day_ends(trades)]
-        for when, found in (("on some day", [segment for day in days for segment in day]), ("at the end", days[-1])):
-            for cause in causes:
-                counts[f"the {next(iter(cause))} {when}"] += cause in found
-            counts[f"a bystander {when}"] += any(segment not in causes for segment in found)
+        found = traders.established(trades)
+        for cause in causes:
+            # A search keeps no state, so the last day's is the same after daily ones as without them.
+            was_found = cause in found or bool(traders.first_established(trades, cause))
+            counts[f"the {next(iter(cause))} on some day"] += was_found
+            counts[f"the {next(iter(cause))} at the end"] += cause in found
+        counts["a bystander at the end"] += any(segment not in causes for segment in found)
     for what, found_for in counts.items():
         print(f"{name}: {what} for {found_for} of {count} ({found_for / count:.1%})", flush=True)
 

@@ -108,11 +108,21 @@ def day_ends(trades: Frame, every: int = 1) -> list[int]:
 
 def first_established(trades: Frame, segment: dict[str, str] | None = None, every: int = 1) -> int | None:
     """After how many trades a reflection first shows an established pattern. It runs after every `every` days."""
+    whole = _search(trades)
+    # The last search retraces every earlier one with the same segments, unless results are scaled by their median.
+    is_quiet = whole.observations.in_r and all(pattern.finding.established is None for pattern in whole.patterns)
     for end in day_ends(trades, every):
-        if any(segment in (None, found) for found in established(trades.head(end))):
+        done = _search(trades.head(end))
+        if any(segment in (None, pattern.segment) for pattern in done.established):
             return int(end)
+        if is_quiet and done.segments_searched == whole.segments_searched:
+            break
     return None
 
 
 def established(trades: Frame) -> list[dict[str, str]]:
-    return [pattern.segment for pattern in Search(Observations.of(trades, np.arange(len(trades)), UTC)).established]
+    return [pattern.segment for pattern in _search(trades).established]
+
+
+def _search(trades: Frame) -> Search:
+    return Search(Observations.of(trades, np.arange(len(trades)), UTC))
