@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from audit import clock
 from memory.admin.base import FactAdmin, actor_of, site
 from memory.errors import Problem
-from memory.learning.adjustments.adapting import review
+from memory.learning.adjustments.reviewing import review
 from memory.learning.adjustments.wording import change_in_words
 from memory.models import Adjustment
 from memory.words import ReviewStatus

@@ -94,14 +94,14 @@ class LimitSetForm(forms.ModelForm[LimitSet]):
     session_constraints = _table(
         "session_constraints",
         "Session",
-        ["max_lot_size", "max_trades_per_session"],
+        ["max_lot_size", "max_trades_per_session", "size_multiple"],
         "asian, london, newyork or your own.",
     )
     strategy_constraints = _table(
         "strategy_constraints",
         "Strategy",
-        ["max_lot_size", "min_confidence"],
-        "Confidence runs from 0 to 1. Save for more rows.",
+        ["max_lot_size", "min_confidence", "size_multiple"],
+        "Confidence runs from 0 to 1. A multiple, from 1 to 2, widens the limits under One trade. Save for more rows.",
     )
 
     class Meta:

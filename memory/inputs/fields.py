@@ -69,6 +69,7 @@ positive = _number_that(lambda n: n > 0, "greater than 0")
 _not_negative = _number_that(lambda n: n >= 0, "0 or more")
 _fraction = _number_that(lambda n: 0 <= n <= 1, "between 0 and 1")
 _percent = _number_that(lambda n: 0 < n <= 100, "above 0 and at most 100")
+_multiple = _number_that(lambda n: 1 <= n <= 2, "between 1 and 2")
 _count = _number_that(lambda n: 0 <= n < 10**9 and n == int(n), "a whole number from 0 to 999,999,999")
 _AS_TEXT = PlainSerializer(plain, return_type=str, when_used="json")
 
@@ -76,6 +77,7 @@ Number = Annotated[Decimal, PlainValidator(number), _AS_TEXT, _number_schema()]
 Positive = Annotated[Decimal, PlainValidator(positive), _AS_TEXT, _number_schema(exclusiveMinimum=0)]
 NotNegative = Annotated[Decimal, PlainValidator(_not_negative), _AS_TEXT, _number_schema(minimum=0)]
 Fraction = Annotated[Decimal, PlainValidator(_fraction), _AS_TEXT, _number_schema(minimum=0, maximum=1)]
+Multiple = Annotated[Decimal, PlainValidator(_multiple), _AS_TEXT, _number_schema(minimum=1, maximum=2)]
 Percent = Annotated[Decimal, PlainValidator(_percent), _AS_TEXT, _number_schema(exclusiveMinimum=0, maximum=100)]
 # A venue's sequence number may be longer than any amount.
 Ordinal = Annotated[Decimal, PlainValidator(_ordinal), _AS_TEXT, _number_schema(minimum=0)]

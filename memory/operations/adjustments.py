@@ -1,4 +1,4 @@
-"""The operations on adjustments: the changes that results have made, or proposed, within the user's limits."""
+"""The operations on adjustments: the changes that results have made, or proposed, to the user's limits."""
 
 from datetime import datetime
 from typing import Annotated
@@ -11,7 +11,7 @@ from memory.facts.actor import Right
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Query, Request
-from memory.learning.adjustments import adapting
+from memory.learning.adjustments import adapting, reviewing
 from memory.models import Account, Adjustment
 from memory.operations.base import Call, Output, Reply, operation
 from memory.operations.replies import Written, written
@@ -91,7 +91,7 @@ def _newest_first(account: Account, **wanted: object) -> list[Adjustment]:
 
 @operation()
 def query_adjustments(call: Call, request: AdjustmentQuery) -> AdjustmentList:
-    """Every change that results have made or proposed within the person's limits, newest first, with its evidence."""
+    """Every change that results have made or proposed to the person's limits, newest first, with its evidence."""
     wanted = {name: value for name in ("mode", "status", "adjustment_type") if (value := getattr(request, name))}
     listed = [
         one for one in map(described, _newest_first(call.account, **wanted)) if request.in_force in (None, one.in_force)
@@ -101,7 +101,7 @@ def query_adjustments(call: Call, request: AdjustmentQuery) -> AdjustmentList:
 
 @operation(Right.REFLECT, keyed=False)
 def generate_adjustments(call: Call, request: Generation) -> Generated:
-    """Bring the adjustments up to date with streaks, drawdown and established patterns. A review is never undone."""
+    """Bring the adjustments up to date with streaks, drawdown, patterns and edges. A review is never undone."""
     new = adapting.adapt(call.account, call.actor.via)
     standing = [described(row) for row in _newest_first(call.account, mode=request.mode, lifted_at=None)]
     return Generated(
@@ -112,7 +112,7 @@ def generate_adjustments(call: Call, request: Generation) -> Generated:
 @operation(Right.REFLECT, keyed=False)
 def update_adjustment_status(call: Call, request: StatusUpdate) -> Reviewed:
     """Record an agent's review. Only a person can end a cut, raise a limit or retire a strategy."""
-    row, entry, duplicate = adapting.review(adjustment_id=request.adjustment_id, status=request.status, **call.by)
+    row, entry, duplicate = reviewing.review(adjustment_id=request.adjustment_id, status=request.status, **call.by)
     warnings, in_force = request.unknown_fields("ignored"), row.is_in_force(clock.now())
     if row.parameter == Adjustment.NO_LIMIT:
         warnings.append(f"{row.key} enforces nothing until a size limit is set.")

@@ -24,6 +24,7 @@ from memory.risk.halts import violation_of
 from memory.risk.idle_limits import limit_warnings
 from memory.risk.judge import Candidate, Risk, Verdict
 from memory.risk.limits import Limits, Scope, set_limits, strictest
+from memory.risk.multiples import spelt_out
 from memory.risk.stops import Order, stop_fault
 from memory.words import DrawdownFrom, Mode
 
@@ -143,7 +144,7 @@ class TightenedReply(Written):
 
 
 def enforced_limits(exposure: Exposure, *, agent: str, symbol: str, mode: str) -> Limits:
-    own = strictest(limits for _, limits in exposure.limits_for(agent=agent, symbol=symbol))
+    own = strictest(spelt_out([limits for _, limits in exposure.limits_for(agent=agent, symbol=symbol)]))
     return exposure.adaptation(mode).shown(own, symbol)
 
 

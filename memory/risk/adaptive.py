@@ -11,10 +11,9 @@ from memory.instruments.matching import covers, is_same_product
 from memory.models import Adjustment
 from memory.risk.facts import Violation, scope_key
 from memory.risk.judge import Candidate
-from memory.risk.limits import Limits
+from memory.risk.limits import SIZE_LIMITS as SIZE_LIMITS
+from memory.risk.limits import Limits, SessionLimits, StrategyLimits
 from memory.spelling import each_once, name_key
-
-SIZE_LIMITS = ("max_lot_size", "risk_per_trade_percent", "max_notional")
 
 
 def scaled(amount: Decimal | None, cut: Adjustment | None) -> Decimal | None:
@@ -59,12 +58,12 @@ class Adaptation:
         """With a size for each session and strategy that an adjustment is about."""
         by_session, by_strategy = dict(limits.session_constraints), dict(limits.strategy_constraints)
         for name, own in map(limits.for_session, each_once([*by_session, *self._named("session")], sessions.key)):
-            size = self._size(limits, own.max_lot_size, symbol=symbol, session=name)
+            size = self._size(limits, own, symbol=symbol, session=name)
             if size is not None:
                 by_session[name] = own.model_copy(update={"max_lot_size": size})
         strategies = each_once([*by_strategy, *self._named("strategy")], name_key)
         for name, of_strategy in map(limits.for_strategy, strategies):
-            if (size := self._size(limits, of_strategy.max_lot_size, symbol=symbol, strategy=name)) is not None:
+            if (size := self._size(limits, of_strategy, symbol=symbol, strategy=name)) is not None:
                 by_strategy[name] = of_strategy.model_copy(update={"max_lot_size": size})
         retired = [one.segment["strategy"] for one in self.in_force if not one.factor]
         return _general(limits, self.cut(symbol=symbol)).model_copy(
@@ -75,11 +74,15 @@ class Adaptation:
             }
         )
 
-    def _size(self, limits: Limits, own: Decimal | None, *, symbol: str, **about: str) -> Decimal | None:
+    def _size(
+        self, limits: Limits, own: SessionLimits | StrategyLimits, *, symbol: str, **about: str
+    ) -> Decimal | None:
         cut = self.cut(symbol=symbol, **about)
-        if cut is self.cut(symbol=symbol):
-            return scaled(own, cut)
-        return scaled(min((size for size in (own, limits.max_lot_size) if size is not None), default=None), cut)
+        # With a multiple, its own size has been spelt out, and takes in the shared one.
+        if own.size_multiple or cut is self.cut(symbol=symbol):
+            return scaled(own.max_lot_size, cut)
+        sizes = (own.max_lot_size, limits.max_lot_size)
+        return scaled(min((size for size in sizes if size is not None), default=None), cut)
 
     def _named(self, dimension: str) -> list[str]:
         return [one.segment[dimension] for one in self.in_force if dimension in one.segment]

@@ -11,6 +11,7 @@ from memory.risk import overruns
 from memory.risk.facts import Violation
 from memory.risk.gauges import Amount, Gap, Gauge, warning_about
 from memory.risk.limits import Limits
+from memory.risk.multiples import widened
 from memory.words import Direction
 
 _NO_EQUITY = Amount(None)
@@ -68,6 +69,7 @@ class Verdict:
 
 
 def judge_entry(candidate: Candidate, scope: str, limits: Limits, snapshot: Snapshot) -> Verdict:
+    limits = widened(limits, session=candidate.session, strategy=candidate.strategy)
     judge = _Judge(candidate, scope, limits, snapshot)
     checks = (judge.size, judge.session, judge.strategy, judge.open_trades, judge.room, judge.risk)
     found = [violation for check in (*checks, judge.notional, judge.stop) for violation in check()]
@@ -118,13 +120,14 @@ class _Judge:
 
     def session(self) -> Iterator[Violation]:
         session, allowed, name = self.trade.session, self.limits.allowed_sessions, "market_context.session"
+        capped = [spelt for spelt, own in self.limits.session_constraints.items() if own.is_capped]
         if not session:
-            if allowed or self.limits.session_constraints:
+            if allowed or capped:
                 yield from self.lacks(name, "allowed_sessions" if allowed else "session_constraints")
             return
         session, of_session = self.limits.for_session(session)
-        capped, is_listed = self.limits.session_constraints, self.limits.lists_session(session)
-        if capped and not (is_listed or session in capped or session in sessions.STANDARD):
+        is_listed = self.limits.lists_session(session)
+        if capped and not (is_listed or session in self.limits.session_constraints or session in sessions.STANDARD):
             unknown = f"session_constraints was not checked: the session {quoted(session)} is not known."
             self.warnings.append(f"{unknown} It has limits for {', '.join(capped)}.")
         if allowed and not is_listed:

@@ -22,6 +22,8 @@ from memory.words import DrawdownFrom
 
 T = TypeVar("T")
 
+SIZE_LIMITS = ("max_lot_size", "risk_per_trade_percent", "max_notional")
+
 _OTHER_NAMES = {"risk_per_trade_pct": "risk_per_trade_percent", "daily_loss_limit": "max_daily_loss"}
 _GROUPS = ("session_constraints", "strategy_constraints")
 
@@ -57,11 +59,17 @@ _Names = Annotated[list[T], Field(max_length=1000)]
 class SessionLimits(Input):
     max_lot_size: fields.NotNegative | None = None
     max_trades_per_session: fields.Count | None = None
+    size_multiple: fields.Multiple | None = None
+
+    @property
+    def is_capped(self) -> bool:
+        return self.max_lot_size is not None or self.max_trades_per_session is not None
 
 
 class StrategyLimits(Input):
     max_lot_size: fields.NotNegative | None = None
     min_confidence: fields.Fraction | None = None
+    size_multiple: fields.Multiple | None = None
 
 
 _UNLIMITED_SESSION, _UNLIMITED_STRATEGY = SessionLimits(), StrategyLimits()

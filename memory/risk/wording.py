@@ -32,6 +32,7 @@ NAMES = {
     "strategy_constraints": "Strategy limits",
     "max_trades_per_session": "Max trades a day",
     "min_confidence": "Min confidence",
+    "size_multiple": "Size multiple",
     HALTED: "Halt",
 }
 # These say how other limits are measured, and no trade can go over them.
@@ -124,6 +125,8 @@ def _allows_more(path: str, old: dict[str, Rule], new: dict[str, Rule]) -> bool:
         return DrawdownFrom.values.index(now or DrawdownFrom.PEAK) < DrawdownFrom.values.index(was or DrawdownFrom.PEAK)
     if path == "drawdown_stops_at":
         return now is not None and (was is None or Decimal(now) < Decimal(was))
+    if path.endswith(".size_multiple"):
+        return Decimal(now or 1) > Decimal(was or 1)
     if was is None or now is None:
         return now is None
     return _is_looser(path, was, now)
@@ -144,6 +147,8 @@ def _value(name: str, value: Any) -> str:
         return "Yes"
     if name == "drawdown_from":
         return str(DrawdownFrom(value).label)
+    if name.endswith(".size_multiple"):
+        return f"{value} times the shared size limits"
     if name in _IN_MONEY:
         return money(Decimal(value))
     return f"{value}%{_PERCENT_OF[name]}" if name in _PERCENT_OF else str(value)

@@ -24,8 +24,11 @@ RECOVERING_WINS = 2
 STREAK_DAYS = 7
 DRAWDOWNS = {(0.10, 0.05): HALF, (0.20, 0.15): QUARTER}  # from this depth, until under that one
 
+RAISE = "size_raise"
+UNTIL_REJECTED = "Once approved, it ends when a person rejects it."
+
 _CUTS = {"direction": "direction_restrict", "strategy_session": "session_reduce"}
-_RAISES = {"strategy": "strategy_prefer", "session": "session_increase", "strategy_session": "session_increase"}
+_SPARINGS = {"strategy": "strategy_prefer", "session": "session_increase", "strategy_session": "session_increase"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Cause:
     lasts: timedelta | None = None
     since: datetime | None = None  # when its streak or drawdown began
     span: Any = ()  # the ids of the trades in it
+    is_fading: bool = False  # it keeps an adjustment that stands, and is too weak to make one
+    closes: Any = ()  # of the trades behind a raise
+    traded_by: frozenset[tuple[str, str]] = frozenset()  # their agents and symbols
 
     def was_named(self, name: str, at: datetime) -> bool:
         """Say whether a name is of the same streak or drawdown, as another balance or a void can move its trigger."""
@@ -49,6 +55,11 @@ class Cause:
         if self.since is None or at < self.since or not self.name.startswith(f"{kind}:{level}:"):
             return False
         return trigger == at.isoformat() or trigger in self.span
+
+
+def follows_reflection(row: Adjustment) -> bool:
+    """Whether its cause is a pattern or an edge, which take too long to work out after every trade."""
+    return not row.cause.startswith(("streak:", "drawdown:"))
 
 
 def of_streaks(trades: Frame, ids: NDArray[Any]) -> Iterator[Cause]:
@@ -132,6 +143,6 @@ def of_pattern(pattern: Pattern) -> Iterator[Cause]:
     if pattern.kind == NEGATIVE and pattern.mean < 0:
         yield cause(_CUTS.get(pattern.dimension, f"{pattern.dimension}_reduce"), HALF)
         if pattern.dimension == "strategy":
-            yield cause(Adjustment.DISABLE, Decimal(0), "Once approved, it ends when a person rejects it.")
-    elif pattern.kind == POSITIVE and pattern.mean > 0 and pattern.dimension in _RAISES:
-        yield cause(_RAISES[pattern.dimension], Decimal(1))
+            yield cause(Adjustment.DISABLE, Decimal(0), UNTIL_REJECTED)
+    elif pattern.kind == POSITIVE and pattern.mean > 0 and pattern.dimension in _SPARINGS:
+        yield cause(_SPARINGS[pattern.dimension], Decimal(1))

@@ -28,6 +28,7 @@ class AdjustmentMade(Fact):
     expires_at: Moment | None = None
     in_force: bool
     reviewed_as: str | None = None  # an earlier adjustment for the same cause, whose review by a person still holds
+    limit_sets: list[str] | None = None  # the keys of those that a raise would change
 
 
 class AdjustmentReviewed(Fact):

@@ -10,6 +10,7 @@ from memory.facts.cache import Warming, waiting_at_most
 from memory.facts.reactions import reacts_to
 from memory.journal.facts import ImportRecorded, ImportVoided, OutcomeRecorded, TradeAnnotated, TradeVoided
 from memory.learning.adjustments.adapting import adapt
+from memory.learning.adjustments.causes import follows_reflection
 from memory.models import Account, Adjustment
 from memory.risk.facts import LimitsSet
 
@@ -28,7 +29,7 @@ def adapt_limits(account: Account, actor: Actor) -> None:
 def adapt_to_new_limits(account: Account, actor: Actor) -> None:
     """What a pattern has proposed, or a person approved, may have waited for this limit."""
     standing = Adjustment.objects.current().filter(account=account, lifted_at=None)
-    _adapt(account, actor, patterns=standing.exclude(source_pattern_id="").exists())
+    _adapt(account, actor, patterns=any(map(follows_reflection, standing.only("cause"))))
 
 
 def _adapt(account: Account, actor: Actor, *, patterns: bool) -> None:

@@ -4,7 +4,7 @@ from memory.amounts import plain
 from memory.learning.patterns.observations import segment_name
 from memory.models import Adjustment
 from memory.risk import wording
-from memory.risk.adaptive import SIZE_LIMITS
+from memory.risk.limits import SIZE_LIMITS
 
 
 def change_in_words(row: Adjustment) -> str:
