@@ -38,5 +38,10 @@ def losing_segment(n=40, **segment):
     return alternating(results("WWWWLWWWWW", n), results("LLLLLLLLWL", n, **segment))
 
 
+def winning_and_losing(n=60, *, even, **losing):
+    """Two causes: the usual decision wins nine in ten, and `losing` one. Beside them, `even` wins every other."""
+    return alternating(results("WWWWLWWWWW", n), results("LLLLLLLLWL", n, **losing), results("WL", n, **even))
+
+
 def found(agent, **segment):
     return next((one for one in agent.post("/patterns/query")["patterns"] if one["segment"] == segment), None)

@@ -45,6 +45,10 @@ def as_explained(pattern: Pattern, cause: Pattern) -> Pattern:
 def _causes(passed: list[Pattern]) -> list[Pattern]:
     """Take the strongest first, and each other one that passes with those held fixed."""
     dimensions = [one.dimension for one in passed]
+
+    def preference(one: Pattern) -> tuple[bool, int, float]:
+        return not _needs_a_cut(one), dimensions.index(one.dimension), -_size(one)
+
     waiting = sorted(passed, key=lambda one: (-round(abs(one.finding.z), 6), one.finding.is_better))
     causes: list[Pattern] = []
     while waiting:
@@ -52,7 +56,7 @@ def _causes(passed: list[Pattern]) -> list[Pattern]:
         if _holds(taken, causes):
             # Luck decides which of two like segments is the stronger, and a cut must not follow it to and fro.
             alike = [taken, *(one for one in waiting[1:] if _could_stand_for(one, taken) and _holds(one, causes))]
-            taken = min(alike, key=lambda one: (not _needs_a_cut(one), dimensions.index(one.dimension), -_size(one)))
+            taken = min(alike, key=preference)
             causes.append(taken)
         waiting = [one for one in waiting if one is not taken]
     # The strongest may be only the place where two weaker causes meet.

@@ -4,7 +4,7 @@ import pytest
 
 from audit import clock
 from tests.learning.adjustments.steps import act, listed, most, play, set_status
-from tests.learning.histories import MONDAY, alternating, losing_segment, record, results
+from tests.learning.histories import MONDAY, alternating, losing_segment, record, results, winning_and_losing
 from tests.support import decision, fill, text_of
 
 
@@ -120,8 +120,8 @@ def test_leaving_the_session_out_does_not_get_past_its_cut(desk, bot):
 def test_doing_worse_than_the_rest_cuts_nothing_while_it_makes_money(desk, bot):
     desk.limit(max_lot_size=1)
     record(bot, alternating(results("W", 90), results("WWL", 90, session="asian")))
-    assert bot.post("/patterns/query", {"status": "established", "pattern_type": "session_effect"})["count"] == 2
-    assert [one["factor"] for one in bot.post("/reflect/generate_adjustments")["adjustments"]] == [1]
+    assert bot.post("/patterns/query", {"status": "established", "pattern_type": "session_effect"})["count"] == 1
+    assert min(one["factor"] for one in bot.post("/reflect/generate_adjustments")["adjustments"]) == 1
 
 
 def test_retiring_a_strategy_waits_for_a_person(bot, assistant, browse):
@@ -140,9 +140,9 @@ def test_retiring_a_strategy_waits_for_a_person(bot, assistant, browse):
     bot.decide(strategy="Fade")
 
 
-def test_a_raise_needs_a_pattern_and_a_person_and_stops_at_the_users_limit(desk, bot, browse):
+def test_sparing_needs_a_pattern_and_a_person_and_stops_at_the_users_limit(desk, bot, browse):
     desk.limit(max_lot_size=1)
-    record(bot, losing_segment(session="asian"))
+    record(bot, winning_and_losing(session="asian", even={"session": "newyork"}))
     record(bot, results("LLLL", session="newyork"), MONDAY + timedelta(days=40))
     bot.post("/reflect/generate_adjustments")
     assert bot.refused(lot_size=1) == ["max_lot_size"]

@@ -104,8 +104,8 @@ def test_funding_that_hides_a_loss_neither_prevents_nor_ends_a_streaks_cut(desk,
     assert most(bot) == 1
 
 
-@pytest.mark.parametrize(("reporter", "session"), [("bot", "london"), ("feed", "asian")])
-def test_funding_makes_a_sparing_and_ends_a_patterns_cut_only_on_a_feeds_word(request, desk, bot, reporter, session):
+@pytest.mark.parametrize(("reporter", "factor"), [("bot", 0.5), ("feed", 1)])
+def test_funding_makes_a_sparing_and_ends_a_patterns_cut_only_on_a_feeds_word(request, desk, bot, reporter, factor):
     """Asia loses nine in ten, and London wins three in five. Funding turns every loss of Asia into a win."""
     desk.limit(max_lot_size=1)
     fills, payments, cfd = [], [], {"symbol": "US500", "market": "cfd", "multiplier": 1}
@@ -117,8 +117,9 @@ def test_funding_makes_a_sparing_and_ends_a_patterns_cut_only_on_a_feeds_word(re
     bot.fills(*fills)
     request.getfixturevalue(reporter).cash(*payments)
     standing = [one for one in bot.post("/reflect/generate_adjustments")["adjustments"] if one["segment"]]
-    expected = [(1, {"session": session})] + [(0.5, {"session": "asian"})] * (reporter == "bot")
-    assert [(one["factor"], one["segment"]) for one in sorted(standing, key=lambda one: -one["factor"])] == expected
+    changes = [(one["factor"], one["segment"]) for one in standing if one["factor"] <= 1]
+    assert changes == [(factor, {"session": "asian"})]
+    assert any(one["factor"] > 1 for one in standing) == (reporter == "feed")
     assert found(bot, session="asian")["type"] == "positive"  # what it learned counts the money, whoever reported it
 
 

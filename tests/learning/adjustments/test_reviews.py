@@ -10,7 +10,7 @@ from memory.facts.writing import writing
 from memory.learning.adjustments.facts import AdjustmentLifted, AdjustmentMade
 from memory.replay.rebuild import rebuild
 from tests.learning.adjustments.steps import act, listed, most, play, set_status
-from tests.learning.histories import MONDAY, losing_segment, record, results
+from tests.learning.histories import MONDAY, losing_segment, record, results, winning_and_losing
 from tests.support import text_of
 
 
@@ -23,7 +23,7 @@ def reflect(agent):
 
 
 def test_a_rejection_and_an_approval_made_with_no_size_limit_hold_once_one_is_set(desk, bot, browse):
-    record(bot, losing_segment(session="asian"))
+    record(bot, winning_and_losing(session="asian", even={"session": "newyork"}))
     proposed = reflect(bot)
     act(browse, "reject", proposed["session_reduce"])
     act(browse, "approve", proposed["session_increase"])
@@ -72,7 +72,7 @@ def test_a_rejection_holds_for_its_own_streak_after_a_void_and_not_for_the_next(
 
 
 def test_a_review_that_the_first_release_lost_is_found_again(desk, bot, browse):
-    record(bot, losing_segment(session="asian"))
+    record(bot, winning_and_losing(session="asian", even={"session": "newyork"}))
     proposed = reflect(bot)
     act(browse, "reject", proposed["session_reduce"])
     act(browse, "approve", proposed["session_increase"])
@@ -100,7 +100,8 @@ SPARING, RETIREMENT = "strategy_prefer", "strategy_disable"
 def test_reviews_survive_any_run_of_changes(noon, desk, bot, browse, seed):
     chance = random.Random(seed)
     desk.configure(starting_balance=1000)
-    record(bot, losing_segment(strategy="Fade"))  # it ends where it began, and stays within 40 of its peak
+    # It ends where it began, and stays within 40 of its peak.
+    record(bot, winning_and_losing(40, strategy="Fade", even={"strategy": "Even"}))
     record(bot, [(-3, {"strategy": "Other"})] * 4, MONDAY + timedelta(days=40))
     sized, verdicts = set(), {}
     for _ in range(20):

@@ -48,8 +48,9 @@ def test_regime_volatility_and_the_trade_before_are_searched_and_the_segments_ar
         for regime, level in [("trending", "high"), ("ranging", "low")]
     )
     record(bot, alternating(results("W", 30, **good), results("L", 30, **bad)))
-    for segment in ({"regime": "ranging"}, {"volatility": "low"}, {"after_loss": "yes"}):
-        assert found(bot, **segment)["status"] == "established"
+    assert found(bot, regime="ranging")["status"] == "established"
+    for segment in ({"volatility": "low"}, {"after_loss": "yes"}):
+        assert segment in found(bot, regime="ranging")["same_as"]
     reply = bot.post("/reflect/discover_patterns", {"starting_balance": 10000})
     # One strategy, session, symbol and direction; two regimes and volatilities; seven weekdays; after a loss or not.
     assert (reply["segments_searched"], reply["observations"]) == (4 + 4 + 7 + 2, 60)
@@ -74,7 +75,7 @@ def test_the_mean_result_can_establish_what_the_win_rate_cannot(bot):
         [(r, {"strategy": name}) for r in rs * 70] for name, rs in [("Big", [3, -0.3]), ("Small", [0.3, -2])]
     )
     record(bot, alternating(large, small))
-    pattern = found(bot, strategy="Big")
+    pattern = found(bot, strategy="Small")
     assert (pattern["status"], pattern["metrics"]["measure"]) == ("established", "mean_result")
 
 
@@ -104,7 +105,7 @@ def test_only_sealed_confidence_can_be_an_edge(bot, browse, sealed):
             bot.trade(r, **changes)
     else:
         record(bot, trades)
-    pattern = found(bot, confidence="high")
+    pattern = found(bot, confidence="low")
     assert (pattern and pattern["status"]) == ("established" if sealed else None)
     # (0.1² + 0.3²) ÷ 2, against 0.5 × 0.5.
     page = document(browse.get("/learned/")).get_element_by_id("calibration")

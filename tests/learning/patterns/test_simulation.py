@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import traders
+from memory.learning.patterns.held_fixed import HeldFixed
 from memory.learning.patterns.sequential import Contrast
 
 pytestmark = pytest.mark.slow
@@ -22,6 +23,30 @@ def test_traders_with_no_edge_rarely_get_an_established_pattern(results, burst):
 def test_a_real_edge_is_usually_established():
     histories = (traders.trader(8000 + seed, traders.session_edge) for seed in range(60))
     assert sum(bool(traders.first_established(trades, traders.EDGE, every=100)) for trades in histories) >= 51
+
+
+def test_a_bad_strategy_is_found_and_its_session_and_symbol_are_not_blamed():
+    found = [traders.established(traders.trader(9000 + seed, traders.bad_strategy)) for seed in range(40)]
+    assert sum(traders.BAD_STRATEGY in segments for segments in found) >= 36
+    assert sum(any(one != traders.BAD_STRATEGY for one in segments) for segments in found) <= 2
+
+
+def test_a_session_that_is_bad_by_itself_stays_beside_the_strategy():
+    found = [traders.established(traders.trader(9100 + seed, traders.bad_strategy_and_session)) for seed in range(20)]
+    assert sum(traders.BAD_STRATEGY in segments and traders.ITS_SESSION in segments for segments in found) >= 16
+
+
+def test_the_difference_with_a_segment_held_fixed_is_the_weighted_one_of_its_strata():
+    # Each is a stratum's wins and losses inside the segment, and then outside it.
+    tables, rows, difference, error = [(9, 3, 4, 11), (6, 14, 1, 4)], [], 0, 0
+    for stratum, (won, lost, rest_won, rest_lost) in enumerate(tables):
+        own, rest = [1] * won + [0] * lost, [1] * rest_won + [0] * rest_lost
+        rows += [(result, side is own, stratum) for side in (own, rest) for result in side]
+        weight, pooled = 1 / (1 / len(own) + 1 / len(rest)), statistics.variance(own + rest)
+        difference += weight * (statistics.mean(own) - statistics.mean(rest))
+        error += weight**2 * sum(max(pooled, statistics.variance(side)) / len(side) for side in (own, rest))
+    won, inside, fixed = np.array(rows, bool).T
+    assert HeldFixed(won, won * 1.0, inside, [fixed], is_better=True).z == pytest.approx(difference / math.sqrt(error))
 
 
 def test_the_e_value_is_the_mixture_of_normal_likelihoods():
