@@ -38,7 +38,7 @@ def losing_segment(n=40, **segment):
     return alternating(results("WWWWLWWWWW", n), results("LLLLLLLLWL", n, **segment))
 
 
-def winning_and_losing(n=60, *, even, **losing):
+def winning_and_losing(n=40, *, even, **losing):
     """Two causes: the usual decision wins nine in ten, and `losing` one. Beside them, `even` wins every other."""
     return alternating(results("WWWWLWWWWW", n), results("LLLLLLLLWL", n, **losing), results("WL", n, **even))
 

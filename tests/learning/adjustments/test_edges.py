@@ -30,24 +30,24 @@ def on_day(day):
 
 
 def test_the_only_strategy_is_proposed_for_retirement_and_a_rejection_lasts_as_long_as_its_losses(bot, browse):
-    record(bot, results("L", 45))
+    record(bot, results("L", 48))
     (proposal,) = standing(bot, RETIREMENT)
-    assert "negative edge: a mean of -1.00R over 45 trades" in proposal["reason"]
+    assert "negative edge: a mean of -1.00R over 48 trades" in proposal["reason"]
     assert not proposal["in_force"]
     act(browse, "reject", proposal)
-    record(bot, results("W", 5), on_day(10))
+    record(bot, results("W", 5), on_day(11))
     assert bot.get("/performance/edge")["items"][0]["verdict"] == "undecided"
     assert [(one["adjustment_id"], one["status"]) for one in standing(bot, RETIREMENT)] == [("ADJ-0001", "rejected")]
-    record(bot, [(5, {})] * 8, on_day(12))  # it has now lost nothing in all
+    record(bot, [(5, {})] * 9, on_day(13))  # it has now lost nothing in all
     assert standing(bot, RETIREMENT) == []
     assert listed(bot)[0]["lift_reason"] == "Its edge is no longer shown to be negative."
 
 
 def test_a_pattern_adds_no_second_proposal_and_an_approval_retires_the_strategy(desk, bot, browse):
-    record(bot, results("L", 45, strategy="Fade"))
+    record(bot, results("L", 48, strategy="Fade"))
     (proposal,) = standing(bot, RETIREMENT)
     desk.limit(max_lot_size=1)
-    record(bot, results("W", 15), on_day(10))
+    record(bot, results("W", 15), on_day(11))
     assert standing(bot, "strategy_reduce")
     assert standing(bot, RETIREMENT) == listed(bot, adjustment_type=RETIREMENT) == [proposal]
     act(browse, "approve", proposal)
@@ -56,9 +56,9 @@ def test_a_pattern_adds_no_second_proposal_and_an_approval_retires_the_strategy(
 
 def test_funding_that_an_agent_claims_does_not_keep_a_retirement_away(bot):
     cfd = {"symbol": "US500", "market": "cfd", "multiplier": 1}
-    for number in range(45):
+    for number in range(48):
         bot.decide(trade_id=f"t{number}", symbol="US500", lot_size=1)
-    minutes = range(0, 4500, 100)
+    minutes = range(0, 4800, 100)
     entries = [perp(at, "buy", 1, 1000, trade_id=f"t{at // 100}", **cfd) for at in minutes]
     exits = [perp(at + 5, "sell", 1, 990, trade_id=f"t{at // 100}", **cfd) for at in minutes]
     bot.fills(*alternating(entries, exits))
@@ -141,4 +141,4 @@ def test_a_winning_session_is_raised_alone(desk, bot, browse):
     act(browse, "approve", proposal)
     bot.decide(lot_size=1.5)
     assert bot.refused(lot_size=1.1, session="asian") == ["max_lot_size"]
-    bot.decide(lot_size=1, market_context={"price": 2000})  # it need not name a session
+    bot.decide(trade_id="own", lot_size=1, market_context={"price": 2000})  # it need not name a session

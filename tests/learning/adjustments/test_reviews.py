@@ -101,7 +101,7 @@ def test_reviews_survive_any_run_of_changes(noon, desk, bot, browse, seed):
     chance = random.Random(seed)
     desk.configure(starting_balance=1000)
     # It ends where it began, and stays within 40 of its peak.
-    record(bot, winning_and_losing(40, strategy="Fade", even={"strategy": "Even"}))
+    record(bot, winning_and_losing(strategy="Fade", even={"strategy": "Even"}))
     record(bot, [(-3, {"strategy": "Other"})] * 4, MONDAY + timedelta(days=40))
     sized, verdicts = set(), {}
     for _ in range(20):

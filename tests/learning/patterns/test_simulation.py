@@ -26,9 +26,10 @@ def test_a_real_edge_is_usually_established():
 
 
 def test_a_bad_strategy_is_found_and_its_session_and_symbol_are_not_blamed():
-    found = [traders.established(traders.trader(9000 + seed, traders.bad_strategy)) for seed in range(40)]
-    assert sum(traders.BAD_STRATEGY in segments for segments in found) >= 36
-    assert sum(any(one != traders.BAD_STRATEGY for one in segments) for segments in found) <= 2
+    # They are the benchmark's first traders.
+    found = [traders.established(traders.trader(5 * 10**6 + seed, traders.bad_strategy)) for seed in range(60)]
+    assert sum(traders.BAD_STRATEGY in segments for segments in found) >= 54
+    assert sum(any(one != traders.BAD_STRATEGY for one in segments) for segments in found) <= 3
 
 
 def test_a_session_that_is_bad_by_itself_stays_beside_the_strategy():
