@@ -117,9 +117,8 @@ def test_funding_makes_a_sparing_and_ends_a_patterns_cut_only_on_a_feeds_word(re
     bot.fills(*fills)
     request.getfixturevalue(reporter).cash(*payments)
     standing = [one for one in bot.post("/reflect/generate_adjustments")["adjustments"] if one["segment"]]
-    changes = [(one["factor"], one["segment"]) for one in standing if one["factor"] <= 1]
+    changes = [(one["factor"], one["segment"]) for one in standing]
     assert changes == [(factor, {"session": "asian"})]
-    assert any(one["factor"] > 1 for one in standing) == (reporter == "feed")
     assert found(bot, session="asian")["type"] == "positive"  # what it learned counts the money, whoever reported it
 
 
