@@ -81,7 +81,7 @@ _EXITS = {
 }
 _LESSONS = {
     "target": ("", "", "Waiting for the close beyond the level was worth the worse price."),
-    "stop": ("", "The setup was valid and the loss was the planned one.", "Entered before the volume confirmed it."),
+    "stop": ("", "The loss was the planned one.", "Entered before the volume confirmed it."),
     "time": ("", "A trade that has not moved in two hours rarely does."),
 }
 

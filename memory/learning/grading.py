@@ -119,8 +119,7 @@ class AfterTrade:
         if self.grade and self.trade.result == Result.WIN and not self._is_sound:
             lessons.append("It won in spite of that, which is no reason to repeat it.")
         if self.grade and not lessons:
-            is_loss = self.trade.result == Result.LOSS
-            lessons.append("The process was kept." + " One loss is no reason to change it." * is_loss)
+            lessons.append("The process was kept.")
         return lessons
 
     @property

@@ -28,6 +28,7 @@ from memory.learning.cases import roles
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.episodes import episodes_of
 from memory.learning.facts import Recalled, RecallMade
+from memory.learning.lessons import with_findings
 from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
 from memory.learning.semantic import Belief, band_beliefs, beliefs, in_words
@@ -189,7 +190,8 @@ class Recollection:
         for_role = {key for key, named in cases.values_list("key", "roles") if role in named}
         among = np.flatnonzero([key in for_role for key in episodes.ids(slice(None))])
         keys = episodes.ids(best(self.scores.parts["similarity"], MOST_CASES, among))
-        return sorted(cases.filter(key__in=keys), key=lambda case: keys.index(case.key))
+        nearest = sorted(cases.filter(key__in=keys), key=lambda case: keys.index(case.key))
+        return with_findings(nearest, memory.history)
 
     @cached_property
     def _ranked(self) -> tuple[Positions, Positions]:

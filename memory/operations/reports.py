@@ -15,8 +15,10 @@ from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Query
 from memory.learning.reflection import reports, whole_reflection
+from memory.learning.reflection.links import Links
 from memory.learning.reflection.periods import Period
 from memory.learning.reflection.reports import Reflected, period_of
+from memory.models import Account
 from memory.operations.base import Call, Reply, operation
 from memory.operations.patterns import Kind, Standing
 from memory.operations.replies import Written, written
@@ -92,11 +94,20 @@ class RiskAdjustment(BaseModel):
     status: str
 
 
+class Action(BaseModel):
+    text: str
+    url: str | None = Field(description="The path of the page that it asks for, if there is one.")
+
+
 class ReflectionReport(BaseModel):
     report_id: str
+    title: str = Field(description="Such as Week of 21 December 2026.")
     report_type: ReportType
     version: int | None = Field(description="Null for a draft, which is not in the ledger.")
+    overtaken: bool = Field(description="Whether later facts or a change of time zone have outdated this version.")
+    notices: list[str] = Field(description="That it is a draft, or what has overtaken it.")
     mode: words.Mode
+    timezone: str = Field(description="The zone that it was written in.")
     period_start: dt.datetime
     period_end: dt.datetime
     generated_at: dt.datetime
@@ -106,6 +117,7 @@ class ReflectionReport(BaseModel):
     patterns: list[ReportedPattern] = Field(description="In all trades that had closed by the period's end.")
     risk_adjustments: list[RiskAdjustment]
     action_items: list[str]
+    actions: list[Action] = Field(description="The action items again, each with its link.")
 
 
 class Insights(Reply, ReflectionReport):
@@ -131,9 +143,13 @@ class MonthlyRun(_Run):
     month: int
 
 
-def described(report: Reflected) -> ReflectionReport:
+def described(account: Account, report: Reflected) -> ReflectionReport:
+    standing = reports.standing_of(account, report)
     about = {"report_id": report.report_id, "version": report.version or None, "generated_at": report.generated_at}
+    about |= {"title": report.period.title, "timezone": report.timezone}
+    about |= {"overtaken": standing.is_overtaken, "notices": standing.notices}
     content = report.content.model_dump()
+    content["actions"] = [action._asdict() for action in Links(account, report).actions]
     content["summary"]["win_rate"] = report.content.summary.exact_win_rate
     return ReflectionReport.model_validate(content | about)
 
@@ -141,7 +157,11 @@ def described(report: Reflected) -> ReflectionReport:
 def _run(call: Call, request: _InMode, period: Period) -> dict[str, Any]:
     report = whole_reflection.reflect(period=period, mode=request.mode, **call.by)
     reply = written(cast("Entry", report.entry), not report.is_new, request.unknown_fields("ignored"))
-    return reply | {"report_id": report.report_id, "summary": report.in_words, "report": described(report)}
+    return reply | {
+        "report_id": report.report_id,
+        "summary": report.in_words,
+        "report": described(call.account, report),
+    }
 
 
 @operation(Right.REFLECT, keyed=False)
@@ -179,7 +199,7 @@ def get_insights(call: Call, request: InsightsQuery) -> Insights:
     report = reports.read_report(call.account, period, request.mode, request.version)
     if report is None:
         raise NotFound(f"{period.report_id(request.mode)} has no version {request.version}.", field="version")
-    return Insights(**dict(described(report)), warnings=request.unknown_fields("ignored"))
+    return Insights(**dict(described(call.account, report)), warnings=request.unknown_fields("ignored"))
 
 
 def _period(call: Call, request: InsightsQuery) -> Period:

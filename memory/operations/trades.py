@@ -15,6 +15,7 @@ from memory.instruments.instrument import Basis, Kind
 from memory.journal.contracts import contract_of, is_past_expiry
 from memory.journal.explorers import explorer_url
 from memory.learning.grading import AfterTrade
+from memory.learning.lessons import lessons_of
 from memory.models import Trade
 from memory.operations.base import Call, Output, Reply, operation
 from memory.operations.context import DerivedContext, derived_context
@@ -287,13 +288,13 @@ def query_history(call: Call, request: Paged) -> History:
 def get_trade_reflection(call: Call, request: TradeQuery) -> Reflection:
     """One trade in depth: its context, its reasoning, how it ended, its lessons and its grade."""
     trade = trade_named(call.account, request.trade_id)
-    after = AfterTrade(trade)
+    after, lessons = AfterTrade(trade), lessons_of(call.account, trade)
     return Reflection(
-        **dict(_record(trade, Marks(call.account))),
+        **dict(_record(trade, Marks(call.account))) | {"lessons": trade.lessons or " ".join(lessons) or None},
         rubric=after.rubric,
         no_grade_reason=after.no_grade_reason or None,
         reflection_tags=after.tags,
-        reflection_lessons=after.lessons,
+        reflection_lessons=lessons,
         frameworks=[one["name"] for one in trade.frameworks],
         warnings=request.unknown_fields("ignored"),
     )

@@ -82,6 +82,6 @@ class LearnedPage(FilteredPage):
             "totals": {},
         }
         for section, rows in lists_of(self.account, filters.mode, memory.index).items():
-            context |= shown(section, rows[:MOST_LISTED])
+            context |= shown(section, rows[:MOST_LISTED], memory)
             context["totals"][section] = rows.count()
         return context

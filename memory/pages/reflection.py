@@ -1,4 +1,4 @@
-"""The pages under What it learned: one pattern, one report, and the full lists of reports, changes and cases."""
+"""The pages under What it learned: one pattern, and the full lists of reports, changes and cases."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,17 +8,21 @@ from django.core.paginator import Paginator
 from django.db.models import F, QuerySet
 from django.http import Http404
 
-from audit import clock, ledger
+from audit import clock
 from memory.learning.adjustments.wording import change_in_words
 from memory.learning.cases.role_cases import standing_cases
+from memory.learning.lessons import with_findings
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import Pattern, search
-from memory.learning.reflection.reports import Reflected
+from memory.learning.reflection.overtaken import lines_of
+from memory.learning.reflection.periods import Period
+from memory.learning.reflection.reports import today
 from memory.learning.scope import Memory
 from memory.models import Account, Adjustment, ReflectionReport, Trade
 from memory.pages.base import Page
 from memory.performance.trade_table import trade_ids
 from memory.selection.filters import Filters
+from memory.words import ReportType
 
 PAGE_SIZE = 50
 
@@ -45,9 +49,14 @@ class Change:
         return "Approved" if self.row.reviewed_by_person else "Proposed", "note"
 
 
+def _running(account: Account) -> list[Period]:
+    return [Period.around(report_type, today(account)) for report_type in (ReportType.WEEKLY, ReportType.MONTHLY)]
+
+
 def lists_of(account: Account, mode: str, index: int | None = None) -> dict[str, QuerySet[Any]]:
     about = {"account": account, "mode": mode}
-    reports = ReflectionReport.objects.as_of(index).filter(**about).select_related("account")
+    running = [period.report_id(mode) for period in _running(account)]
+    reports = ReflectionReport.objects.as_of(index).filter(**about).exclude(key__in=running)
     adjustments = Adjustment.objects.as_of(index).filter(**about)
     return {
         "reports": reports.order_by("-period_end", "period_start"),
@@ -56,11 +65,20 @@ def lists_of(account: Account, mode: str, index: int | None = None) -> dict[str,
     }
 
 
-def shown(section: str, rows: Any) -> dict[str, Any]:
-    return {
-        section: [Change(row) for row in rows] if section == "adjustments" else list(rows),
-        "role_memory_mode": settings.ROLE_MEMORY_MODE,
-    }
+def shown(section: str, rows: Any, memory: Memory, *, is_first_page: bool = True) -> dict[str, Any]:
+    # A list is of the whole record, whatever period the page is filtered to.
+    history = memory.history.without("at")
+    if section == "adjustments":
+        return {section: [Change(row) for row in rows]}
+    if section == "cases":
+        return {section: with_findings(rows, history), "role_memory_mode": settings.ROLE_MEMORY_MODE}
+    account, mode, day = memory.account, history.filters.mode, today(memory.account)
+    drafts = _running(account) if is_first_page else []
+    lines = [
+        (line, ReflectionReport.url_of("reports", account, line.period.report_id(mode)), line.period.last >= day)
+        for line in lines_of(history, [*drafts, *rows])
+    ]
+    return {section: lines, "written_reports": lines[len(drafts) :]}
 
 
 class ListPage(Page):
@@ -74,7 +92,8 @@ class ListPage(Page):
     def content(self) -> dict[str, Any]:
         section, mode = self.kwargs["section"], self.mode()
         page = Paginator(lists_of(self.account, mode)[section], PAGE_SIZE).get_page(self.request.GET.get("page"))
-        return shown(section, page) | {"page": page, "mode": mode, "part": f"pages/learned/{section}.html"}
+        listed = shown(section, page, Memory.of(self.account, mode=mode), is_first_page=page.number == 1)
+        return listed | {"page": page, "mode": mode, "part": f"pages/learned/{section}.html"}
 
 
 class PatternPage(Page):
@@ -106,18 +125,3 @@ class PatternPage(Page):
             "page": page,
             "trades": sorted(trades, key=lambda trade: keys.index(trade.key)),
         }
-
-
-class ReportPage(Page):
-    name = "report"
-    tab = "learned"
-
-    def content(self) -> dict[str, Any]:
-        written = ReflectionReport.objects.so_far().filter(account=self.account, key=self.kwargs["report_id"])
-        versions = list(written.order_by("-version"))
-        asked = self.request.GET.get("version")
-        row = next((one for one in versions if asked in (None, str(one.version))), None)
-        if row is None:
-            raise Http404
-        report = Reflected.in_entry(ledger.read(self.account.log_id, [row.index])[0])
-        return {"report": report, "content": report.content, "versions": versions}

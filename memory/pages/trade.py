@@ -23,7 +23,9 @@ from memory.journal.contracts import contract_of
 from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.grading import AfterTrade
-from memory.models import Breach, CashMovement, DecisionEvent, Fill, Person, Trade
+from memory.learning.lessons import lessons_of, with_findings
+from memory.learning.scope import Memory
+from memory.models import Breach, CashMovement, DecisionEvent, Fill, Person, RoleCase, Trade
 from memory.operations.context import derived_context
 from memory.pages.base import Page
 from memory.pages.market import market_of
@@ -83,12 +85,17 @@ class TradePage(Page):
             "derived": derived_context(trade),
             "derived_by": METHOD,
             "after": AfterTrade(trade),
-            "case": standing_cases(self.account, trade.mode).filter(key=trade.key).first(),
+            "lessons": lessons_of(self.account, trade),
+            "case": self._case(),
             "page": page,
             "steps": steps,
             "references": [(text, links.get(text)) for text in trade.references],
             "costs": None if trade.net_pnl is None else Costs(trade.net_pnl, trade.fees, trade.funding),
         }
+
+    def _case(self) -> RoleCase | None:
+        case = standing_cases(self.account, self.trade.mode).filter(key=self.trade.key).first()
+        return case and with_findings([case], Memory.of(self.account, mode=case.mode).history)[0]
 
     @cached_property
     def _breaches(self) -> list[Breach]:

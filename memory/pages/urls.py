@@ -14,6 +14,7 @@ from memory.pages import (
     overview,
     recall,
     reflection,
+    report,
     risk_report,
     trade,
 )
@@ -29,7 +30,7 @@ urlpatterns = [
     path("learned/recall/", recall.RecallPage.as_view(), name="recall"),
     path("learned/patterns/<str:pattern_id>/", reflection.PatternPage.as_view(), name="pattern"),
     re_path("^learned/(?P<section>reports|adjustments|cases)/$", reflection.ListPage.as_view(), name="learned-list"),
-    path("reports/<str:account>/<str:report_id>/", reflection.ReportPage.as_view(), name="report"),
+    path("reports/<str:account>/<str:report_id>/", report.ReportPage.as_view(), name="report"),
     path("notes/", notes.NotesPage.as_view(), name="notes"),
     path("performance/", PerformancePage.as_view(), name="performance"),
     path("audit/", audit.AuditPage.as_view(), name="audit"),

@@ -18,6 +18,8 @@ from memory.inputs.strict_json import text_fault
 from memory.learning.cases.facts import CaseJudged
 from memory.learning.cases.role_cases import MOST_TEXT, standing_cases
 from memory.learning.cases.roles import OFF
+from memory.learning.lessons import with_findings
+from memory.learning.scope import Memory
 from memory.models import Account, RoleCase
 from memory.words import Mode
 
@@ -79,6 +81,7 @@ def _record(account: Account, via: str, case: RoleCase, cause: str, explanation:
 
 
 def _ask(case: RoleCase) -> bytes:
+    (case,) = with_findings([case], Memory.of(case.account, mode=case.mode).history)
     shown = {name: getattr(case, name) for name in ("situation", "outcome", "lesson")}
     messages = [
         {"role": "system", "content": _TASK},

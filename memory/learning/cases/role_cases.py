@@ -12,6 +12,7 @@ from memory.journal.derived_context import said
 from memory.learning.cases.facts import CaseMade
 from memory.learning.cases.roles import OFF, roles_for
 from memory.learning.grading import AfterTrade
+from memory.learning.lessons import stored_lesson
 from memory.models import Account, RoleCase, Trade
 from memory.words import Domain, Mode, Origin, Status
 
@@ -66,6 +67,8 @@ def _next_version(trade: Trade, case: RoleCase | None) -> CaseMade | None:
         "grade": after.grade or "",
         "assessment": after.assessment,
     }
+    # Words that are no longer shown are no reason for a new version, which would lose its judgement.
+    case = case and case.replaced(lesson=stored_lesson(case))
     if case and all(getattr(case, name) == value for name, value in content.items()):
         return None
     return CaseMade.model_validate(content | {"trade_id": trade.key, "version": case.version + 1 if case else 1})

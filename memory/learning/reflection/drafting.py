@@ -9,13 +9,15 @@ from functools import cached_property
 from django.db.models import Q
 
 from memory.amounts import ZERO
+from memory.learning.edge.results import edges
 from memory.learning.grading import AfterTrade
+from memory.learning.lessons import edge_of, verdict_in_words
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import ESTABLISHED, NEGATIVE, Pattern, Search, search
 from memory.learning.reflection.facts import Content, ReportedAdjustment, ReportedPattern, Summary
 from memory.learning.reflection.periods import Period
 from memory.learning.scope import Memory
-from memory.models import Account, Adjustment
+from memory.models import Account, Adjustment, Trade
 from memory.performance.totals import by_domain
 from memory.performance.trade_table import trade_ids
 from memory.words import Status
@@ -24,12 +26,19 @@ MOST_TENTATIVE = 10
 MOST_EVIDENCE = 100
 _PLACES = 10  # enough that rounding a stored ratio again for display cannot move a digit
 
-_TO_MEND = {
+UNGRADED = "ungraded"
+# Stored reports hold these words, and their links are found by them.
+TO_MEND = {
     "broke-a-rule": "Review the {} that broke a limit at entry.",
     "no-stop": "Name a stop with each decision: {} had none.",
     "stop-overrun": "Find out why {} closed well past the stop.",
     "hindsight": "Record the reasoning before the entry: for {} it came later.",
+    UNGRADED: "Record each decision before its entry: {} had no process to grade.",
 }
+APPROVE = "Approve or reject {} in Memory settings."
+SET_A_LIMIT = "Set a size limit, so that {} can apply."
+ESTABLISH_ORIGIN = "Establish the origin of {} in quarantine, under Audit."
+REVIEW_THE_EDGE = "Review its limits, and how its trades are decided."
 
 
 def _trades(count: int) -> str:
@@ -60,10 +69,16 @@ class Draft:
             summary=self._summary,
             segments_searched=self._search.segments_searched,
             search=self._search.in_words,
-            patterns=[_reported(self.memory.account, one) for one in self._findings],
+            patterns=[self._reported(one) for one in self._findings],
             risk_adjustments=list(self._changes()),
             action_items=list(self._action_items()),
         )
+
+    def trades_with(self, fault: str) -> list[Trade]:
+        """Return the period's trades that an action item counts, newest first."""
+        closed = self.memory.selection.trades().filter(status=Status.CLOSED).order_by("-at", "key")
+        graded = map(AfterTrade, closed.iterator())
+        return [one.trade for one in graded if (one.grade is None if fault == UNGRADED else fault in one.faults)]
 
     @cached_property
     def _search(self) -> Search:
@@ -134,35 +149,54 @@ class Draft:
         summary, faults, end = self._summary, self._process[1], self.memory.selection.period["at__lte"]
         if not summary.total_trades:
             yield "No trade in memory closed in this period."
-        yield from (advice.format(_trades(faults[tag])) for tag, advice in _TO_MEND.items() if faults[tag])
-        if ungraded := summary.total_trades - sum(summary.grades.values()):
-            yield f"Record each decision before its entry: {_trades(ungraded)} had no process to grade."
+        faults = faults + Counter({UNGRADED: summary.total_trades - sum(summary.grades.values())})
+        yield from (advice.format(_trades(faults[tag])) for tag, advice in TO_MEND.items() if faults[tag])
         for row in self._adjustments:
             is_open = not (row.lifted_at and row.lifted_at <= end) and not row.is_rejected
             if is_open and row.waits_for_person:
-                yield f"Approve or reject {row.key} in Memory settings."
+                yield APPROVE.format(row.key)
             elif is_open and not row.applied_at:
-                yield f"Set a size limit, so that {row.key} can apply."
+                yield SET_A_LIMIT.format(row.key)
         for one in self._findings:
             if one.status == ESTABLISHED and one.kind == NEGATIVE:
                 yield f"{one.name}: {one.recommendation}"
             elif isinstance(one, Behaviour):
                 yield one.recommendation
+        yield from self._losing_edges()
         if quarantined := summary.left_out.get("quarantine"):
-            yield f"Establish the origin of {_trades(quarantined)} in quarantine, under Audit."
+            yield ESTABLISH_ORIGIN.format(_trades(quarantined))
 
+    def _losing_edges(self) -> Iterator[str]:
+        """Those that no pattern has named, as when an account has one strategy."""
+        named = [one.segment for one in self._search.established if one.kind == NEGATIVE]
+        whole, by_strategy = edges(self.memory.history)
+        losing = {name: edge for name, edge in by_strategy.items() if edge.verdict == NEGATIVE}
+        if not losing and whole.verdict == NEGATIVE:
+            yield f"{verdict_in_words('The account', whole)} {REVIEW_THE_EDGE}"
+        for name, edge in losing.items():
+            if {"strategy": name} not in named:
+                yield f"{verdict_in_words(name, edge)} {REVIEW_THE_EDGE}"
 
-def _reported(account: Account, found: Pattern | Behaviour) -> ReportedPattern:
-    rows = found.evidence.index
-    return ReportedPattern(
-        pattern_id=found.id,
-        type=found.kind,
-        status=found.status,
-        retired=found.is_retired,
-        segment=found.segment,
-        description=found.description,
-        evidence=trade_ids(account, rows[-MOST_EVIDENCE:]),
-        evidence_count=len(rows),
-        confidence=_figure(found.confidence, 4),
-        recommendation=found.recommendation,
-    )
+    def _recommendation(self, found: Pattern | Behaviour) -> str:
+        """A pattern only compares with the rest, so by itself it could tell a losing strategy to carry on."""
+        is_a_warning = found.status == ESTABLISHED and found.kind == NEGATIVE
+        if isinstance(found, Pattern) and not is_a_warning and (strategy := found.segment.get("strategy")):
+            edge = edge_of(strategy, edges(self.memory.history))
+            if edge.verdict == NEGATIVE:
+                return f"{verdict_in_words(strategy, edge)} {REVIEW_THE_EDGE}"
+        return found.recommendation
+
+    def _reported(self, found: Pattern | Behaviour) -> ReportedPattern:
+        rows = found.evidence.index
+        return ReportedPattern(
+            pattern_id=found.id,
+            type=found.kind,
+            status=found.status,
+            retired=found.is_retired,
+            segment=found.segment,
+            description=found.description,
+            evidence=trade_ids(self.memory.account, rows[-MOST_EVIDENCE:]),
+            evidence_count=len(rows),
+            confidence=_figure(found.confidence, 4),
+            recommendation=self._recommendation(found),
+        )

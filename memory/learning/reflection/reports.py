@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from audit import clock, ledger
 from audit.proofs.entry import Entry
@@ -11,8 +14,9 @@ from memory.facts.actor import Actor, Right
 from memory.facts.writing import writing
 from memory.learning.reflection.drafting import Draft
 from memory.learning.reflection.facts import Content, ReportWritten
+from memory.learning.reflection.overtaken import earliest_change
 from memory.learning.reflection.periods import Period
-from memory.models import Account, ReflectionReport
+from memory.models import Account, AccountSettings, ReflectionReport
 
 
 @dataclass(frozen=True)
@@ -21,14 +25,21 @@ class Reflected:
 
     report_id: str
     content: Content
+    seen: int  # the last entry that it took into account
+    timezone: str  # the account's at that entry, which its days are in
     version: int = 0
     entry: Entry | None = None
     is_new: bool = False
 
     @classmethod
-    def in_entry(cls, entry: Entry, *, is_new: bool = False) -> "Reflected":
+    def in_entry(cls, account: Account, entry: Entry, *, is_new: bool = False) -> "Reflected":
         fact = ReportWritten.model_validate(entry.body)
-        return cls(fact.report_id, fact.content, fact.version, entry, is_new)
+        timezone = AccountSettings.objects.as_of(fact.seen).get(account=account).timezone
+        return cls(fact.report_id, fact.content, fact.seen, timezone, fact.version, entry, is_new)
+
+    @property
+    def period(self) -> Period:
+        return Period.of_report(self.report_id)
 
     @property
     def generated_at(self) -> datetime:
@@ -38,7 +49,7 @@ class Reflected:
     def in_words(self) -> str:
         content, summary = self.content, self.content.summary
         lines = [
-            f"{self.report_id}, {content.report_type}, version {self.version}",
+            f"{self.period.title} ({self.report_id}, {content.report_type}, version {self.version})",
             f"Trades: {summary.total_trades:,} ({summary.winners:,} won, {summary.losers:,} lost)",
             f"Net P&L: {by_currency(summary.net_by_currency, signed=True)}",
         ]
@@ -66,6 +77,13 @@ class Reflected:
         return "\n".join(lines)
 
 
+class Standing(NamedTuple):
+    """What a reader must know before relying on a report."""
+
+    is_overtaken: bool
+    notices: list[str]
+
+
 def today(account: Account) -> date:
     return clock.now().astimezone(account.settings.zone).date()
 
@@ -89,21 +107,61 @@ def write_report(*, account: Account, actor: Actor, period: Period, mode: str) -
         last = writer.rows.get(ReflectionReport, key)
         # One that was written while we drafted may know more than we do.
         if last and (last.digest == digest or writer.log.entry(last.index).body["seen"] > draft.memory.index):
-            return Reflected.in_entry(writer.log.entry(last.index))
+            return Reflected.in_entry(account, writer.log.entry(last.index))
         version = last.version + 1 if last else 1
         fact = ReportWritten(
             report_id=key, version=version, seen=draft.memory.index, digest=digest, content=draft.content
         )
-        return Reflected.in_entry(writer.record(fact), is_new=True)
+        return Reflected.in_entry(account, writer.record(fact), is_new=True)
 
 
 def read_report(account: Account, period: Period, mode: str, version: int | None = None) -> Reflected | None:
     """A version, or else what a report would say now: the last one if that still stands, and otherwise a draft."""
     key = period.report_id(mode)
-    rows = ReflectionReport.objects.so_far().filter(account=account, key=key).order_by("-version")
+    rows = versions_of(account, key)
     row = (rows if version is None else rows.filter(version=version)).first()
     if version is None:
-        content = Draft.of(account, period, mode).content
-        if not row or row.digest != content.digest:
-            return Reflected(key, content)
-    return Reflected.in_entry(ledger.read(account.log_id, [row.index])[0]) if row else None
+        draft = Draft.of(account, period, mode)
+        if not row or row.digest != draft.content.digest:
+            return Reflected(key, draft.content, draft.memory.index, draft.memory.selection.settings.timezone)
+    return Reflected.in_entry(account, ledger.read(account.log_id, [row.index])[0]) if row else None
+
+
+def versions_of(account: Account, report_id: str) -> QuerySet[ReflectionReport]:
+    """Newest first."""
+    return ReflectionReport.objects.so_far().filter(account=account, key=report_id).order_by("-version")
+
+
+def standing_of(account: Account, report: Reflected) -> Standing:
+    period, content, notices = report.period, report.content, []
+    is_running = clock.now() <= content.period_end
+    if is_running:
+        notices.append(f"This is a draft: the {period.unit} has not ended.")
+    if report.entry is None:
+        if not is_running:
+            last = versions_of(account, report.report_id).first()
+            replaces = f"It restates version {last.version}." if last else "No version has been written."
+            notices.append(f"This is a draft, from the record as it is now. {replaces}")
+        return Standing(False, notices)
+
+    now, zone = Draft.of(account, period, content.mode), account.settings.zone
+    if (content.period_start, content.period_end) != (period.start(zone), period.end(zone)):
+        notices.append(
+            f"It was written in {report.timezone} time, and the account is now in {account.settings.timezone}, "
+            f"so a neighbouring report may count some of the same trades. {_as_it_is_now(now)}"
+        )
+        return Standing(True, notices)
+    changed_from = earliest_change(account, content.mode, report.seen)
+    if changed_from and changed_from <= content.period_end and now.content.digest != content.digest:
+        figures, others = _as_it_is_now(now), "Its count and net stand, and something else in it has changed."
+        then, summary = content.summary, now.content.summary
+        stand = (then.total_trades, then.net_by_currency) == (summary.total_trades, summary.net_by_currency)
+        return Standing(True, [*notices, f"Later facts have overtaken this version. {others if stand else figures}"])
+    return Standing(False, notices)
+
+
+def _as_it_is_now(draft: Draft) -> str:
+    summary = draft.content.summary
+    trades = f"{summary.total_trades or 'no'} closed trade{'s' * (summary.total_trades != 1)}"
+    net = f", and a net of {by_currency(summary.net_by_currency, signed=True)}" if summary.net_by_currency else ""
+    return f"The {draft.period.unit} now has {trades}{net}."

@@ -1,26 +1,26 @@
 """A whole reflection: limits, cases and reports. `serve` repeats it in the background."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 import numpy as np
-from django.db.models import Min, Q
 
 from memory.amounts import ZERO
 from memory.facts.actor import RUNNER, Actor, Right
 from memory.learning.adjustments.adapting import ADAPTED_MODES, adapt
 from memory.learning.cases.role_cases import make_cases
+from memory.learning.reflection.overtaken import earliest_change, lines_of
 from memory.learning.reflection.periods import Period
 from memory.learning.reflection.reports import Reflected, today, write_report
 from memory.learning.scope import Memory
-from memory.models import Account, Adjustment, CashMovement, ReflectionReport, Trade
+from memory.models import Account, ReflectionReport
 from memory.performance.frames import frame_time, moment_of
 from memory.performance.realisations import realisations
 from memory.performance.trade_table import closed_trades
-from memory.words import CashKind, ReportType, Status
+from memory.words import ReportType
 
 # How many ended periods with trades the runner keeps written.
 KEPT_CURRENT = {ReportType.DAILY: 7, ReportType.WEEKLY: 4, ReportType.MONTHLY: 3}
+MOST_RESTATED = 20  # in one turn
 
 
 def reflect(*, account: Account, actor: Actor, period: Period, mode: str) -> Reflected:
@@ -31,32 +31,31 @@ def reflect(*, account: Account, actor: Actor, period: Period, mode: str) -> Ref
 
 
 def catch_up(account: Account, via: str, since: int = -1) -> list[Reflected]:
-    """Write the due reports that are missing, or that a fact after the entry at `since` may have changed."""
+    """Write the due reports that are missing, or that a fact after the entry at `since` may have changed.
+
+    Older ones are written again if their figures no longer hold.
+    """
     adapt(account, via)
     make_cases(account, via)
     stored = set(ReflectionReport.objects.current().filter(account=account).values_list("key", flat=True))
     written, zone = [], account.settings.zone
     for mode in ADAPTED_MODES:
-        changed_from = _earliest_change(account, mode, since)
-        for period in _due(account, mode):
-            if period.report_id(mode) not in stored or (changed_from and changed_from <= period.end(zone)):
-                written.append(
-                    write_report(account=account, actor=Actor(RUNNER, RUNNER, via), period=period, mode=mode)
-                )
+        changed_from = earliest_change(account, mode, since)
+        periods = [
+            period
+            for period in _due(account, mode)
+            if period.report_id(mode) not in stored or (changed_from and changed_from <= period.end(zone))
+        ]
+        for period in dict.fromkeys([*periods, *_overtaken(account, mode)]):
+            written.append(write_report(account=account, actor=Actor(RUNNER, RUNNER, via), period=period, mode=mode))
     return [report for report in written if report.is_new]
 
 
-def _earliest_change(account: Account, mode: str, since: int) -> datetime | None:
-    """Return the earliest time that the facts after an entry bear on. A position may realise from its first fill."""
-    changed = (Q(valid_from__gt=since) | Q(valid_to__gt=since)) & Q(account=account, mode=mode)
-    dated = (
-        (Trade.objects.filter(status=Status.CLOSED), "at"),
-        (Trade.objects.filter(status=Status.OPEN, net_pnl__isnull=False), "opened_at"),
-        (CashMovement.objects.filter(kind=CashKind.FUNDING), "at"),
-        (Adjustment.objects.all(), "at"),
-    )
-    times = (rows.filter(changed).aggregate(first=Min(field))["first"] for rows, field in dated)
-    return min(filter(None, times), default=None)
+def _overtaken(account: Account, mode: str) -> list[Period]:
+    """Return the ended periods, of any age, whose reports no longer hold. Each costs a search, so some may wait."""
+    rows = ReflectionReport.objects.current().filter(account=account, mode=mode).order_by("-period_end")
+    lines, day = lines_of(Memory.of(account, mode=mode).history, rows), today(account)
+    return [line.period for line in lines if line.is_overtaken and line.period.last < day][:MOST_RESTATED]
 
 
 def _due(account: Account, mode: str) -> Iterator[Period]:

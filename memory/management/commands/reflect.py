@@ -29,4 +29,5 @@ class Command(base.AccountCommand):
             self.warn("Nothing has changed since this version was written.")
         if judged or failed:
             self.warn(f"Cases judged: {judged:,}. Left for the next run after a failure: {failed:,}.")
-        self.result(described(report).model_dump(mode="json") | {"duplicate": not report.is_new}, report.in_words)
+        reply = described(self.account, report).model_dump(mode="json")
+        self.result(reply | {"duplicate": not report.is_new}, report.in_words)
