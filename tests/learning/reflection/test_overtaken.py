@@ -74,9 +74,9 @@ def test_a_report_whose_trades_were_all_voided_is_marked_and_then_restated(noon,
 def test_a_late_fill_restates_the_day_on_which_an_open_position_realised(noon, desk, bot, feed, browse):
     feed.fills(fill(1, "buy", 3, 100, 0), fill(2, "sell", 1, 60, 10))
     daily = bot.post("/reflect/run_daily?date=2026-02-02")
-    assert (daily["report"]["summary"]["net_pnl"], listed(browse)[-1]) == (-40, "Monday 2 February 2026 0 0 −40.00 USD")
+    assert (daily["report"]["summary"]["net_pnl"], listed(browse)[-1]) == (-40, "Monday 2 February 2026 0 0 -40.00 USD")
     feed.fills(fill(3, "sell", 1, 110, 5))
-    assert listed(browse)[-1] == "Monday 2 February 2026 Restated 0 0 −30.00 USD"
+    assert listed(browse)[-1] == "Monday 2 February 2026 Restated 0 0 -30.00 USD"
     assert insights(bot, date="2026-02-02", version=1)["overtaken"]
 
 

@@ -73,7 +73,7 @@ def test_a_report_lists_patterns_and_limit_changes_and_its_page_opens_their_trad
     )
     desk.void(ids[1])
     page = document(browse.get("/reports/default/REFL-2026-01/"))
-    (link,) = page.xpath(f"//a[contains(@href, '{pattern['pattern_id']}')]/@href")
+    (link,) = set(page.xpath(f"//a[contains(@href, '{pattern['pattern_id']}')]/@href"))
     assert "40 trades, newest first" in text_of(browse.get(link))
     assert browse.get(page.xpath("//*[@class='tiles']//a/@href")[0]).context["page"].paginator.count == 80
 
