@@ -10,13 +10,15 @@ from functools import cached_property
 from memory.learning.edge.results import Edges, edges
 from memory.learning.edge.verdict import NEGATIVE, POSITIVE, UNDECIDED, Edge
 from memory.learning.grading import AfterTrade
-from memory.learning.patterns.search import Pattern, search
+from memory.learning.patterns.behaviour import Behaviour
+from memory.learning.patterns.search import ESTABLISHED, Pattern, search
 from memory.learning.scope import Memory
 from memory.models import Account, RoleCase, Trade
 from memory.performance.trade_table import TradeTable, table_of
 from memory.selection.trades import Selection
 from memory.words import Result
 
+REVIEW_THE_EDGE = "Review its limits, and how its trades are decided."
 _KEPT = "The process was kept."
 # Release 0.1.0 stored this in cases, whatever the strategy's record.
 _EXCUSED = f"{_KEPT} One loss is no reason to change it."
@@ -47,6 +49,20 @@ def with_findings(cases: Iterable[RoleCase], history: Selection) -> list[RoleCas
     return [
         case.replaced(lesson=" ".join([stored_lesson(case), *findings.get(case.key, [])]).strip()) for case in cases
     ]
+
+
+def recommendation_for(finding: Pattern | Behaviour, found: Edges) -> str:
+    """A pattern only compares with the rest, so by itself it could tell a losing strategy to carry on."""
+    if isinstance(finding, Behaviour):
+        return finding.recommendation
+    strategy, is_established = finding.segment.get("strategy", ""), finding.status == ESTABLISHED
+    edge, is_a_warning = edge_of(strategy, found), is_established and finding.kind == NEGATIVE
+    verdict, is_of_strategy = verdict_in_words(strategy or "The account", edge), finding.dimension == "strategy"
+    if edge.verdict == NEGATIVE and not is_a_warning and (is_of_strategy or (is_established and finding.mean < 0)):
+        return f"{verdict} {REVIEW_THE_EDGE}"
+    if edge.verdict == POSITIVE and is_a_warning and is_of_strategy:
+        return f"{verdict} It only earns less than the rest."
+    return finding.recommendation
 
 
 def edge_of(strategy: str, found: Edges) -> Edge:

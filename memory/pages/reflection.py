@@ -11,7 +11,8 @@ from django.http import Http404
 from audit import clock
 from memory.learning.adjustments.wording import change_in_words
 from memory.learning.cases.role_cases import standing_cases
-from memory.learning.lessons import with_findings
+from memory.learning.edge.results import edges
+from memory.learning.lessons import recommendation_for, with_findings
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import Pattern, search
 from memory.learning.reflection.overtaken import lines_of
@@ -119,6 +120,7 @@ class PatternPage(Page):
             parts = [(name, sides) for name, sides in named.items() if sides]
         return {
             "pattern": pattern,
+            "recommendation": recommendation_for(pattern, edges(memory.history)),
             "search": done,
             "parts": parts,
             "filters": filters,

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from memory.facts.actor import RUNNER, Actor, Right
@@ -5,7 +7,7 @@ from memory.facts.writing import writing
 from memory.learning.cases.facts import CaseMade
 from memory.learning.cases.role_cases import make_cases
 from memory.models import RoleCase
-from tests.learning.histories import losing_segment, record, results
+from tests.learning.histories import alternating, losing_segment, record, results
 from tests.support import text_of
 
 CONDEMNED = "Fade has a negative edge, established over {} trades."
@@ -25,6 +27,15 @@ def test_no_lesson_or_recommendation_excuses_the_only_strategy_when_it_loses(bot
     (pattern,) = (one for one in report["patterns"] if one["segment"] == {"strategy": "Fade"})
     assert pattern["recommendation"].startswith(CONDEMNED.format(60))
     assert pattern["recommendation"] in report["action_items"]
+
+
+def test_a_strategy_with_an_edge_is_not_told_to_cut_back_for_trailing_a_better_one(bot):
+    modest = [(r / 2, changes) for r, changes in results("WWWWWWWWWL", 60, strategy="Modest")]
+    record(bot, alternating(modest, [(3, {"strategy": "Star"})] * 60), apart=timedelta(hours=2))
+    patterns = bot.post("/reflect/get_insights", {"month": "2026-01"})["patterns"]
+    (pattern,) = (one for one in patterns if one["segment"] == {"strategy": "Modest"})
+    assert (pattern["status"], pattern["type"]) == ("established", "negative")
+    assert pattern["recommendation"].startswith("Modest has a positive edge")
 
 
 def test_a_lesson_names_the_pattern_that_its_trade_falls_in(bot):

@@ -11,7 +11,7 @@ from django.db.models import Q
 from memory.amounts import ZERO
 from memory.learning.edge.results import edges
 from memory.learning.grading import AfterTrade
-from memory.learning.lessons import edge_of, verdict_in_words
+from memory.learning.lessons import REVIEW_THE_EDGE, recommendation_for, verdict_in_words
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import ESTABLISHED, NEGATIVE, Pattern, Search, search
 from memory.learning.reflection.facts import Content, ReportedAdjustment, ReportedPattern, Summary
@@ -38,7 +38,6 @@ TO_MEND = {
 APPROVE = "Approve or reject {} in Memory settings."
 SET_A_LIMIT = "Set a size limit, so that {} can apply."
 ESTABLISH_ORIGIN = "Establish the origin of {} in quarantine, under Audit."
-REVIEW_THE_EDGE = "Review its limits, and how its trades are decided."
 
 
 def _trades(count: int) -> str:
@@ -159,7 +158,7 @@ class Draft:
                 yield SET_A_LIMIT.format(row.key)
         for one in self._findings:
             if one.status == ESTABLISHED and one.kind == NEGATIVE:
-                yield f"{one.name}: {one.recommendation}"
+                yield f"{one.name}: {recommendation_for(one, edges(self.memory.history))}"
             elif isinstance(one, Behaviour):
                 yield one.recommendation
         yield from self._losing_edges()
@@ -177,15 +176,6 @@ class Draft:
             if {"strategy": name} not in named:
                 yield f"{verdict_in_words(name, edge)} {REVIEW_THE_EDGE}"
 
-    def _recommendation(self, found: Pattern | Behaviour) -> str:
-        """A pattern only compares with the rest, so by itself it could tell a losing strategy to carry on."""
-        is_a_warning = found.status == ESTABLISHED and found.kind == NEGATIVE
-        if isinstance(found, Pattern) and not is_a_warning and (strategy := found.segment.get("strategy")):
-            edge = edge_of(strategy, edges(self.memory.history))
-            if edge.verdict == NEGATIVE:
-                return f"{verdict_in_words(strategy, edge)} {REVIEW_THE_EDGE}"
-        return found.recommendation
-
     def _reported(self, found: Pattern | Behaviour) -> ReportedPattern:
         rows = found.evidence.index
         return ReportedPattern(
@@ -198,5 +188,5 @@ class Draft:
             evidence=trade_ids(self.memory.account, rows[-MOST_EVIDENCE:]),
             evidence_count=len(rows),
             confidence=_figure(found.confidence, 4),
-            recommendation=self._recommendation(found),
+            recommendation=recommendation_for(found, edges(self.memory.history)),
         )

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from memory.learning.lessons import REVIEW_THE_EDGE
 from memory.learning.patterns.observations import segment_name
 from memory.learning.reflection import drafting
 from memory.learning.reflection.facts import ReportedPattern
@@ -54,7 +55,7 @@ class Links:
                 else f"{segment_name(pattern.segment)}: {pattern.recommendation}"
             ):
                 return self.pattern(pattern)
-        if text.endswith(drafting.REVIEW_THE_EDGE):
+        if text.endswith(REVIEW_THE_EDGE):
             return self._page("learned", end=report.period.last.isoformat())
         for fault, wording in drafting.TO_MEND.items():
             if _says(wording, text):
