@@ -147,7 +147,8 @@ def described(account: Account, report: Reflected) -> ReflectionReport:
     standing = reports.standing_of(account, report)
     about = {"report_id": report.report_id, "version": report.version or None, "generated_at": report.generated_at}
     about |= {"title": report.period.title, "timezone": report.timezone}
-    content = report.content.model_dump() | {"overtaken": standing.is_overtaken, "notices": standing.notices}
+    content = report.content.model_dump()
+    content.update(overtaken=standing.is_overtaken, notices=standing.notices)
     content["actions"] = [action._asdict() for action in Links(account, report).actions]
     content["summary"]["win_rate"] = report.content.summary.exact_win_rate
     return ReflectionReport.model_validate(content | about)
