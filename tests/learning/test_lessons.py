@@ -31,7 +31,8 @@ def test_no_lesson_or_recommendation_excuses_the_only_strategy_when_it_loses(bot
 
 def test_a_strategy_with_an_edge_is_not_told_to_cut_back_for_trailing_a_better_one(bot):
     modest = results("WWWWWWWWWL", 60, strategy="Modest")
-    record(bot, alternating(modest, [(3, {"strategy": "Star"})] * 60), apart=timedelta(hours=2))
+    stars = [(3, {"strategy": name}) for name in ("Star", "Nova")] * 30
+    record(bot, alternating(modest, stars), apart=timedelta(hours=2))
     patterns = bot.post("/reflect/get_insights", {"month": "2026-01"})["patterns"]
     (pattern,) = (one for one in patterns if one["segment"] == {"strategy": "Modest"})
     assert (pattern["status"], pattern["type"]) == ("established", "negative")
