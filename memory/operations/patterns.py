@@ -9,6 +9,8 @@ from pydantic import Field
 from memory import words
 from memory.inputs import fields
 from memory.inputs.past import AsOf
+from memory.learning.edge.results import Edges, edges
+from memory.learning.lessons import recommendation_for
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import Pattern, search
 from memory.learning.patterns.sides import Sides
@@ -112,7 +114,7 @@ def _metrics(found: Pattern | Behaviour) -> dict[str, Any]:
     )
 
 
-def _described(call: Call, found: Pattern | Behaviour, mode: str) -> PatternRecord:
+def _described(call: Call, found: Pattern | Behaviour, mode: str, verdicts: Edges) -> PatternRecord:
     evidence = found.evidence
     first, last = (moment_of(evidence.iloc[end]) for end in (0, -1))
     established_at, retired_at = (
@@ -130,6 +132,7 @@ def _described(call: Call, found: Pattern | Behaviour, mode: str) -> PatternReco
         strategy=found.segment.get("strategy"),
         symbol=found.segment.get("symbol"),
         metrics=_metrics(found),
+        recommendation=recommendation_for(found, verdicts),
         source=mode,
         validation_status="retired" if found.is_retired else found.status,
         discovered_at=established_at or last,
@@ -141,7 +144,7 @@ def _found(call: Call, request: _Scope) -> tuple[list[PatternRecord], dict[str, 
     history = Memory.of(call.account, mode=request.mode, end=request.end, as_of=request.as_of).history
     done = search(history)
     found: list[Pattern | Behaviour] = [*done.patterns, *behaviours(history)]
-    return [_described(call, one, request.mode) for one in found], {
+    return [_described(call, one, request.mode, edges(history)) for one in found], {
         "segments_searched": done.segments_searched,
         "observations": len(done.observations.trades),
         "search": done.in_words,

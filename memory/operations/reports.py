@@ -78,6 +78,7 @@ class ReportedPattern(BaseModel):
     status: Standing
     retired: bool
     segment: dict[str, str]
+    explained_by: dict[str, str] | None = None
     description: str
     evidence: list[str] = Field(description="At most the last 100.")
     evidence_count: int

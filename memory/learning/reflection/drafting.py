@@ -154,7 +154,7 @@ class Draft:
             is_open = not (row.lifted_at and row.lifted_at <= end) and not row.is_rejected
             if is_open and row.waits_for_person:
                 yield APPROVE.format(row.key)
-            elif is_open and not row.applied_at:
+            elif is_open and row.parameter == Adjustment.NO_LIMIT:
                 yield SET_A_LIMIT.format(row.key)
         for one in self._findings:
             if one.status == ESTABLISHED and one.kind == NEGATIVE:
@@ -184,6 +184,7 @@ class Draft:
             status=found.status,
             retired=found.is_retired,
             segment=found.segment,
+            explained_by=found.explained_by,
             description=found.description,
             evidence=trade_ids(self.memory.account, rows[-MOST_EVIDENCE:]),
             evidence_count=len(rows),

@@ -36,6 +36,7 @@ class ReportedPattern(Part):
     status: str
     retired: bool
     segment: dict[str, str]
+    explained_by: dict[str, str] | None = None
     description: str
     evidence: list[str]
     evidence_count: int

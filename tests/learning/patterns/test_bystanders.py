@@ -25,6 +25,8 @@ def test_segments_of_the_same_trades_are_one_finding_with_every_name(desk, bot, 
     assert "Fade trades" in insight["pattern"]
     assert "Asian session" in insight["pattern"]
     assert [one["segment"] for one in bot.post("/reflect/generate_adjustments")["adjustments"]] == [FADE, FADE]
+    report = bot.post("/reflect/get_insights", {"report_type": "monthly", "month": "2026-01"})
+    assert [one["explained_by"] for one in report["patterns"] if one["segment"] == ASIA] == [FADE]
     page = browse.get(f"/learned/patterns/{asia['pattern_id']}/")
     assert "explained by Fade trades" in text_of(page)
     assert fade["pattern_id"] in document(page).xpath("//a[text()='Open the pattern that explains it']/@href")[0]
