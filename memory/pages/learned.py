@@ -8,6 +8,8 @@ from memory.evaluation.run_sums import run_sums
 from memory.evaluation.statistics import methodology_records, profile_results
 from memory.learning.affective import Mood
 from memory.learning.calibration import calibrations
+from memory.learning.edge.results import edges
+from memory.learning.lessons import recommendation_for
 from memory.learning.patterns.behaviour import behaviours
 from memory.learning.patterns.search import search
 from memory.learning.procedural import habits
@@ -75,7 +77,7 @@ class LearnedPage(FilteredPage):
         context: dict[str, Any] = {
             "mode": filters.mode,
             "search": done,
-            "tested": tested,
+            "tested": [(one, recommendation_for(one, edges(memory.history))) for one in tested],
             "tentative": patterns[len(tested) :],
             "behaviours": behaviours(memory.history),
             "calibrations": calibrations(memory.selection),

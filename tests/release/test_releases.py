@@ -9,14 +9,20 @@ import pytest
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/openapi.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 REWRITE_A_MONTH = """
+from audit.proofs.entry import Entry
 from memory.facts.actor import RUNNER, Actor
-from memory.learning.reflection.reports import period_of, write_report
+from memory.learning.reflection.reports import Reflected, period_of, write_report
 from memory.models import ReflectionReport
 
 last = ReflectionReport.objects.current().filter(report_type="monthly", mode="live").latest("period_start")
 period = period_of(last.account, "monthly", last.period_start)
 report = write_report(account=last.account, actor=Actor(RUNNER, RUNNER, "test"), period=period, mode="live")
-print(report.version, report.is_new)
+then, now = last.account.log.entries.get(index=last.index), report.content
+written = Reflected.in_entry(last.account, Entry.from_bytes(then.content)).content
+established = [sum(one.status == "established" for one in content.patterns) for content in (written, now)]
+print(written.summary.net_by_currency == now.summary.net_by_currency, established[0] > established[1])
+again = write_report(account=last.account, actor=Actor(RUNNER, RUNNER, "test"), period=period, mode="live")
+print(report.version, again.is_new)
 """
 
 
@@ -78,8 +84,8 @@ def test_its_database_opens_whole(release, installation, tmp_path):
 
 
 @each_release
-def test_its_reports_get_no_new_version_from_the_upgrade_alone(release, installation, tmp_path):
+def test_its_report_keeps_its_money_and_is_restated_once_without_its_bystanders(release, installation, tmp_path):
     (backup := tmp_path / "backup").write_bytes(lzma.decompress((release / "database.sqlite3.xz").read_bytes()))
     installation.run("restore", backup)
     rewritten = installation.run("shell", "--verbosity", "0", "--command", REWRITE_A_MONTH)
-    assert rewritten == "1 False"
+    assert rewritten.splitlines() == ["True True", "2 False"]

@@ -26,7 +26,7 @@ def everything_shown(agent, browse, as_of):
         page = document(browse.get(path, {"as_of": as_of}))
         assert "As of" in page.get_element_by_id("as-of").text_content()
         # These speak of today.
-        for part in page.xpath("//*[@id='as-of' or @id='integrity' or contains(@class, 'ledger')]"):
+        for part in page.xpath("//*[@id='as-of' or @id='integrity' or @id='followers' or contains(@class, 'ledger')]"):
             part.drop_tree()
         links = page.xpath("//main//a[starts-with(@href, '/') and not(contains(@href, '/admin/'))]/@href") + page.xpath(
             "//nav[@class='tabs']/a/@href"
