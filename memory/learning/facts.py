@@ -54,6 +54,7 @@ class PlanMade(Answered):
     reasoning: str
     priority: Amount
     expires_at: Moment
+    reads_indicators: bool = False  # an earlier plan that names one was told that it would never trigger
     unknown_fields: str | None = None
 
 

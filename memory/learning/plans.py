@@ -18,7 +18,7 @@ from memory.inputs import fields, strict_json
 from memory.inputs.schema import Request
 from memory.instruments.matching import is_same_product
 from memory.journal.repeats import answered_under
-from memory.learning.conditions import Reading, Test, all_met, tests_of
+from memory.learning.conditions import IN_WORDS, Reading, Test, all_met, tests_of
 from memory.learning.facts import PlanEnded, PlanMade
 from memory.models import Account, Plan
 
@@ -32,28 +32,41 @@ def _decoded(value: Any) -> Any:
         raise ValueError(f"must be a JSON object, or one inside a string. {problem.message.rstrip('.')}") from None
 
 
+def _worded(value: Any) -> Any:
+    """Text that begins like JSON must be JSON, so that a slip in it is not kept as a plan that never triggers."""
+    if isinstance(value, str) and value.strip() and not value.lstrip().startswith(("{", "[")):
+        if len(value) > strict_json.MAX_TEXT:
+            raise ValueError(f"is longer than {strict_json.MAX_TEXT:,} characters")
+        return {IN_WORDS: value.strip()}
+    return value
+
+
 def _within_years(days: Decimal) -> Decimal:
     if days > MOST_DAYS:
         raise ValueError(f"must be at most {MOST_DAYS}")
     return days
 
 
-_Object = Annotated[
+JsonObject = Annotated[
     dict[str, Any], BeforeValidator(_decoded), WithJsonSchema({"anyOf": [{"type": "object"}, {"type": "string"}]})
 ]
+_ObjectOrWords = Annotated[JsonObject, BeforeValidator(_worded)]
+INDICATORS = 'For the plans: indicators by name, such as {"rsi_14": 28}.'
 
 
 class NewPlan(Request):
     trigger_type: fields.Label = Field(description="Any short name, such as market_condition.")
-    trigger_condition: _Object = Field(
+    trigger_condition: _ObjectOrWords = Field(
         description="A JSON object, all of which must hold: price_above, price_below, atr_d1_min, atr_d1_max, regime, "
-        'session. Example: {"symbol": "XAUUSD", "price_above": 5200, "session": ["london", "newyork"]}. '
-        "With any other key the plan never triggers."
+        'session, or the level of any indicator. Example: {"symbol": "XAUUSD", "price_above": 5200, '
+        '"rsi_14_below": 30, "session": ["london", "newyork"]}. Or plain words, which are kept and never trigger.'
     )
-    planned_action: _Object = Field(description='A JSON object, such as {"action": "enter", "direction": "long"}.')
+    planned_action: _ObjectOrWords = Field(
+        description='Words, or an object such as {"action": "enter", "direction": "long"}.'
+    )
     reasoning: fields.Text
-    exit_condition: _Object | None = Field(None, description="Like trigger_condition, for when to get out.")
-    risk_parameters: _Object | None = Field(None, description='Such as {"lot_size": 0.05, "stop": 5170}.')
+    exit_condition: _ObjectOrWords | None = Field(None, description="Like trigger_condition, for when to get out.")
+    risk_parameters: _ObjectOrWords | None = Field(None, description='Such as {"lot_size": 0.05, "stop": 5170}.')
     expiry_days: Annotated[fields.NotNegative, AfterValidator(_within_years)] = Decimal(30)
     priority: fields.Fraction = Decimal("0.5")
     symbol: fields.Symbol | None = Field(None, description="Default: the one in trigger_condition, or else any.")
@@ -89,12 +102,9 @@ def make_plan(
 ) -> tuple[Entry, bool]:
     """Its entry, and whether that was there before."""
     conditions = {"trigger_condition": request.trigger_condition, "exit_condition": request.exit_condition}
-    warnings = request.unknown_fields("kept") + [
-        f"{name} can never be met. {test.text}: {test.why}."
-        for name, condition in conditions.items()
-        for test in ([] if condition is None else tests_of(condition, Reading()))
-        if not test.understood
-    ]
+    warnings = request.unknown_fields("kept")
+    for name, condition in conditions.items():
+        warnings += [] if condition is None else _cautions(name, tests_of(condition, Reading(), reads_indicators=True))
     symbol = _symbol(request)
     if not symbol and any(name.startswith("price") for one in conditions.values() for name in one or ()):
         warnings.append("The plan names no symbol, so the price of any symbol can meet it.")
@@ -107,6 +117,7 @@ def make_plan(
             **{name: getattr(request, name) for name in ("mode", "trigger_type", "reasoning", "priority")},
             plan_id=f"plan-{secrets.token_hex(6)}",
             symbol=symbol,
+            reads_indicators=True,
             expires_at=writer.now + timedelta(days=float(request.expiry_days)),
             unknown_fields=request.unknown_as_json(),
             request_digest=request.digest(),
@@ -114,6 +125,20 @@ def make_plan(
             warnings=warnings,
         )
         return writer.record(fact), False
+
+
+def _cautions(name: str, tests: list[Test]) -> list[str]:
+    cautions = [
+        f"{name} is in plain words. It is kept and shown, and can never be met by a check."
+        if test.is_in_words
+        else f"{name} can never be met. {test.text}: {test.why}."
+        for test in tests
+        if not test.understood
+    ]
+    # A misspelt key reads as an indicator, so the reply names each.
+    if indicators := ", ".join(dict.fromkeys(quoted(test.indicator) for test in tests if test.indicator)):
+        cautions.append(f"{name} can never be met unless a check gives {indicators} in its indicators.")
+    return cautions
 
 
 def _symbol(request: NewPlan) -> str:
@@ -155,6 +180,9 @@ def check_plans(
 
 def checked(plan: Plan, reading: Reading) -> Checked:
     if plan.symbol and not reading.symbol:
-        reading = replace(reading, price=None, atr=None)  # they could be any symbol's
-    leave = tests_of(json.loads(plan.exit_condition), reading) if plan.exit_condition else []
-    return Checked(plan, tests_of(json.loads(plan.trigger_condition), reading), leave)
+        reading = replace(reading, price=None, atr=None, indicators={})  # they could be any symbol's
+    entry, leave = (
+        tests_of(json.loads(condition), reading, reads_indicators=plan.reads_indicators) if condition else []
+        for condition in (plan.trigger_condition, plan.exit_condition)
+    )
+    return Checked(plan, entry, leave)

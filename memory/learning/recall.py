@@ -29,6 +29,7 @@ from memory.learning.cases.role_cases import standing_cases
 from memory.learning.episodes import episodes_of
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.lessons import with_findings
+from memory.learning.plans import INDICATORS, JsonObject
 from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
 from memory.learning.semantic import Belief, band_beliefs, beliefs, in_words
@@ -58,6 +59,7 @@ class RecallQuery(Request):
     session: fields.Text | None = Field(None, description="Default: the one that market_context names.")
     volatility: fields.Text | None = Field(None, description="low, normal or high.")
     trend: fields.Text | None = Field(None, description="up, down or flat.")
+    indicators: JsonObject | None = Field(None, description=INDICATORS)
     direction: fields.Direction | None = Field(None, description="The side in mind. It ranks, and does not filter.")
     strategy_name: fields.Text | None = Field(None, description="Only this strategy's trades.")
     memory_types: Annotated[list[MemoryType], Field(max_length=10)] = ["episodic", "semantic"]

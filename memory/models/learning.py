@@ -24,6 +24,7 @@ class Plan(Projection):
     trigger_type = models.TextField()
     trigger_condition = models.TextField()
     exit_condition = models.TextField(blank=True)
+    reads_indicators = models.BooleanField(default=False)
     planned_action = models.TextField()
     risk_parameters = models.TextField(blank=True)
     reasoning = models.TextField()

@@ -40,6 +40,7 @@ class MarketNow(AsOf):
     symbol: fields.Symbol | None = Field(None, description="Needed with price, for a plan that is about one symbol.")
     price: fields.NotNegative | None = None
     session: fields.Label | None = None
+    indicators: plans.JsonObject | None = Field(None, description=plans.INDICATORS)
     mode: fields.Mode = words.Mode.LIVE
 
 
@@ -64,6 +65,8 @@ class PlanRecord(Output):
     checks: list[ConditionCheck]
     exit_checks: list[ConditionCheck]
     exit_triggered: bool
+    in_words: bool = Field(description="Its trigger is in plain words, for you to judge. It never triggers.")
+    missing_indicators: list[str] = Field(description="Those that it names, and that this check had no number for.")
 
 
 class Plans(BaseModel):
@@ -92,6 +95,7 @@ def _record(checked: plans.Checked) -> PlanRecord:
         [ConditionCheck(condition=test.text, met=test.met, why=test.why) for test in tests]
         for tests in (checked.entry, checked.exit)
     )
+    missing = [test.indicator for test in (*checked.entry, *checked.exit) if test.indicator and test.met is None]
     return PlanRecord.of(
         plan,
         **{name: json.loads(getattr(plan, name) or "null") for name in objects},
@@ -101,6 +105,8 @@ def _record(checked: plans.Checked) -> PlanRecord:
         checks=entry,
         exit_checks=leave,
         exit_triggered=checked.exit_triggered,
+        in_words=any(test.is_in_words for test in checked.entry),
+        missing_indicators=list(dict.fromkeys(missing)),
     )
 
 
@@ -137,6 +143,7 @@ def check_active_plans(call: Call, request: MarketNow) -> PlansReply:
         request.context_atr_d1,
         label("regime", request.context_regime or ""),
         sessions.fold(request.session or ""),
+        request.indicators or {},
     )
     checked = plans.check_plans(call.account, reading, mode=request.mode, now=clock.now())
     return PlansReply(**described(checked), warnings=request.unknown_fields("ignored"))

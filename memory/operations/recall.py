@@ -159,7 +159,7 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     memory, setup, wanted = found.memory, found.scores.setup, request.memory_types
     shown = [_episode(match, match.trade) if match.trade else _belief(match) for match in found.memories]
     drifts = [one.context_drift for one in shown]
-    reading = Reading(request.symbol, None, setup.atr, setup.directed_regime, setup.session)
+    reading = Reading(request.symbol, None, setup.atr, setup.directed_regime, setup.session, request.indicators or {})
     active = "prospective" in wanted and plans.described(
         check_plans(call.account, reading, mode=request.mode, now=memory.now, index=found.guidance_index)
     )

@@ -1,8 +1,12 @@
+import json
 from datetime import timedelta
 
 import pytest
 
 from audit import clock
+from memory.facts.actor import Right
+from memory.facts.writing import writing
+from memory.importers.legacy.memories import carry_plan
 from tests.support import text_of
 
 
@@ -41,11 +45,13 @@ def test_other_spellings_of_a_threshold(bot):
     [
         {},
         {"symbol": "XAUUSD"},
-        {"rsi_above": 70, "regime": "ranging"},
+        {"rsi": 70, "regime": "ranging"},
         {"price": 5},
         {"price_above": "high"},
         {"price": {}},
         {"regime": []},
+        {"indicators": {}, "regime": "ranging"},
+        {"rsi_14": {"near": 30}},
     ],
 )
 def test_a_condition_that_cannot_be_evaluated_never_triggers(bot, browse, condition):
@@ -92,3 +98,36 @@ def test_another_symbols_atr_meets_no_plan_and_a_trend_in_words_does(bot):
     bot.post("/owm/plan", plan | {"trigger_condition": {"regime": "trending_up"}})
     assert len(bot.remember(market_context="trending up")["plans"]["triggered"]) == 1
     assert "names no symbol" in bot.post("/owm/plan", plan | {"trigger_condition": {"price_above": 1}})["warnings"][0]
+
+
+def test_a_plan_on_an_indicator_triggers_only_on_its_own_symbols_number(bot):
+    spellings = [{"rsi_14_below": 30}, {"rsi_14": {"<": 30}}, {"indicators": {"RSI_14": {"min": 0, "below": 30}}}]
+    replies = [plan(bot, condition, symbol="XAUUSD") for condition in spellings]
+    assert "unless a check gives 'rsi_14'" in replies[0]["warnings"][0]
+
+    def at(rsi, symbol="XAUUSD"):
+        return triggered(bot, symbol=symbol, indicators=json.dumps({"rsi_14": rsi}))
+
+    assert at(29.9) == at(0) == [reply["plan_id"] for reply in replies]
+    assert at(30) == at(None) == at("low") == at(True) == at(29, symbol="") == []
+    first = bot.get("/owm/plans", symbol="XAUUSD", indicators='{"rsi_7": 5}')["pending"][0]
+    assert (first["missing_indicators"], first["checks"][0]["why"]) == (["rsi_14"], "no rsi_14 was given")
+    query = {"symbol": "XAUUSD", "market_context": "dip", "memory_types": ["prospective"]}
+    assert len(bot.post("/owm/recall", query | {"indicators": {"rsi_14": 28.5}})["plans"]["triggered"]) == 3
+
+
+def test_an_earlier_plan_that_names_an_indicator_still_never_triggers(desk, bot):
+    row = {"id": "old", "trigger_type": "market", "trigger_condition": '{"rsi_below": 30}', "planned_action": "{}"}
+    with writing(desk.account, desk.by_owner["actor"], Right.PLAN) as writer:
+        carry_plan(writer, row)
+    assert [one["plan_id"] for one in bot.get("/owm/plans", indicators='{"rsi": 5}')["pending"]] == ["old"]
+
+
+def test_a_plan_in_plain_words_is_kept_and_shown_and_never_triggers(bot, browse):
+    words = "gold breaks <b>5200</b>"
+    assert "plain words" in plan(bot, words, planned_action="go long")["warnings"][0]
+    plan(bot, {"price_above": 1, "in_words": "the Fed is done"})
+    first, second = bot.get("/owm/plans", price=6000)["pending"]
+    assert (first["trigger_condition"], first["in_words"], second["in_words"]) == ({"in_words": words}, True, True)
+    assert f"If {words}, then go long. This plan is in plain words" in text_of(browse.get("/notes/"))
+    plan(bot, " ", expect=400)
