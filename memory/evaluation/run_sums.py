@@ -2,23 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from copy import deepcopy
+from copy import copy
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
+from zlib import crc32
 
-from django.db.models import Case, Count, OuterRef, Subquery, TextField, When
+from django.db.models import Count, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from memory.evaluation.overlaps import Side, Window, Windows, independent, side_of
 from memory.evaluation.scope import scorable, standing_runs
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import CHUNK, chunks
 from memory.models import Account, Run, Trade
-from memory.models.raw import raw_chunks
-from memory.performance.estimates import Moments
+from memory.models.raw import Micros, raw_chunks
+from memory.performance.estimates import Estimate, Moments
 from memory.selection.trades import Selection
 from memory.words import Quality
+
+_HOUR = 3600 * 10**6  # in microseconds
 
 
 class Measure(NamedTuple):
@@ -40,7 +45,26 @@ class _Run(NamedTuple):
     quality: str
     value: float
     won: bool | None
-    frameworks: str | None  # its trade's, if it is promoted
+    basis: str
+
+
+class _Trade(NamedTuple):
+    side: Side
+    opened: int
+    closed: int
+    result_basis: str
+    framework_keys: str
+
+    def window(self, run: _Run) -> Window:
+        """A market outcome is about the hours up to its horizon, however soon the trade closed."""
+        is_of_result = run.basis == self.result_basis
+        end = self.closed if is_of_result else self.opened + round(float(run.horizon_hours) * _HOUR)
+        return Window(self.opened, crc32(run.subject.encode()), end, run.value, bool(run.won))
+
+
+# Runs that are pooled: a methodology's under one measure, or those of one version of a profile.
+Pool = tuple[str, Measure] | tuple[str, int, Measure]
+_Windows = dict[tuple[Pool, Side], list[Window]]
 
 
 class RunSums:
@@ -53,6 +77,17 @@ class RunSums:
         self.partial: dict[tuple[str, int, Measure], int] = defaultdict(int)
         self.promoted: dict[tuple[str, int, Measure], int] = defaultdict(int)
         self.waiting: dict[str, int] = defaultdict(int)  # for promotion: all, partial and again
+        self.windows: dict[Pool, dict[Side, Windows]] = {}
+
+    def copy(self) -> "RunSums":
+        """Its dictionaries are copied. What they hold is replaced, and never changed."""
+        sums = RunSums()
+        vars(sums).update({name: copy(held) for name, held in vars(self).items()})
+        return sums
+
+    def estimate(self, pool: Pool) -> Estimate:
+        moments = self.of_methodologies[pool] if len(pool) == 2 else self.of_profiles[pool]
+        return moments.estimate(independent(self.windows[pool].values()))
 
     def add(self, selection: Selection, subjects: list[str] | None = None, sign: int = 1) -> None:
         trades = scorable(selection.trades()).order_by()
@@ -62,33 +97,52 @@ class RunSums:
                 self.uses[name] += sign * count
         runs = standing_runs(selection.account, trades, selection.index)
         runs = runs if subjects is None else runs.filter(subject__in=subjects)
-        own = Trade.objects.as_of(selection.index).filter(account=selection.account, key=OuterRef("subject"))
-        spelt = {
-            "horizon_hours": Cast("horizon_hours", TextField()),
-            "frameworks": Case(When(promoted=True, then=Subquery(own.values("framework_keys")))),
-        }
+        scored, windows = (
+            _scored(trades, selection.account, subjects),
+            defaultdict[tuple[Pool, Side], list[Window]](list),
+        )
+        spelt = {"horizon_hours": Cast("horizon_hours", TextField())}
         rows = runs.order_by("subject", "index").values_list(*(spelt.get(name, name) for name in _Run._fields))
         streamed = (_Run(*row) for chunk in raw_chunks(rows, CHUNK) for row in chunk)
-        for _, of_trade in groupby(streamed, attrgetter("subject")):
-            self._add_trade(of_trade, sign)
+        for subject, of_trade in groupby(streamed, attrgetter("subject")):
+            self._add_trade(scored[subject], of_trade, sign, windows)
+        for (pool, side), changed in windows.items():
+            sides = self.windows.get(pool, {})
+            held = sides.get(side) or Windows()
+            self.windows[pool] = sides | {side: held.plus(changed) if sign > 0 else held.less(changed)}
 
-    def _add_trade(self, runs: Iterable[_Run], sign: int) -> None:
+    def _add_trade(self, trade: _Trade, runs: Iterable[_Run], sign: int, windows: _Windows) -> None:
         newest, primary = {}, None
         for run in runs:
             measure = Measure(run.dimension, run.horizon_hours, run.unit)
             newest[run.profile, run.version, measure], primary = run, run if run.primary else primary
             if run.promoted:
                 self.promoted[run.profile, run.version, measure] += sign
-                for name in _names(run.frameworks or ""):
+                for name in _names(trade.framework_keys):
                     moments = self.of_methodologies[name, measure]
                     self.of_methodologies[name, measure] = moments.plus(run.value, run.won, sign)
+                    windows[(name, measure), trade.side].append(trade.window(run))
         for group, run in newest.items():
             self.of_profiles[group] = self.of_profiles[group].plus(run.value, run.won, sign)
+            windows[group, trade.side].append(trade.window(run))
             self.partial[group] += sign * (run.quality == Quality.PARTIAL)
         if primary and not primary.promoted:
             self.waiting["all"] += sign
             self.waiting["partial"] += sign * (primary.quality == Quality.PARTIAL)
             self.waiting["again"] += sign * primary.again
+
+
+def _scored(trades: QuerySet[Trade], account: Account, subjects: list[str] | None) -> dict[str, _Trade]:
+    """Return the trades that have any run, by id."""
+    runs = Run.objects.filter(account=account)
+    runs = runs if subjects is None else runs.filter(subject__in=subjects)
+    asked = ("key", "symbol", "direction", Micros("opened_at"), Micros("at"), "result_basis", "framework_keys")
+    rows, side = trades.filter(key__in=runs.values("subject")).values_list(*asked), cache(side_of)
+    return {
+        key: _Trade(side(symbol, direction), *rest)
+        for chunk in raw_chunks(rows, CHUNK)
+        for key, symbol, direction, *rest in chunk
+    }
 
 
 def _names(framework_keys: str) -> list[str]:
@@ -110,7 +164,7 @@ class RunSumsCache(LedgerCache[Selection, RunSums]):
             *Trade.objects.filter(**begun).values_list("key", flat=True),
             *Run.objects.filter(**begun).values_list("subject", flat=True),
         }
-        sums = deepcopy(kept)
+        sums = kept.copy()
         for subjects in chunks(changed):
             sums.add(replace(selection, index=since), subjects, -1)
             sums.add(replace(selection, index=index), subjects)

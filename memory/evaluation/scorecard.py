@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from django.db.models import QuerySet
 
+from memory.evaluation.overlaps import side_of
 from memory.evaluation.runs import signal_basis
 from memory.evaluation.scope import not_traded
 from memory.evaluation.states import in_unit
-from memory.instruments.price_keys import price_key
 from memory.models import Account, DecisionEvent, Run, Signal, Trade
 from memory.performance.estimates import FEWEST_USES, Estimate, estimate
 from memory.risk.wording import rule_name
@@ -39,7 +39,7 @@ class RuleScore:
         """Signals in one symbol and direction whose horizons overlap saw one move, so only the first counts."""
         results, free_from = defaultdict(list), dict[tuple[str, str], datetime]()
         for signal, run in reversed(self.signals):
-            side = (price_key(signal.symbol), signal.direction)
+            side = side_of(signal.symbol, signal.direction)
             if run and signal.at >= free_from.get(side, signal.at):
                 results[run.unit, run.horizon_hours].append((run.value, run.won))
                 free_from[side] = signal.at + timedelta(hours=float(run.horizon_hours))

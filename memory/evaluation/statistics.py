@@ -43,7 +43,14 @@ def methodology_records(selection: Selection, sums: RunSums) -> list[Record]:
     for one in sorted(saved, key=lambda one: (one.retired, -sums.uses.get(one.key, 0), one.key)):
         uses = sums.uses.get(one.key, 0)
         measured = [
-            Record(one, uses, measure.unit, Decimal(measure.horizon_hours), measure.dimension, moments.estimate)
+            Record(
+                one,
+                uses,
+                measure.unit,
+                Decimal(measure.horizon_hours),
+                measure.dimension,
+                sums.estimate((name, measure)),
+            )
             for (name, measure), moments in sums.of_methodologies.items()
             if name == one.key and moments.n
         ]
@@ -62,7 +69,7 @@ def profile_results(sums: RunSums) -> list[ProfileResult]:
             measure.unit,
             sums.partial.get((profile, version, measure), 0),
             sums.promoted.get((profile, version, measure), 0),
-            moments.estimate,
+            sums.estimate((profile, version, measure)),
         )
         for (profile, version, measure), moments in sums.of_profiles.items()
         if moments.n

@@ -42,9 +42,11 @@ class MethodologyRecord(Output):
     version: int
     retired: bool
     trades: int = Field(description="That used it, scored or not.")
-    n: int = Field(description="Those with a promoted run. The figures below are of these.")
+    n: int = Field(description="Those with a promoted run. wins, win_rate and mean are of these.")
     wins: int | None
     win_rate: float | None
+    independent: int = Field(description="n, with trades that overlap counted once. wilson and status go by these.")
+    independent_wins: int | None
     wilson: list[float] | None = Field(description="95%. Null unless the metric has a binary outcome.")
     mean: float | None
     unit: str | None
@@ -129,7 +131,10 @@ def list_methodologies(call: Call, request: Filters) -> Methodologies:
 def _described(record: Record) -> MethodologyRecord:
     figures = {name: getattr(record.estimate, name, None) for name in ("wins", "win_rate", "wilson", "mean")}
     measure = {"unit": record.unit or None, "horizon_hours": record.horizon_hours, "status": record.verdict}
-    counts = {"trades": record.uses, "n": record.estimate.n if record.estimate else 0}
+    counts = {"trades": record.uses, "n": 0, "independent": 0, "independent_wins": None}
+    if estimate := record.estimate:
+        counts |= {"n": estimate.n, "independent": estimate.independent.n}
+        counts["independent_wins"] = estimate.independent.wins if estimate.wilson else None
     return MethodologyRecord.of(record.methodology, **figures, **measure, **counts)
 
 

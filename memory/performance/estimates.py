@@ -42,15 +42,25 @@ def _around(mean: float, deviation: float, n: int) -> Interval:
     return mean - half, mean + half
 
 
+class Sample(NamedTuple):
+    """The sums of some results that are independent of each other."""
+
+    n: int
+    total: float
+    squares: float
+    wins: int
+
+
 @dataclass(frozen=True)
 class Estimate:
-    """`wins` and `wilson` are None unless the metric has a binary outcome."""
+    """The intervals are of the independent results. `wins` and `wilson` are None without a binary outcome."""
 
     n: int
     mean: float
     mean_interval: Interval | None
     wins: int | None
     wilson: Interval | None
+    independent: Sample
 
     @property
     def win_rate(self) -> float | None:
@@ -58,7 +68,7 @@ class Estimate:
 
     @property
     def verdict(self) -> str:
-        if self.wilson and self.n >= FEWEST_USES and self.wilson[0] >= SUPPORTED_FROM:
+        if self.wilson and self.independent.n >= FEWEST_USES and self.wilson[0] >= SUPPORTED_FROM:
             return "supported"
         return "unsupported" if self.wilson and self.wilson[1] < UNSUPPORTED_UNDER else "too_early"
 
@@ -68,28 +78,27 @@ class Moments(NamedTuple):
 
     n: int = 0
     total: Decimal = ZERO
-    squares: Decimal = ZERO
     wins: int = 0
     not_binary: int = 0
 
     def plus(self, value: float, won: bool | None, sign: int = 1) -> "Moments":
         exact = Decimal(repr(value))
         signed = exact if sign > 0 else exact.copy_negate()
-        total, squares = EXACT.add(self.total, signed), EXACT.fma(exact, signed, self.squares)
-        return Moments(
-            self.n + sign, total, squares, self.wins + sign * bool(won), self.not_binary + sign * (won is None)
-        )
+        total = EXACT.add(self.total, signed)
+        return Moments(self.n + sign, total, self.wins + sign * bool(won), self.not_binary + sign * (won is None))
 
-    @property
-    def estimate(self) -> Estimate:
-        """Of one or more results."""
-        n, wins = self.n, None if self.not_binary else self.wins
+    def estimate(self, independent: Sample) -> Estimate:
+        """Of one or more results, given those of them that do not overlap."""
         with exactly():
-            mean, spread = float(self.total / n), float(max(self.squares - self.total**2 / n, ZERO))
-        interval = _around(mean, math.sqrt(spread / (n - 1)), n) if n > 1 else None
-        return Estimate(n, mean, interval, wins, None if wins is None else wilson(wins, n))
+            mean = float(self.total / self.n)
+        interval = mean_interval(independent.n, independent.total, independent.squares)
+        if self.not_binary:
+            return Estimate(self.n, mean, interval, None, None, independent)
+        return Estimate(self.n, mean, interval, self.wins, wilson(independent.wins, independent.n), independent)
 
 
 def estimate(results: Sequence[tuple[float, bool | None]]) -> Estimate:
-    """From one or more values, each with whether it won."""
-    return reduce(lambda moments, result: moments.plus(*result), results, Moments()).estimate
+    """From one or more independent values, each with whether it won."""
+    every = reduce(lambda moments, result: moments.plus(*result), results, Moments())
+    squares = math.fsum(value * value for value, _ in results)
+    return every.estimate(Sample(every.n, float(every.total), squares, every.wins))

@@ -128,9 +128,10 @@ def test_a_late_ai_marker_withdraws_a_perp_from_the_statistics(lab):
 
 def test_a_supported_methodology_on_its_page_and_modes_apart(lab, browse):
     for number in range(10):
-        lab.enter(str(number), direction="long" if number else "short", **RETEST)
+        with hours(24 * number):
+            lab.agent.decide(price=100, direction="long" if number else "short", **RETEST)
     lab.enter("paper", mode="paper", **RETEST)
-    lab.prices([101] * 30)
+    lab.prices([101] * 250)
     lab.evaluate()
     lab.promote()
     assert "10 10 90.0% 59.6% to 98.2% +0.80% in 24h Supported" in text_of(browse.get("/learned/"))
@@ -167,8 +168,9 @@ def test_methodologies_and_profiles_in_memory_settings(lab, browse):
 
 def test_the_kept_sums_follow_runs_promotions_and_voids(lab):
     for trade_id, price in (("a", 100), ("b", 88), ("c", 125)):  # +10%, +25% and -12%
-        lab.enter(trade_id, price=price, **RETEST)
-    lab.prices([110] * 30)
+        with hours(24 * "abc".index(trade_id)):
+            lab.agent.decide(trade_id=trade_id, price=price, **RETEST)
+    lab.prices([110] * 80)
     assert lab.record("trades", "n") == (3, 0)
     lab.evaluate()
     assert lab.agent.get("/methodology/list")["runs_waiting"] == 3
@@ -180,3 +182,24 @@ def test_the_kept_sums_follow_runs_promotions_and_voids(lab):
     assert result.estimate.mean_interval == pytest.approx((-140.766, 138.766))
     assert lab.record("trades", "n", "mean") == (2, 2, -1)
     assert lab.agent.get("/methodology/list")["runs_waiting"] == 0
+
+
+def test_trades_whose_horizons_overlap_count_once(lab, browse):
+    for hour in range(12):  # each has closed before the next, and all see the same rise
+        with hours(hour):
+            lab.agent.decide(trade_id=f"h{hour}", price=102 if hour == 1 else 100, **RETEST)
+        with hours(hour + 0.5):
+            lab.agent.close(f"h{hour}")
+    with hours(24):
+        lab.agent.decide(trade_id="next day", price=100, **RETEST)
+    lab.prices([101] * 50)
+    lab.evaluate()
+    lab.promote()
+    assert lab.record("n", "wins", "independent", "independent_wins", "status") == (13, 12, 2, 2, "too_early")
+    assert lab.record("wilson") == (pytest.approx([0.3424, 1], abs=1e-4),)
+    assert text_of(browse.get("/learned/")).count("34.2% to 100.0% From 2 right of 2 independent") == 2
+    results = profile_results(run_sums(Selection.of(lab.desk.account, Filters())))
+    assert {one.profile: one.estimate.independent.n for one in results} == {"direction": 2, "net": 12}
+
+    lab.desk.void("h0")  # the loser is now the first, and its horizon takes in the next day's entry
+    assert lab.record("n", "independent", "independent_wins") == (12, 1, 0)
