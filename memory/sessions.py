@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from memory.spelling import name_key
 
 STANDARD = {"asian": "Asian", "london": "London", "newyork": "New York"}
+OF_JOURNALS = ("Asia", "London", "NY AM", "London Close", "NY PM")
 
 _SPELLINGS = {
     **dict.fromkeys(["asia", "asian", "tokyo"], "asian"),

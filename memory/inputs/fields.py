@@ -167,6 +167,11 @@ def _one_line(text: str) -> str:
     return text
 
 
+def as_label(text: str) -> str:
+    """Return as much of a text as a Label holds."""
+    return " ".join(_CONTROL.sub(" ", text).split())[:200].strip()
+
+
 def _encoding(name: str) -> str:
     try:
         "".encode(name)

@@ -15,6 +15,7 @@ from memory.journal import facts, numbering
 from memory.journal.backtest_runs import run_among
 from memory.journal.derived_context import fill_context
 from memory.journal.discrepancies import contradiction
+from memory.journal.labels import hold_band, label_setup
 from memory.journal.origin import Evidence, FillEvidence, Sign, gate
 from memory.journal.r_multiple import score
 from memory.journal.setups import setup_of
@@ -77,6 +78,7 @@ def apply(trade: Trade | None, fact: Fact, entry: Entry) -> Trade | None:
 def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     """Work out the fields that follow from the others."""
     trade.at = trade.closed_at or trade.opened_at
+    trade.hold_band = hold_band(trade)
     _entered_by(trade, trade.opened_at)
     score(trade)
     fill_context(trade)
@@ -158,7 +160,8 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         entry_price=fact.price,
     )
     identify(trade, fact.instrument, fact.multiplier)
-    setup = setup_of(json.loads(fact.market_context), fact.reasoning)
+    label_setup(trade, context := json.loads(fact.market_context))
+    setup = setup_of(context, fact.reasoning)
     trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
     trade.words = " ".join(setup.words)
     trade.status = _WAITING.get(type(fact)) or (Status.OPEN if _is_position(trade) else Status.DECIDED)
@@ -231,7 +234,8 @@ def _detail(trade: Trade, details: facts.Details) -> None:
     for name, value in details:
         if value is not None and name not in ("source", *trade.annotated):
             setattr(trade, name, value)
-    setup = setup_of(json.loads(trade.market_context or "{}"), trade.reasoning)
+    label_setup(trade, context := json.loads(trade.market_context or "{}"))
+    setup = setup_of(context, trade.reasoning)
     trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
     trade.derived = ""
     trade.strategy_key, trade.words = trade.strategy.casefold(), " ".join(setup.words)

@@ -23,6 +23,7 @@ Chunk = dict[str, Sequence[Any]]
 
 LABELS = (
     *("model_version", "run", "recall"),
+    *("journal_session", "fib", "pd", "narrative", "hold_band"),
     *("mode", "domain", "status", "origin", "agent", "symbol", "direction", "currency", "strategy", "strategy_key"),
     *("session", "regime", "volatility", "trend", "result", "confidence_label", "tag_keys", "framework_keys"),
     *("atr_band", "derived"),

@@ -1,7 +1,7 @@
 """The filters that a caller can give, and the one reading of them."""
 
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ from memory.selection.entry_time import Weekday
 ALL = "all"
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 Lookup = tuple[str, Any]  # as the ORM spells one, such as ("at__gte", moment)
+_Label = Literal["journal_session", "fib", "pd", "narrative", "hold_band"]
 
 RESULTS = tuple(words.Result.values)
 NO_RECALL = "none"
@@ -77,7 +78,12 @@ class ListFilters(Filters):
     with_result: bool | None = Field(None, description="Whether it is known to be a win, a loss or breakeven.")
     r_from: float | None = Field(None, allow_inf_nan=False)
     r_under: float | None = Field(None, allow_inf_nan=False)
-    without: _Lacked | None = Field(None, description="Only the trades that lack it.")
+    journal_session: fields.Label | None = Field(None, description="Asia, London, NY AM, London Close or NY PM.")
+    fib: fields.Label | None = None
+    pd: fields.Label | None = None
+    narrative: fields.Label | None = None
+    hold_band: Annotated[words.HoldBand, fields.any_case()] | None = None
+    without: Literal[_Lacked, _Label] | None = Field(None, description="Only the trades that lack it.")
     from_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or later.")
     to_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or earlier.")
 
@@ -121,6 +127,7 @@ def _is_listed(asked: str, symbol: str, market: str) -> bool:
 def _list_lookups(filters: ListFilters) -> list[Lookup]:
     plain = ("result", "breached", "attested", "sealed")
     lookups = [(name, getattr(filters, name)) for name in plain if getattr(filters, name) is not None]
+    lookups += [(name, value) for name in get_args(_Label) if (value := getattr(filters, name))]
     if filters.priced is not None:
         lookups.append(("net_pnl__isnull", not filters.priced))
     if filters.with_r is not None:

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from memory import sessions
 from memory.errors import Invalid, quoted
 from memory.inputs import fields
 from memory.inputs.schema import Request
 
-SESSIONS = ("Asia", "London", "NY AM", "London Close", "NY PM")
+SESSIONS = sessions.OF_JOURNALS
 RESULTS = {"Win": "win", "Loss": "loss", "BE": "breakeven"}
 CONFIRMED, SHADOW = "trades", "shadowTrades"
 
