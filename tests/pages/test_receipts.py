@@ -63,7 +63,7 @@ def test_each_figure_opens_exactly_its_trades(history, bot, browse, unit, column
     assert opened(page.xpath("//dt[starts-with(., 'Worst')]/../dd/a/@href")[0]) == [min(values)]
 
     segments = page.xpath("//section[contains(@class, 'breakdown')]//tbody/tr")
-    assert sum(int(row[1].text) for row in segments) == 6 * len(chosen)
+    assert sum(int(row[1].text) for row in segments) == 7 * len(chosen)
     for row in segments:
         trades = behind(browse, row.find("th/a").get("href"))
         assert len(trades) == int(row[1].text)

@@ -79,4 +79,6 @@ def _drawn(selection: Selection, unit: str, receipts: Receipts, month: str | Non
         "drawdowns": tables.drawdowns(results),
         "breakdowns": tables.breakdowns(results),
         "market_breakdowns": market_breakdowns(results),
+        "by_hold": tables.hold_breakdown(results),
+        "by_journal": tables.journal_breakdowns(results),
     }

@@ -8,15 +8,19 @@ from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
 from memory.performance import metrics
 from memory.performance.figures import Figures
+from memory.performance.trade_table import table_of
+from memory.words import HoldBand
 
 MOST_SHOWN = 12
 MOST_SEGMENTS = 200
 MOST_DRAWDOWNS = 5
+MOST_LABELS = 2000  # a field with more values than this is prose
 
 _LABELS: dict[str, Callable[[str], str]] = {
     "session": sessions.label,
     "direction": str.title,
     "weekday": str.title,
+    "hold_band": lambda band: str(HoldBand(band).label),
     "hour": lambda hour: f"{int(hour):02}:00",
 }
 
@@ -29,6 +33,33 @@ def breakdowns(results: Results) -> list[dict[str, Any]]:
         breakdown("weekday", "weekday of entry", results.by_weekday(), unit, receipts),
         breakdown("hour", "hour of entry", results.by_hour(), unit, receipts),
     ]
+
+
+def hold_breakdown(results: Results) -> dict[str, Any] | None:
+    """Shortest first. The trades with no known hold are in no row, and are counted under the table."""
+    parts = results.by_label("hold_band")
+    bands = {band: parts[band] for band in HoldBand.values if band in parts}
+    if not bands:
+        return None
+    return breakdown("hold_band", "hold time", bands, results.unit, results.of_closed) | {
+        "is_hindsight": True,
+        "left_out": parts[""].trades if "" in parts else 0,
+        "left_out_url": results.of_closed.url(without="hold_band"),
+    }
+
+
+def journal_breakdowns(results: Results) -> list[dict[str, Any]]:
+    """Return one for each of a journal's labels that some of these trades have."""
+    titles = {"journal_session": "journal session", "fib": "fib level", "pd": "PD array", "narrative": "narrative"}
+    found, in_account = [], table_of(results.selection.account).labels
+    for name, title in titles.items():
+        # Asia and London alone would only repeat the breakdown by session.
+        untelling = {"", "Asia", "London"} if name == "journal_session" else {""}
+        if len(in_account[name]) > MOST_LABELS or untelling.issuperset(in_account[name]):
+            continue
+        if (parts := results.by_label(name)).keys() - untelling:
+            found.append(breakdown(name, title, parts, results.unit, results.of_closed))
+    return found
 
 
 def breakdown(
