@@ -11,8 +11,9 @@ from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
 from memory.learning.affective import Mood
+from memory.learning.correlations import FEWEST_DAYS, Verdict, correlations
 from memory.learning.procedural import habits
-from memory.learning.scope import Memory
+from memory.learning.scope import Memory, with_results
 from memory.learning.semantic import Belief, all_beliefs
 from memory.operations.base import Call, Output, Reply, Success, operation
 from memory.operations.performance import Subtotal
@@ -106,11 +107,37 @@ class Behavior(Output):
     reasons: dict[str, str] = Field(description="Why a figure is null.")
 
 
+class Correlation(Output):
+    strategies: list[str]
+    days: int = Field(description="On which both closed a trade. No other day counts.")
+    correlation: float | None = Field(description=f"Null under {FEWEST_DAYS} days, or if one's result never varied.")
+    interval: list[float] | None = Field(description="95%.")
+    verdict: Verdict = Field(description="It allows for the number of pairs, and is tentative.")
+
+
+class Correlations(Output):
+    unit: str = Field(description="R or a currency.")
+    pairs: list[Correlation]
+    trades_left_out: int = Field(description="They have no result in the unit.")
+    strategies_left_out: int = Field(description="Those that traded on the fewest days, where there are many.")
+
+
+class HoldRecord(TrackRecord):
+    hold_band: words.HoldBand
+
+
+class HoldTimes(BaseModel):
+    bands: list[HoldRecord]
+    trades_left_out: int = Field(description="Their time of entry or exit is unknown.")
+
+
 class BehaviorReply(Reply):
     status: Literal["ok", "no_data"]
     message: str | None
     count: int
     behaviors: list[Behavior]
+    hold_times: HoldTimes = Field(description="A hold is known only afterwards, so these show no edge.")
+    correlations: Correlations = Field(description="Between strategies' daily results.")
 
 
 class Tilt(BaseModel):
@@ -219,6 +246,12 @@ def behaviors(memory: Memory) -> list[Behavior]:
     ]
 
 
+def _hold_times(selection: Selection) -> HoldTimes:
+    parts = totals(with_results(selection), ("hold_band",)).by("hold_band")
+    bands = [HoldRecord(hold_band=band, **track_record(parts[band])) for band in words.HoldBand if band in parts]
+    return HoldTimes(bands=bands, trades_left_out=parts[""].trades if "" in parts else 0)
+
+
 def mood_of(call: Call, memory: Memory, *, stopped: bool = False, agent: str | None = None) -> Mood:
     return Mood(memory, stopped, PROTOCOL_BALANCE if call.is_trusted_local else None, agent)
 
@@ -233,13 +266,21 @@ def get_strategy_knowledge(call: Call, request: StrategyQuery) -> KnowledgeReply
 
 @operation()
 def get_behavioral_analysis(call: Call, request: StrategyQuery) -> BehaviorReply:
-    """How trades were handled, by strategy and symbol: holds, size consistency, stops, entry timing and Kelly."""
-    found = behaviors(request.memory(call))
+    """How trades were handled, by strategy and symbol: holds, size consistency, stops, entry timing and Kelly.
+
+    It also gives results by hold time, and the correlations between strategies' daily results.
+    """
+    memory = request.memory(call)
+    found, related = behaviors(memory), correlations(memory.selection)
     return BehaviorReply(
         status="ok" if found else "no_data",
         message=None if found else "No closed trade matches.",
         count=len(found),
         behaviors=found,
+        hold_times=_hold_times(memory.selection),
+        correlations=Correlations.of(
+            related, pairs=[Correlation.of(one) for one in related.about(request.strategy_name)]
+        ),
         warnings=request.unknown_fields("ignored"),
     )
 

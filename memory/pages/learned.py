@@ -10,6 +10,7 @@ from memory.learning.affective import Mood
 from memory.learning.calibration import calibrations
 from memory.learning.edge.results import edges
 from memory.learning.lessons import recommendation_for
+from memory.learning.correlations import correlations
 from memory.learning.patterns.behaviour import behaviours
 from memory.learning.patterns.search import search
 from memory.learning.procedural import habits
@@ -54,12 +55,18 @@ class LearnedPage(FilteredPage):
         stopped = Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=filters.mode)
         grouped = sorted(all_beliefs(memory.selection), key=lambda group: -group[0].record.with_result)
         handled = sorted(habits(memory.selection), key=lambda one: -one.n)
+        related = correlations(memory.selection)
+        pairs = [one for one in related.about(filters.strategy) if one.verdict != "too_few_days"]
         most = None if self.request.GET.get("all") else MOST_ROWS
         return self._reflection(memory) | {
             "mood": Mood(memory, stopped),
             "knowledge": grouped[:most],
             "has_bands": any(group[-1].is_of_a_band for group in grouped),
             "habits": handled[:most],
+            "correlations": related,
+            "pairs": pairs[:most],
+            "more_pairs": len(pairs[most:]) if most else 0,
+            "early_pairs": len(related.about(filters.strategy)) - len(pairs),
             "more": len(grouped[most:]) if most else 0,
             "suggestions": suggestions(memory.selection),
         }

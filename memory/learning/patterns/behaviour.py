@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from memory.learning.correlations import correlations, trades_behind
 from memory.learning.patterns.observations import UNKNOWN, Observations, Segment, previous
 from memory.learning.patterns.pattern import NEUTRAL, TENTATIVE, pattern_id
 from memory.learning.patterns.search import NOTABLE_Z, search
@@ -16,12 +17,18 @@ from memory.performance.answers import until_results_change
 from memory.performance.frames import Column, Frame
 from memory.performance.trade_table import closed_trades
 from memory.selection.trades import Selection
+from memory.words import HoldBand
 
 FEWEST = 5  # on each side
 HELD_LONGER = 1.5
 SIZED_UP = 1.2
 FEWEST_FOR_DECAY = 40
 DECAY_Z = 2
+FEWEST_FOR_HOLD = 10  # on each side
+HOLD_Z = 2.5  # the best of several edges is taken
+MOST_PAIRS = 3
+
+_BAND_EDGES = ("5 minutes", "30 minutes", "2 hours", "8 hours", "a day", "a week")
 
 
 @dataclass(frozen=True)
@@ -49,8 +56,11 @@ class Behaviour:
 @until_results_change
 def behaviours(history: Selection) -> list[Behaviour]:
     observations, columns = search(history).observations, ("won", "lost", "symbol", "quantity", *HOLD_COLUMNS)
-    trades = closed_trades(with_results(history), *columns)
-    return [*_disposition(trades), *_size_after_losses(trades), *_decay(observations), *_relabelled(observations)]
+    trades = closed_trades(with_results(history), *columns, "hold_band")
+    return [
+        *(*_disposition(trades), *_size_after_losses(trades), *_decay(observations), *_relabelled(observations)),
+        *(*_hold_time(observations, trades["hold_band"]), *_correlated(history)),
+    ]
 
 
 def _disposition(trades: Frame) -> Iterator[Behaviour]:
@@ -133,3 +143,47 @@ def _relabelled(observations: Observations) -> Iterator[Behaviour]:
                 sides.evidence,
                 {"z": float(z)},
             )
+
+
+def _hold_time(observations: Observations, bands: Column) -> Iterator[Behaviour]:
+    """Longer holds against shorter ones, at the edge between two bands where their results differ most."""
+    ranks = bands.cat.set_categories(HoldBand.values).cat.codes.loc[observations.trades.index].to_numpy()
+    results = np.where(ranks >= 0, observations.results, np.nan)
+    measured = ranks[~np.isnan(results)]
+    scores = {
+        edge: float(Contrast(results, ranks > edge).z[-1])
+        for edge in np.unique(measured).tolist()
+        if FEWEST_FOR_HOLD <= (measured > edge).sum() <= len(measured) - FEWEST_FOR_HOLD
+    }
+    edge = max(scores, key=lambda one: abs(scores[one]), default=None)
+    if edge is None or abs(scores[edge]) < HOLD_Z:
+        return
+    sides, length = Sides(observations, ranks > edge, (ranks >= 0) & (ranks <= edge)), _BAND_EDGES[edge]
+    unknown = int((bands == "").sum())
+    left_out = f" Trades with no known time of entry or exit are left out: {unknown:,}." if unknown else ""
+    yield Behaviour(
+        "hold_time",
+        {"behaviour": "hold_time"},
+        f"Trades held {length} or more did {'better' if scores[edge] > 0 else 'worse'}",
+        f"Trades held {length} or more {sides.in_words(sides.own)}, where shorter ones {sides.in_words(sides.rest)}. "
+        f"A hold is known only afterwards, and the result often decides it, as when a stop is hit early.{left_out}",
+        "Record the reason for each exit, so that planned exits can be told from others.",
+        sides.evidence,
+        {"z": scores[edge], "left_out": unknown},
+    )
+
+
+def _correlated(history: Selection) -> Iterator[Behaviour]:
+    found = correlations(history)
+    for pair in [one for one in found.pairs if one.verdict == "together"][:MOST_PAIRS]:
+        (one, other), (low, high) = pair.strategies, pair.interval or (0, 0)
+        yield Behaviour(
+            "strategy_correlation",
+            {"behaviour": "correlation", "strategy": one, "with": other},
+            f"{one} and {other} win and lose together",
+            f"On the {pair.days:,} days when both closed trades, the results of {one} and {other} in {found.unit} had "
+            f"a correlation of {pair.correlation:+.2f} (95% interval {low:+.2f} to {high:+.2f}).",
+            f"Check that the daily loss limit allows for {one} and {other} losing on the same day.",
+            trades_behind(history, pair),
+            {"correlation": pair.correlation or 0, "low": low, "high": high, "days": pair.days},
+        )
