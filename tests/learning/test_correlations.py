@@ -1,3 +1,4 @@
+import json
 import math
 import statistics
 from datetime import timedelta
@@ -61,9 +62,12 @@ def test_one_wild_day_or_a_flat_result_claims_nothing(bot):
     assert [(one["correlation"], one["verdict"]) for one in flat] == [(None, "unclear")] * 2
 
 
-def test_currencies_are_never_added_up(bot):
+def test_currencies_are_never_added_up(desk, bot):
     daily(bot, "A", [1, 2])
-    daily(bot, "B", [1], currency="JPY")
+    usual = {"date": "2026-01-06", "strategy": "B", "direction": "Long", "session": "Asia", "entry": 10, "stop": 9}
+    trade = usual | {"id": 1, "target": 12, "fib": "", "pd": "", "outcome": "Win", "r": 2, "notes": ""}
+    journal = {"metadata": {"symbol": "USDJPY", "currency": "JPY", "riskPerR": 9000}, "trades": [trade]}
+    desk.load(json.dumps(journal), mode="live")
     assert bot.get("/owm/behavioral")["correlations"]["unit"] == "R"
     bot.remember(pnl=5, pnl_r=None)
     told = bot.get("/owm/behavioral")["correlations"]
