@@ -130,7 +130,7 @@ def test_trades_with_an_r_and_no_money(desk, bot, browse, unit):
     rows = document(browse.get("/performance/", {"mode": "shadow", "unit": unit})).xpath(
         "//section[contains(@class, 'breakdown')]//tbody/tr"
     )
-    assert sum(int(row[1].text) for row in rows) == 6 * 3
+    assert sum(int(row[1].text) for row in rows) == 6 * 3 + 1  # one has a known hold
     assert [len(behind(browse, row.find("th/a").get("href"))) for row in rows] == [int(row[1].text) for row in rows]
 
 

@@ -80,6 +80,8 @@ def test_its_database_opens_whole(release, installation, tmp_path):
     installation.environment |= {"BACKTEST_ENABLED": "0", "TRADEMEMORY_REFLECT": "0", "TRADEMEMORY_VERIFY": "0"}
     with installation.serving() as server:
         for path, then in json.loads(lzma.decompress((release / "answers.json.xz").read_bytes())).items():
+            for methodology in then.get("methodologies", ()) if release.name == "0.1.0" and "method" in path else ():
+                del methodology["wilson"], methodology["status"]  # it took overlapping trades for independent ones
             assert kept(server.call(path, token=token)[1], then) == then, path
 
 
