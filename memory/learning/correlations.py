@@ -1,6 +1,7 @@
 """Which strategies have their good and bad days together. docs/memory.md gives the method."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
@@ -54,7 +55,7 @@ def correlations(selection: Selection) -> Correlations:
 def _correlations(selection: Selection) -> Correlations:
     trades, unit, left_out = _measured(selection)
     daily = trades.groupby(["day", "strategy_key"], observed=True)["amount"].sum().round(8)
-    traded = daily.groupby("strategy_key", observed=True).size().to_dict()
+    traded = Counter[str](daily.index.get_level_values("strategy_key"))
     keys = sorted(sorted(traded, key=lambda key: (-traded[key], key))[:MOST_STRATEGIES])
     if len(keys) < 2:
         return Correlations(unit, [], left_out)

@@ -49,6 +49,11 @@ class Behaviour:
         return pattern_id(self.segment)
 
     @property
+    def is_reported(self) -> bool:
+        """A new kind of finding in reports would restate every old one, with no new fact."""
+        return self.pattern_type not in ("hold_time", "strategy_correlation")
+
+    @property
     def description(self) -> str:
         return f"{self.finding} This describes behaviour, is tentative, and claims no edge."
 
