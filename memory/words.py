@@ -175,10 +175,10 @@ class ConnectionStatus(TextChoices):
 class HoldBand(TextChoices):
     """Shortest first. A hold on an edge belongs to the longer band."""
 
-    UNDER_5M = "under_5m", "Under 5 minutes"
-    UNDER_30M = "5m_to_30m", "5 to 30 minutes"
-    UNDER_2H = "30m_to_2h", "30 minutes to 2 hours"
-    UNDER_8H = "2h_to_8h", "2 to 8 hours"
-    UNDER_1D = "8h_to_1d", "8 hours to a day"
-    UNDER_1W = "1d_to_1w", "A day to a week"
-    FROM_1W = "from_1w", "A week or more"
+    UNDER_5M = "under_5m", "Under 5m"
+    UNDER_30M = "5m_to_30m", "5m to 30m"
+    UNDER_2H = "30m_to_2h", "30m to 2h"
+    UNDER_8H = "2h_to_8h", "2h to 8h"
+    UNDER_1D = "8h_to_1d", "8h to 1d"
+    UNDER_1W = "1d_to_1w", "1d to 7d"
+    FROM_1W = "from_1w", "7d or more"

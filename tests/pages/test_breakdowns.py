@@ -45,7 +45,7 @@ def test_hold_time_describes_and_counts_what_it_leaves_out(bot, browse):
     short, long = results("LLLLW", 15, held=timedelta(minutes=29)), results("WWWWL", 15, held=timedelta(hours=2))
     ids = record(bot, alternating(short, long))
     bot.remember()
-    assert rows_of(browse, "hold time") == {"5 to 30 minutes": ids[::2], "2 to 8 hours": ids[1::2]}
+    assert rows_of(browse, "hold time") == {"5m to 30m": ids[::2], "2h to 8h": ids[1::2]}
     assert "It leaves out 1 trade with no known time" in text_of(browse.get("/performance/"))
     assert len(bot.listed(without="hold_band")) == 1
     held = bot.get("/owm/behavioral")["hold_times"]
