@@ -8,9 +8,9 @@ from memory.evaluation.run_sums import run_sums
 from memory.evaluation.statistics import methodology_records, profile_results
 from memory.learning.affective import Mood
 from memory.learning.calibration import calibrations
+from memory.learning.correlations import correlations
 from memory.learning.edge.results import edges
 from memory.learning.lessons import recommendation_for
-from memory.learning.correlations import correlations
 from memory.learning.patterns.behaviour import behaviours
 from memory.learning.patterns.search import search
 from memory.learning.procedural import habits

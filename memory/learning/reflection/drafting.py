@@ -87,7 +87,7 @@ class Draft:
     def _findings(self) -> list[Pattern | Behaviour]:
         tested = [one for one in self._search.patterns if one.finding.established is not None]
         others = self._search.patterns[len(tested) :][:MOST_TENTATIVE]
-        return [*tested, *others, *behaviours(self.memory.history)]
+        return [*tested, *others, *(one for one in behaviours(self.memory.history) if one.is_reported)]
 
     @cached_property
     def _process(self) -> tuple[Counter[str], Counter[str]]:
