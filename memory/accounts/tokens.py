@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
+from hashlib import sha256
 from typing import Annotated
 
 from django.db.models import OuterRef, Subquery
@@ -11,7 +12,7 @@ from django.db.models import OuterRef, Subquery
 from memory.accounts.facts import TokenIssued, TokenRevoked
 from memory.accounts.secrets import digest, new_secret
 from memory.accounts.token_uses import uses
-from memory.errors import Invalid, NotFound, quoted
+from memory.errors import Conflict, Invalid, NotFound, quoted
 from memory.facts.actor import HOOK, Actor, Right
 from memory.facts.callers import Caller, caller_with_digest
 from memory.facts.writing import writing
@@ -32,11 +33,22 @@ class NewToken(Input):
     expires: fields.DateOrTime | None = None
 
 
-def create_token(*, account: Account, actor: Actor, new: NewToken) -> str:
+class AlreadyIssued(Conflict):
+    pass
+
+
+def id_for(request_key: str, account: Account, new: NewToken) -> str:
+    """The same for each repeat of one request, so that it issues one token."""
+    return sha256(f"{request_key} {account.name} {new.model_dump_json()}".encode()).hexdigest()[:12]
+
+
+def create_token(*, account: Account, actor: Actor, new: NewToken, token_id: str = "") -> str:
     """Returns the token, which is not stored and cannot be shown again."""
-    token_id = secrets.token_hex(6)
+    token_id = token_id or secrets.token_hex(6)
     token = f"{PREFIX}_{token_id}_{new_secret()}"
     with writing(account, actor, Right.MANAGE) as writer:
+        if writer.rows.get(Token, token_id):
+            raise AlreadyIssued(f"The token {token_id} has already been issued.")
         agent = spelling_of(new.agent, writer.rows.find(Token))
         expires_at = expiry_of(new.expires, writer.settings.zone, writer.now)
         writer.record(TokenIssued(token_id=token_id, agent=agent, kind=new.kind, expires_at=expires_at))

@@ -1,5 +1,7 @@
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 from django.contrib import admin
@@ -141,6 +143,7 @@ class TokenForm(forms.ModelForm[Token]):
         widget=forms.DateInput({"type": "date"}),
         help_text="The last day on which it works, in the account's time zone. Leave it empty for no end.",
     )
+    request_key = forms.UUIDField(required=False, widget=forms.HiddenInput, initial=uuid4)
 
     class Meta:
         widgets = {"agent": forms.TextInput()}
@@ -164,7 +167,7 @@ class TokenForm(forms.ModelForm[Token]):
 @admin.register(Token, site=site)
 class TokenAdmin(OwnersAdmin[Token]):
     form = TokenForm
-    fields = ["account", "agent", "kind", "expires"]
+    fields = ["account", "agent", "kind", "expires", "request_key"]
     list_display = ["__str__", "account", "kind", "state", "created_at", "last_used_at", "expires_at", "revoked_at"]
     actions = ["revoke"]
     can_change = False
@@ -193,9 +196,12 @@ class TokenAdmin(OwnersAdmin[Token]):
         self.message_user(request, "The selected tokens no longer work.")
 
     def record(self, request: HttpRequest, row: Token, form: Any) -> tuple[Account, str]:
-        token = tokens.create_token(account=row.account, actor=actor_of(request), new=form.new)
-        shown_once.keep(request, tokens.id_in(token), {"secret": token})
-        return row.account, tokens.id_in(token)
+        token_id = tokens.id_for(str(form.cleaned_data["request_key"] or uuid4()), row.account, form.new)
+        with suppress(tokens.AlreadyIssued):  # a form that is sent twice leads to the same token
+            token = tokens.create_token(account=row.account, actor=actor_of(request), new=form.new, token_id=token_id)
+            shown_once.keep(request, token_id, {"secret": token})
+            request.session.save()  # with the token, or the repeat could reach its page before the secret does
+        return row.account, token_id
 
     def response_add(self, request: HttpRequest, obj: Token, post_url_continue: str | None = None) -> HttpResponse:
         return redirect(reverse("admin:new_token", query={"id": obj.key}))

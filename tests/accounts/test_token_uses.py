@@ -96,3 +96,18 @@ def test_no_token_is_issued_that_cannot_be_shown(desk, browse, settings, tmp_pat
     sent = browse.post("/admin/memory/token/add/", {"account": desk.account.pk, "agent": "scout", "kind": "bot"})
     assert "connection_key in the home is damaged" in text_of(sent)
     assert not Token.objects.exists()
+
+
+def test_a_form_that_is_sent_twice_issues_one_token(desk, browse):
+    def blank():
+        [key] = document(browse.get(path)).xpath("//input[@name='request_key']/@value")
+        return {"account": desk.account.pk, "agent": "scout", "kind": "bot", "request_key": key}
+
+    path, size = "/admin/memory/token/add/", desk.size
+    form = blank()
+    first, second = browse.post(path, form), browse.post(path, form)
+    assert (second.url, desk.size) == (first.url, size + 1)
+    assert document(browse.get(second.url)).get_element_by_id("token").text.startswith("tm_")
+    browse.post(path, form | {"agent": "another"})
+    browse.post(path, blank())
+    assert desk.size == size + 3

@@ -4,16 +4,26 @@ from playwright.sync_api import expect
 
 from tests.support.authenticator import code_at
 
+CLICK_TWICE = "button => { button.click(); setTimeout(() => button.click(), 10); }"
+
 
 def test_a_person_enrols_signs_in_and_makes_a_token(chromium, installation):
+    def click_twice(button):
+        """The second click comes while the first request is on its way."""
+        before = len(posts)
+        with page.expect_navigation():
+            page.get_by_role("button", name=button, exact=True).evaluate(CLICK_TWICE)
+        assert len(posts) == before + 1
+
     def enter(code, button):
         page.get_by_label("Code", exact=True).fill(code)
-        page.get_by_role("button", name=button).click()
+        click_twice(button)
 
-    faults = []
+    faults, posts = [], []
     with installation.serving() as server, chromium.new_context(base_url=server.url) as context:
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
         page.goto(server.link)
         page.locator("summary", has_text="owner").click()
         page.get_by_role("link", name="Second factor").click()
@@ -30,7 +40,7 @@ def test_a_person_enrols_signs_in_and_makes_a_token(chromium, installation):
         enter(code_at(key, datetime.now(UTC) + timedelta(seconds=30)), "Continue")
         page.get_by_label("Agent").fill("scout")
         page.get_by_label("Kind").select_option("bot")
-        page.get_by_role("button", name="Save", exact=True).click()
+        click_twice("Save")
         assert server.call("/trade/get_active", token=page.locator("#token").inner_text())[0] == 200
         page.reload()
         page.get_by_role("link", name="Back to the tokens").click()
