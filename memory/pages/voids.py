@@ -40,7 +40,8 @@ class Withdrawn(NamedTuple):
 class VoidRow:
     entry: Entry
     withdrawn: list[Withdrawn]
-    effect: Effect | None  # None if its transaction brought other money too, so that it cannot be told apart
+    effect: Effect
+    is_shared: bool  # its transaction brought other records too, and the effect is that of them all
 
 
 class _Acts(LedgerCache[None, list[Act]]):
@@ -75,12 +76,11 @@ def described(account: Account, acts: Iterable[Act]) -> list[VoidRow]:
         effects = effects_of(account, [act.transaction for act in some])
         for act in some:
             entries = [entry for part in chunks(act.indexes) for entry in ledger.read(account.log_id, part)]
-            effect: Effect | None = effects[act.transaction]
+            effect = effects[act.transaction]
             if entries[0].kind == PricesVoided.KIND:
                 effect = effect_of_candles(account, act.transaction)
-            elif _brought_more(account, act):
-                effect = None
-            rows.append(VoidRow(entries[0], [_withdrawn(account, entry) for entry in entries], effect))
+            withdrawn = [_withdrawn(account, entry) for entry in entries]
+            rows.append(VoidRow(entries[0], withdrawn, effect, _brought_more(account, act)))
     return rows
 
 

@@ -93,8 +93,8 @@ def test_candles(desk, bot, feed, browse):
     assert changed.startswith(f"Net unchanged {scored} score")
 
 
-def test_a_void_among_new_fills_claims_none_of_their_money(desk, feed, browse):
+def test_a_void_among_new_fills_gives_what_they_changed_together(desk, feed, browse):
     feed.fills(fill(1, "buy", 10, 100), fill(2, "sell", 10, 110))
     with writing(desk.account, desk.actor, Right.IMPORT) as writer:
         restate_fee(writer, writer.rows.require(Fill, "2"), Decimal(5), "The broker kept its commission.")
-    assert voids(browse) == [("Fill 2 Sell 10 ACME at 110, in fill:1", "—")]
+    assert voids(browse) == [("Fill 2 Sell 10 ACME at 110, in fill:1", "With its import’s new records: Net -5.00 USD")]
