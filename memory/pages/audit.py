@@ -71,7 +71,7 @@ HEADINGS = {
     "automated": ("Automated perps", "Kept apart from what people traded."),
     "breaches": ("Breaches", "Each is one limit that a trade went over."),
     "unsigned": ("Breaches not signed off", "Nobody has recorded a review of these."),
-    "refusals": ("Refusals", "Each is one limit or halt that stopped a decision or a preview."),
+    "refusals": ("Refusals", "Each reason is one limit or halt that stopped a decision or a preview."),
     "halts": ("Halts", "Spells in which entries were refused, in any mode."),
     "rejected": ("Rejected confirmations", "Reused, late or changed, in any mode."),
     "loosened": ("Loosened limits", "Edits that raised or removed a limit, of the account or of its desk."),
@@ -107,7 +107,7 @@ class Section:
     show: Callable[[Iterable[Any]], list[Any]] = list
     net: dict[str, Any] | None = None
     count: int | None = None  # if it is known already
-    behind: Callable[[], str] | None = None  # how many trades, where one can have several rows
+    tally: Callable[[], str] | None = None  # in place of the count, where one trade can have several rows
     is_finding: bool = False  # it leads the page, and has no place there while it is empty
     is_routine: bool = False  # it grows with every sync, so the page only links to it
 
@@ -127,7 +127,7 @@ class AuditPage(Page):
         if wanted == "signals":
             sections.append(self._signals(books.mode))
         if wanted == "unsigned":
-            sections.append(_verdicts(wanted, open_breaches([self.account], books.mode), "trade"))
+            sections.append(_breaches(wanted, open_breaches([self.account], books.mode)))
         if wanted == "restated" and (view := past.get()):
             sections.append(Section(wanted, wanted, Restatements(self.account, view)))
         if wanted:
@@ -164,6 +164,7 @@ class AuditPage(Page):
 
         latest = ("-at", "-index")
         verdicts = books.of_mode(Breach).filter(voided=False).order_by(*latest, "key")
+        refusals = verdicts.filter(refused=True)
         cash = books.of_mode(CashMovement).filter(voided=False).exclude(kind=CashKind.FUNDING)
         old_rows = books.every(LegacyRow).order_by("-index")
         imports, prices = books.every(Import).order_by("-first_index"), books.every(PriceBatch).order_by("-index")
@@ -174,8 +175,8 @@ class AuditPage(Page):
             ),
             trades("quarantine", domain=Domain.QUARANTINE),
             trades("automated", domain=Domain.AUTOMATED),
-            _verdicts("breaches", verdicts.filter(refused=False), "trade"),
-            _verdicts("refusals", verdicts.filter(refused=True), "decision"),
+            _breaches("breaches", verdicts.filter(refused=False)),
+            Section("refusals", "verdicts", refusals, with_trades, tally=partial(refusals_tally, refusals)),
             Section("halts", "halts", books.every(Halt).order_by("-halted_at", "key")),
             logged("rejected", ConfirmationRejected.KIND),
             Section("loosened", "loosened", loosened_limits(self.account)),
@@ -210,8 +211,16 @@ class AuditPage(Page):
         return steps_at(self.account, [event.index for event in events])
 
 
-def _verdicts(name: str, rows: QuerySet[Breach], noun: str) -> Section:
-    return Section(name, "verdicts", rows, with_trades, behind=lambda: counted(trades_behind(rows), noun))
+def _breaches(name: str, rows: QuerySet[Breach]) -> Section:
+    def tally() -> str:
+        return f"{rows.count():,} · of {counted(trades_behind(rows), 'trade')}"
+
+    return Section(name, "verdicts", rows, with_trades, tally=tally)
+
+
+def refusals_tally(refusals: QuerySet[Breach]) -> str:
+    """A decision counts once, however many limits stopped it and however often it was sent."""
+    return f"{counted(trades_behind(refusals), 'decision')} · {counted(refusals.count(), 'reason')}"
 
 
 def trades_behind(verdicts: QuerySet[Breach]) -> int:

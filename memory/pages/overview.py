@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 
 from memory.models import Account, Breach, DecisionEvent, Trade
 from memory.operations.agreement import agreements_of
+from memory.pages.audit import trades_behind
 from memory.pages.base import Page
 from memory.pages.found_events import found_events
 from memory.pages.open_items import open_items
@@ -75,7 +76,7 @@ def standing(account: Account) -> dict[str, Any]:
         "converted": summary.converted if summary.has_other_currencies else None,
         "caveat": returns.caveat,
         "breached": figures.only(breached=True),
-        "refusals": verdicts.filter(refused=True).count(),
+        "refused": trades_behind(verdicts.filter(refused=True)),
         "open": figures.open,
         "without_stop": opened.filter(stop__isnull=True).count(),
         "quarantine": figures.only(domain=Domain.QUARANTINE),

@@ -1,6 +1,6 @@
 """The lists of the report for a period. Each has every row, and says what its count counts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial
@@ -8,10 +8,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from memory.models import Breach, Halt
-from memory.pages.audit import counted, loosened_limits, trades_behind
+from memory.models import Account, Breach, Halt
+from memory.models.base import past
+from memory.pages.audit import HEADINGS, counted, loosened_limits, refusals_tally, trades_behind
 from memory.pages.voids import described, voids_of
 from memory.performance.reconciliation import Books
+from memory.performance.restatements.listing import Restatements
 from memory.risk.sign_offs import with_trades
 from memory.selection.trades import Selection
 from memory.words import Domain
@@ -28,8 +30,9 @@ class Listing:
     title: str
     table: str
     source: Any
-    show: Callable[[Iterable[Any]], list[Any]] = list
+    show: Callable[[Any], list[Any]] = list
     about: str = ""
+    tally: str = ""  # in place of the count, where that of the rows would mislead
 
     @cached_property
     def count(self) -> int:
@@ -62,17 +65,27 @@ def lists_of(books: Books, selection: Selection) -> list[Listing]:
     voids = [act for act in reversed(voids_of(account, books.index)) if is_within(act.at)]
     quarantined = selection.trades().filter(domain=Domain.QUARANTINE).order_by("at", "key")
     funding = books.loose_funding.filter(**period).order_by("at", "index")
-    of_refusals = f"Each is one limit or halt. They refused {counted(trades_behind(refusals), 'decision')}."
+    _, of_refusals = HEADINGS["refusals"]
     of_voids = "Made in this period, in any mode. What each withdrew may be of another period."
     return [
+        *_restated(account),
         *_breaches(verdicts.filter(refused=False), selection),
-        Listing("refusals", "Refusals", "verdicts", refusals, with_trades, of_refusals),
+        Listing("refusals", "Refusals", "verdicts", refusals, with_trades, of_refusals, refusals_tally(refusals)),
         Listing("halts", "Halts", "halts", halts, about="In force at any time in this period."),
         Listing("loosened", "Loosened limits", "loosened", loosened, about="Each is one edit."),
         Listing("voids", "Voids", "voids", voids, partial(described, account), of_voids),
         Listing("quarantine", "Trades in quarantine", "trades", quarantined.prefetch_related("account")),
         *([Listing("funding", "Funding payments in no position", "cash", funding)] if funding.exists() else []),
     ]
+
+
+def _restated(account: Account) -> list[Listing]:
+    """The banner of a past view has only the first few, and paper cannot follow its link to the rest."""
+    if not (view := past.get()):
+        return []
+    title, about = HEADINGS["restated"]
+    about += " The figures above do not have these changes, some of which may be of another period."
+    return [Listing("restated", title, "restated", Restatements(account, view), lambda every: every[:], about)]
 
 
 def _breaches(every: QuerySet[Breach], selection: Selection) -> list[Listing]:

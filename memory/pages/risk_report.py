@@ -70,6 +70,7 @@ class RiskReportPage(Page):
             "exposure": exposure(books),
             "findings": [(one.name, HEADINGS[one.name][0], one.count) for one in found],
             "lists": lists_of(books, selection),
+            "lists_restated": True,
         }
 
 

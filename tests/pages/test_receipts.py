@@ -118,7 +118,7 @@ def test_the_overview_counts_all_three_domains(desk, bot, browse):
     bot.decide(lot_size=2, expect=422)
     bot.decide()
     shown = text_of(browse.get("/audit/overview/"))
-    assert "1 trade-100.00 USD 1 refusal 1 open1 with no stop -10.00%at worst -10.00% 0 trades" in shown
+    assert "1 trade-100.00 USD 1 decision 1 open1 with no stop -10.00%at worst -10.00% 0 trades" in shown
 
 
 @pytest.mark.parametrize("unit", ["money", "r"])

@@ -98,7 +98,7 @@ def test_audit_counts_verdicts_and_their_trades(desk, bot, browse):
     for name, heading, rows in [
         ("breaches", "Breaches 3 · of 2 trades", 3),
         ("unsigned", "Breaches not signed off 3 · of 2 trades", 3),
-        ("refusals", "Refusals 2 · of 1 decision", 2),
+        ("refusals", "Refusals 1 decision · 2 reasons", 2),
     ]:
         section = document(browse.get("/audit/", {"section": name})).get_element_by_id(name)
         assert (words(section.find(".//h2")), len(section.xpath(".//tbody/tr"))) == (heading, rows)
@@ -122,3 +122,14 @@ def test_every_agent_has_a_row(desk, browse):
         desk.agent(f"bot-{number}").trade(number)
     page = report(browse)
     assert len(page.xpath("//*[contains(@class, 'breakdown')]/table/tbody/tr")) == 13
+
+
+def test_a_refused_decision_counts_once_on_every_page(desk, bot, browse):
+    desk.limit(max_lot_size=1, require_stop=True)
+    for trade_id, size in [("a", 3), ("a", 2), ("b", 1)]:
+        bot.refused(trade_id=trade_id, lot_size=size)
+    for path in ("/audit/", "/audit/period/"):
+        [heading] = document(browse.get(path)).xpath("//*[@id='refusals']//h2")
+        assert words(heading) == "Refusals 2 decisions · 5 reasons"
+    [cell] = document(browse.get("/audit/overview/")).xpath("//td[@data-label='Refusals']")
+    assert words(cell) == "2 decisions"

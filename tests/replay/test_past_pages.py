@@ -11,7 +11,7 @@ from memory.accounts import people
 from memory.risk.halts import halt
 from tests.learning.histories import found, losing_segment, record
 from tests.support import document, text_of
-from tests.support.witnesses import link_named
+from tests.support.witnesses import link_named, rows_in
 
 A_DAY = timedelta(days=1)
 
@@ -85,3 +85,14 @@ def test_someone_who_may_not_see_the_account_learns_nothing(bot):
     answers = [stranger.get(path, {"as_of": "2020-01-01"}) for path in ("/trades/default/a/", "/trades/nobody/b/")]
     assert {one.status_code for one in answers} == {404}
     assert text_of(answers[0]) == text_of(answers[1])
+
+
+def test_a_report_of_the_past_lists_every_restatement_once(noon, bot, browse):
+    with clock.stopped_at(noon + A_DAY):
+        for number in range(12):
+            bot.trade(-number - 1, trade_id=f"late-{number:02}", closed="2026-02-10T00:00:00Z")
+        page = browse.get("/audit/period/", {"as_of": noon.isoformat()})
+    listed = [(row[0], row[2]) for row in rows_in(page, "restated")]
+    assert listed == [(f"late-{number:02} XAUUSD", f"net -{number + 1}.00 USD") for number in range(12)]
+    assert "12 trades have been restated since, as listed below." in text_of(page)
+    assert text_of(page).count("late-00") == 1
