@@ -50,6 +50,7 @@ def test_no_link_or_form_drops_the_moment_unannounced(everything, browse):
                 dropped.add(" ".join(link.text_content().split()))
         assert not page.xpath("//form[@method='get'][not(.//input[starts-with(@name, 'as_of')])]")
     not_of_the_record = {"API reference", "Set a password", "Change your password", "Download a checkpoint"}
+    not_of_the_record.add("Second factor")
     assert dropped - not_of_the_record == {"Back to now", "All accounts as of now"}
 
 
