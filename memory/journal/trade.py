@@ -80,6 +80,9 @@ def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     trade.at = trade.closed_at or trade.opened_at
     trade.hold_band = hold_band(trade)
     _entered_by(trade, trade.opened_at)
+    # A trade of release 0.1.0 has no instrument. It stays as it was, and so does the data_hash of its exported record.
+    if trade.instrument and _knew_its_result(trade):
+        trade.sealed = False
     score(trade)
     fill_context(trade)
     # A fill shows when the execution was, so it gets no more grace than two clocks may differ by.
@@ -204,6 +207,12 @@ def check_outcome(trade: Trade) -> None:
 def _entered_by(trade: Trade, moment: datetime) -> None:
     if trade.reasoned_at and trade.reasoned_at > moment + SEALING_TIME:
         trade.sealed = False
+
+
+def _knew_its_result(trade: Trade) -> bool:
+    """The minute of grace after the entry does not outlast the trade."""
+    is_after_exit = trade.reasoned_at and trade.closed_at and trade.reasoned_at > trade.closed_at
+    return trade.came_with_result or bool(is_after_exit)
 
 
 def _imported(trade: Trade, fact: facts.TradeImported) -> Trade:

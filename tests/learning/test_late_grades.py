@@ -5,7 +5,10 @@ from datetime import timedelta
 import pytest
 
 from audit import clock
-from tests.support import START, decision, fill, outcome
+from memory.learning.calibration import calibrations
+from memory.selection.filters import Filters
+from memory.selection.trades import Selection
+from tests.support import START, decision, fill, outcome, text_of
 
 LATE = "it was told after its close, so its process is not on record"
 
@@ -74,3 +77,20 @@ def test_sending_late_does_not_hide_a_broken_limit(desk, bot):
     shown = reflection(bot)
     assert shown["grade"] is None
     assert {"broke-a-rule", "hindsight"} <= set(shown["reflection_tags"])
+
+
+def test_confidence_that_knew_the_result_is_calibrated_as_hindsight(noon, desk, bot, browse):
+    def seconds(count):
+        return noon + timedelta(seconds=count)
+
+    records = [{"op": "record_decision"} | decision(trade_id="batched"), {"op": "record_outcome"} | outcome("batched")]
+    bot.post("/trade/record_batch", {"records": records})
+    bot.decide(trade_id="in-time")
+    with clock.stopped_at(seconds(30)):
+        bot.decide(trade_id="after-exit", timestamp=noon.isoformat())
+        for trade_id in ("in-time", "after-exit"):
+            bot.close(trade_id, exit_timestamp=seconds(10).isoformat())
+        found = calibrations(Selection.pinned_now(desk.account, Filters()))
+        assert {one.sealed: one.n for one in found} == {True: 1, False: 2}
+        assert "together with its result" in text_of(browse.get("/trades/default/batched/"))
+        assert "after the exit" in text_of(browse.get("/trades/default/after-exit/"))
