@@ -5,6 +5,9 @@ from datetime import timedelta
 import pytest
 
 from audit import clock
+from memory.facts.actor import Right
+from memory.facts.base import fact_of
+from memory.facts.writing import writing
 from memory.learning.calibration import calibrations
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
@@ -94,3 +97,13 @@ def test_confidence_that_knew_the_result_is_calibrated_as_hindsight(noon, desk, 
         assert {one.sealed: one.n for one in found} == {True: 1, False: 2}
         assert "together with its result" in text_of(browse.get("/trades/default/batched/"))
         assert "after the exit" in text_of(browse.get("/trades/default/after-exit/"))
+
+
+def test_a_batch_of_the_first_release_stays_sealed(desk, bot):
+    bot.trade(10, trade_id="new")
+    told = [fact_of(entry) for entry in desk.entries() if entry.body.get("trade_id") == "new"]
+    with writing(desk.account, desk.actor, Right.MANAGE) as writer:
+        for fact in told:
+            writer.record(fact.model_copy(update={"trade_id": "a", "instrument": None}))
+    shown = reflection(bot)
+    assert (shown["sealed"], shown["no_grade_reason"]) == (True, LATE)
