@@ -39,7 +39,7 @@ class AlreadyIssued(Conflict):
 
 def id_for(request_key: str, account: Account, new: NewToken) -> str:
     """The same for each repeat of one request, so that it issues one token."""
-    return sha256(f"{request_key} {account.name} {new.model_dump_json()}".encode()).hexdigest()[:12]
+    return sha256(f"{request_key} {account.name} {new.agent} {new.kind} {new.expires}".encode()).hexdigest()[:12]
 
 
 def create_token(*, account: Account, actor: Actor, new: NewToken, token_id: str = "") -> str:
