@@ -8,6 +8,7 @@ from django.test import Client
 
 from audit import clock
 from memory.accounts import people
+from memory.models import ReflectionReport
 from memory.risk.halts import halt
 from tests.learning.histories import found, losing_segment, record
 from tests.support import document, text_of
@@ -60,8 +61,8 @@ def test_what_was_recorded_later_says_when(noon, bot, browse, what):
         bot.trade(5, trade_id="a/b")
         bot.post("/decision/record_event", {"event_id": "a/b", "decision": "FILTERED", "strategy": "Carry"})
         bot.post("/reflect/run_daily", {"date": "2026-03-19"})
-        reports = document(browse.get("/learned/reports/")).xpath("//a[starts-with(@href, '/reports/')]/@href")
-        path = reports[0] if what == "report" else f"/{what}s/default/a%2Fb/"
+        recorded = ReflectionReport.objects.get().key
+        path = f"/reports/default/{recorded}/" if what == "report" else f"/{what}s/default/a%2Fb/"
         early = browse.get(path, {"as_of": noon.isoformat()})
         assert early.status_code == 404
         assert f"This {what} had not been recorded yet" in text_of(early)
