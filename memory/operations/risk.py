@@ -24,7 +24,7 @@ from memory.risk.halts import violation_of
 from memory.risk.idle_limits import limit_warnings
 from memory.risk.judge import Candidate, Risk, Verdict
 from memory.risk.limits import Limits, Scope, set_limits, strictest
-from memory.risk.multiples import spelt_out
+from memory.risk.multiples import own_limits, spelt_out
 from memory.risk.stops import Order, stop_fault
 from memory.words import DrawdownFrom, Mode
 
@@ -37,14 +37,20 @@ class ConstraintsQuery(AsOf):
     recalculate: bool = Field(False, description="No effect: the reply is always current.")
 
 
-class SessionConstraints(BaseModel):
-    max_lot_size: float | None
-    max_trades_per_session: int | None
+class _OwnSizes(BaseModel):
+    """Risk and notional are given only where a raise or an adjustment applies. They replace the shared ones."""
+
+    max_lot_size: float | None = None
+    risk_per_trade_percent: float | None = Field(None, exclude_if=lambda value: value is None)
+    max_notional: float | None = Field(None, exclude_if=lambda value: value is None)
 
 
-class StrategyConstraints(BaseModel):
-    max_lot_size: float | None
-    min_confidence: float | None
+class SessionConstraints(_OwnSizes):
+    max_trades_per_session: int | None = None
+
+
+class StrategyConstraints(_OwnSizes):
+    min_confidence: float | None = None
 
 
 class Room(BaseModel):
@@ -163,8 +169,14 @@ def constraints_of(exposure: Exposure, *, agent: str, symbol: str = "", mode: st
     of_session = {sessions.key(one.segment["session"]): one.factor for one in deepest_last}
     gauges = exposure.gauges_for(agent=agent, symbol=symbol, mode=mode)
     rooms = {"daily_loss": DAILY, "drawdown": DRAWDOWN, "open_risk": OPEN_RISK}
+    shown, own_sets = limits.model_dump(), [own for _, own in exposure.limits_for(agent=agent, symbol=symbol)]
+    for dimension in ("session", "strategy"):
+        subjects = shown[f"{dimension}_constraints"]
+        for name, amounts in adaptation.own_amounts(own_sets, symbol, dimension).items():
+            spelt, _ = own_limits(limits, dimension, name)
+            subjects[spelt] = subjects.get(spelt, {}) | amounts
     return ProtocolConstraints(
-        **limits.model_dump(),
+        **shown,
         room=Room(**{name: room_under(gauges, of_limits) for name, of_limits in rooms.items()}),
         halts=[violation_of(halt).message for halt in exposure.halts(agent, exposure.now)],
         last_updated=changed_at,

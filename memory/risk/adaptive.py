@@ -12,7 +12,8 @@ from memory.models import Adjustment
 from memory.risk.facts import Violation, scope_key
 from memory.risk.judge import Candidate
 from memory.risk.limits import SIZE_LIMITS as SIZE_LIMITS
-from memory.risk.limits import Limits, SessionLimits, StrategyLimits
+from memory.risk.limits import Limits, SessionLimits, StrategyLimits, strictest
+from memory.risk.multiples import widened
 from memory.spelling import each_once, name_key
 
 
@@ -73,6 +74,23 @@ class Adaptation:
                 "restricted_strategies": each_once([*(limits.restricted_strategies or ()), *retired], name_key),
             }
         )
+
+    def own_amounts(self, sets: list[Limits], symbol: str, dimension: str) -> dict[str, dict[str, Decimal]]:
+        """For each session or strategy that a multiple or an adjustment is about, its limits on risk and notional."""
+        with_multiple = [
+            name
+            for limits in sets
+            for name, own in getattr(limits, f"{dimension}_constraints").items()
+            if own.size_multiple
+        ]
+        found: dict[str, dict[str, Decimal]] = {}
+        for name in [*with_multiple, *self._named(dimension)]:
+            about = {"session": "", "strategy": "", dimension: name}
+            met = strictest(widened(limits, **about) for limits in sets)
+            met = _general(met, self.cut(symbol=symbol, **about))
+            if amounts := met.model_dump(include={"max_notional", "risk_per_trade_percent"}, exclude_none=True):
+                found[name] = amounts
+        return found
 
     def _size(
         self, limits: Limits, own: SessionLimits | StrategyLimits, *, symbol: str, **about: str
