@@ -30,6 +30,7 @@ SCENARIOS = [
     Scenario("The same with no R", traders.rare_windfalls, in_r=False),
     Scenario("No edge, heavy tails", traders.heavy_tails),
     Scenario("No edge, bursts of up to 8", traders.no_edge, most_in_burst=8),
+    Scenario("No edge, 98% win 0.2R, in bursts of up to 8", paying(0.98, 0.2, 9.8), most_in_burst=8),
     Scenario("+0.25R a trade", paying(0.5, 1.5, 1), POSITIVE),
     Scenario("-0.25R a trade", paying(0.3, 1.5, 1), NEGATIVE),
 ]

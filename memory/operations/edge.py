@@ -6,6 +6,7 @@ from pydantic import Field
 
 from memory.learning.comparing import By, CompareFilters, compare
 from memory.learning.edge.results import edges
+from memory.learning.edge.uncounted import in_other_domains, still_open
 from memory.operations.base import Call, Output, Reply, operation
 from memory.performance.doubts import doubt_notice
 from memory.selection.filters import Filters
@@ -38,9 +39,9 @@ class EdgeReply(Reply):
 def performance_edge(call: Call, request: Filters) -> EdgeReply:
     """Whether the matching trades make or lose money beyond what luck explains, in all and for each strategy."""
     selection = Selection.pinned_now(call.account, request)
-    found, doubts = edges(selection), doubt_notice(selection)
+    found = edges(selection)
     items = [StrategyEdge.of(edge, strategy=name) for name, edge in [(None, found.whole), *found.by_strategy.items()]]
-    return EdgeReply(items=items, warnings=[*request.unknown_fields("ignored"), *(doubts.in_words if doubts else [])])
+    return EdgeReply(items=items, warnings=_warnings(request, selection))
 
 
 class GroupEdge(EdgeFigures):
@@ -68,7 +69,12 @@ def performance_compare(call: Call, request: CompareFilters) -> CompareReply:
     With by=recall it shows results after a favourable base rate, an unfavourable one, and no recall.
     """
     selection = Selection.pinned_now(call.account, request)
-    found, doubts = compare(selection, request.by), doubt_notice(selection)
+    found = compare(selection, request.by)
     items = [GroupEdge.of(one.edge, name=one.name, **{request.by: one.name}) for one in found.groups]
-    warnings = [*request.unknown_fields("ignored"), *(doubts.in_words if doubts else []), *found.warnings]
+    warnings = [*found.warnings, *_warnings(request, selection)]
     return CompareReply(by=request.by, items=items, notes=found.notes, warnings=warnings)
+
+
+def _warnings(request: Filters, selection: Selection) -> list[str]:
+    doubts, uncounted = doubt_notice(selection), [*in_other_domains(selection), *still_open(selection)]
+    return [*request.unknown_fields("ignored"), *(doubts.in_words if doubts else []), *uncounted]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from memory.learning.edge.results import edges
+from memory.learning.edge.uncounted import still_open
 from memory.learning.edge.verdict import Edge
 from memory.pages.performance.receipts import Receipts
 from memory.performance.doubts import doubt_notice
@@ -41,12 +42,14 @@ class Plot:
 
     @property
     def unit(self) -> str:
-        return self.rows[0].edge.unit
+        """That of the scale. A row in another unit has its figures and no bar."""
+        return R if any(row.edge.unit == R for row in self.rows) else self.rows[0].edge.unit
 
     @property
     def reach(self) -> float:
         """The scale runs this far to each side of zero."""
-        known = [figures for row in self.rows if (figures := _figures(row.edge))]
+        unit = self.unit
+        known = [figures for row in self.rows if row.edge.unit == unit and (figures := _figures(row.edge))]
         narrowest = min((max(-low, high) for low, _, high in known), default=1)
         return float(f"{_REACH * max([narrowest, *(abs(mean) for _, mean, _ in known)]):.2g}") or 1
 
@@ -56,8 +59,8 @@ class Plot:
 
     @property
     def drawn(self) -> list[tuple[Row, Bar | None]]:
-        reach = self.reach
-        return [(row, _bar(row.edge, reach)) for row in self.rows]
+        reach, unit = self.reach, self.unit
+        return [(row, _bar(row.edge, reach) if row.edge.unit == unit else None) for row in self.rows]
 
 
 def row_of(name: str, edge: Edge, receipts: Receipts, **label: object) -> Row:
@@ -75,7 +78,13 @@ def edge_section(selection: Selection, receipts: Receipts, *, in_full: bool) -> 
     more = len(rows) - len(shown)
     if [row.edge for row in rows] != [found.whole]:
         shown = [row_of("All these trades", found.whole, receipts), *shown]
-    return {"whole": found.whole, "plot": Plot(shown), "more": more, "doubts": doubt_notice(selection)}
+    return {
+        "whole": found.whole,
+        "plot": Plot(shown),
+        "more": more,
+        "doubts": doubt_notice(selection),
+        "still_open": still_open(selection),
+    }
 
 
 def _figures(edge: Edge) -> tuple[float, float, float] | None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memory.amounts import money
 from memory.learning.adjustments.causes import RAISE, UNTIL_REJECTED, Cause
-from memory.learning.edge.results import Results, edges
+from memory.learning.edge.results import Results, edges, measured
 from memory.learning.edge.verdict import NEGATIVE, POSITIVE, Edge
 from memory.learning.patterns.observations import Segment
 from memory.learning.patterns.pattern import pattern_id
@@ -44,10 +44,11 @@ def _of_strategies(history: Selection, without_claims: bool) -> list[Cause]:
     results = Results.of(history, "agent", "symbol", without_claims=without_claims)
     found = []
     for name, edge in telling.items():
-        own = results.trades[results.trades["strategy_key"] == name.casefold()].dropna(subset="result")
-        segment = {"strategy": name}
-        is_losing = _leaning(edge) == NEGATIVE
-        found.append(_retirement(segment, edge, own, results.ids) if is_losing else _raise(segment, edge, own))
+        own, segment = results.trades[results.trades["strategy_key"] == name.casefold()], {"strategy": name}
+        if _leaning(edge) == NEGATIVE:
+            found.append(_retirement(segment, edge, measured(own, edge.unit), results.ids))
+        elif _has_earned_more(edge, own):
+            found.append(_raise(segment, edge, measured(own, edge.unit)))
     return found
 
 
@@ -56,9 +57,12 @@ def _of_session(history: Selection, without_claims: bool, session: str) -> list[
     results = Results.of(history, "agent", "symbol", "session", without_claims=without_claims)
     own = results.trades[results.trades["session"] == session]
     edge = results.edge(own)
-    if _leaning(edge) != POSITIVE:
-        return []
-    return [_raise({"session": session}, edge, own.dropna(subset="result"))]
+    return [_raise({"session": session}, edge, measured(own, edge.unit))] if _has_earned_more(edge, own) else []
+
+
+def _has_earned_more(edge: Edge, own: Frame) -> bool:
+    """Trades that win in R and lose in money lose when they are large, which is no case for larger ones."""
+    return _leaning(edge) == POSITIVE and bool(own["money"].sum() >= 0)
 
 
 def _leaning(edge: Edge) -> str | None:

@@ -1,4 +1,4 @@
-"""A selection's results in one unit, and the verdict on all of them or on any part."""
+"""A selection's results, and the verdict on all of them or on any part."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -21,11 +21,11 @@ _ENOUGH_WITH_R = 0.9  # of the trades whose money is known
 
 @dataclass(frozen=True)
 class Results:
-    """`trades` has each closed trade's `result` in `unit` and its `money` in the account's currency, or NaN."""
+    """`trades` has each closed trade's `r` and its `money` in the account's currency, or NaN."""
 
     trades: Frame
     ids: NDArray[Any]
-    unit: str
+    in_r: bool  # whether the selection as a whole has enough of it
     currency: str
     of_rates: str  # what was missing or stale
 
@@ -36,23 +36,33 @@ class Results:
         priced = trades[trades["net_pnl"].notna()]
         in_money = converter.results(priced[["at", "currency"]].assign(result=priced["net_pnl"]))["result"]
         trades, currency = trades.assign(money=in_money), selection.settings.currency
-        in_r = len(trades) > 0 and trades["r"].count() >= _ENOUGH_WITH_R * len(in_money)
-        of_rates = "" if in_r else caveat_about(currency, converter.missing, converter.stale)
-        trades = trades.assign(result=trades["r" if in_r else "money"])
-        return cls(trades, table_of(selection.account).columns["key"], R if in_r else currency, currency, of_rates)
+        of_rates = caveat_about(currency, converter.missing, converter.stale)
+        return cls(trades, table_of(selection.account).columns["key"], _has_enough_r(trades), currency, of_rates)
 
     def edge(self, part: Frame) -> Edge:
         """`part` is any of `trades`."""
-        known = part[part["result"].notna()]
-        edge, left_out = Edge.of(known, self.ids, self.unit), len(part) - len(known)
+        if not self.in_r:
+            return self._edge_in(self.currency, part)
+        if part.empty or _has_enough_r(part):
+            edge, net = self._edge_in(R, part), float(part["money"].sum())
+            if not _contradicts(net, edge):
+                return edge
+            if _contradicts(float(part["money"][part["r"].notna()].sum()), edge):
+                return edge.noting(
+                    f"In money these trades made {money(net, signed=True)} {self.currency}: sizes differ."
+                )
+        # A trade with no stop has no R, and is often the one that decides the matter.
+        lacking = _trades(int(part["r"].isna().sum()))
+        return self._edge_in(self.currency, part).noting(f"It is in {self.currency}, to count {lacking} with no R.")
+
+    def _edge_in(self, unit: str, part: Frame) -> Edge:
+        known = measured(part, unit)
+        edge, left_out = Edge.of(known, self.ids, unit), len(part) - len(known)
         if left_out:
-            lacks = "R" if self.unit == R else f"P&L in {self.currency}"
+            lacks = "R" if unit == R else f"P&L in {self.currency}"
             edge = edge.noting(f"It leaves out {_trades(left_out)} with no {lacks}.")
-        if self.of_rates and (part["currency"] != self.currency).any():
+        if unit != R and self.of_rates and (part["currency"] != self.currency).any():
             edge = edge.noting(f"{self.of_rates[0].upper()}{self.of_rates[1:]}.")
-        net = float(part["money"].sum())
-        if (edge.verdict == POSITIVE and net < 0) or (edge.verdict == NEGATIVE and net > 0):
-            edge = edge.noting(f"In money these trades made {money(net, signed=True)} {self.currency}: sizes differ.")
         return edge
 
     def edge_of_strategy(self, part: Frame) -> Edge:
@@ -79,6 +89,19 @@ def edges(selection: Selection, without_claims: bool = False) -> Edges:
     is_of_one_strategy = "strategy_key" in dict(selection.lookups)
     whole = results.edge_of_strategy(trades) if is_of_one_strategy else results.edge(trades)
     return Edges(whole, {str(part["strategy"].iloc[0]): results.edge_of_strategy(part) for part in parts})
+
+
+def measured(part: Frame, unit: str) -> Frame:
+    """Return the trades that have a result in that unit, with it as `result`."""
+    return part.assign(result=part["r" if unit == R else "money"]).dropna(subset="result")
+
+
+def _has_enough_r(part: Frame) -> bool:
+    return len(part) > 0 and bool(part["r"].count() >= _ENOUGH_WITH_R * part["net_pnl"].count())
+
+
+def _contradicts(net: float, edge: Edge) -> bool:
+    return (edge.verdict == POSITIVE and net < 0) or (edge.verdict == NEGATIVE and net > 0)
 
 
 def _trades(count: int) -> str:

@@ -39,8 +39,11 @@ class Edge:
         if not len(results):
             return cls(unit)
         # A group counts with its sum. Its first trade alone would flatter one who adds to losers.
-        sums = np.bincount(overlap_groups(trades, ids), results).astype(float)
-        size, mean, risk = len(results) / len(sums), float(results.mean()), _usual_risk(results, unit)
+        groups = overlap_groups(trades, ids)
+        sums = np.bincount(groups, results).astype(float)
+        size, mean = len(results) / len(sums), float(results.mean())
+        # Trades that are open together can lose together, so a group risks as much as all of them.
+        risk = _usual_risk(results, unit) * float(np.bincount(groups)[groups].mean())
         above, below = Bet(sums, risk), Bet(-sums, risk)
         edge = cls(unit, len(results), len(sums), mean, above.lowest_mean / size, -below.lowest_mean / size)
         if above.wins or below.wins:

@@ -10,7 +10,7 @@ from memory.facts.actor import Actor
 from memory.learning.adjustments.reviewing import review
 from memory.pages.audit import loosened_limits
 from tests.learning.adjustments.steps import act, listed, play, set_status
-from tests.learning.histories import MONDAY, alternating, record, results
+from tests.learning.histories import MONDAY, alternating, losing_segment, record, results
 from tests.support import movement, perp, text_of
 
 RETIREMENT, RAISE = "strategy_disable", "size_raise"
@@ -142,3 +142,53 @@ def test_a_winning_session_is_raised_alone(desk, bot, browse):
     bot.decide(lot_size=1.5)
     assert bot.refused(lot_size=1.1, session="asian") == ["max_lot_size"]
     bot.decide(trade_id="own", lot_size=1, market_context={"price": 2000})  # it need not name a session
+
+
+def test_trades_that_win_in_r_and_lose_in_money_earn_no_raise(desk, bot):
+    desk.limit(max_lot_size=1)
+    earn(bot)
+    bot.trade(-1000, pnl_r=-1, lot_size=1)
+    whole = bot.get("/performance/edge")["items"][0]
+    assert (whole["verdict"], whole["caveats"]) == (
+        "positive",
+        ["In money these trades made -100.00 USD: sizes differ."],
+    )
+    assert standing(bot, RAISE) == []
+
+
+def test_the_raised_risk_and_notional_that_are_shown_are_those_enforced(desk, bot, browse):
+    def shown(symbol="XAUUSD"):
+        reply = bot.post("/risk/get_constraints", {"symbol": symbol})
+        own = reply["strategy_constraints"]["Breakout"]
+        return [(one["max_notional"], one.get("risk_per_trade_percent")) for one in (reply, own)]
+
+    def refusals(**changes):
+        trade = {"symbol": "XAUUSD", "direction": "long", "strategy": "Breakout", "confidence": 0.7} | changes
+        checked = bot.post("/risk/check_trade", trade | {"price": 2000})["violations"]
+        decided = bot.decide(expect=422 if checked else 200, **changes).get("violations", [])
+        assert [one["limit"] for one in checked] == [one["limit"] for one in decided]
+        return [one["limit"] for one in checked]
+
+    desk.configure(starting_balance=9100)
+    earn(bot)  # equity is now 10,000
+    desk.limit(max_notional=20_000, risk_per_trade_percent=1)
+    desk.limit(symbol="EURUSD", max_notional=25_000)
+    act(browse, "approve", *standing(bot, RAISE))
+    assert shown() == [(20_000, 1), (30_000, 1.5)]
+    assert shown("EURUSD") == [(20_000, 1), (25_000, 1.5)]
+    assert refusals(lot_size=0.15, stop=1990) == []
+    assert refusals(lot_size=0.151, stop=1990) == ["risk_per_trade_percent", "max_notional"]
+    assert refusals(lot_size=0.11, stop=1999, strategy="Other") == ["max_notional"]
+    play(bot, "LLLL")
+    assert shown() == [(10_000, 0.5), (15_000, 0.75)]
+    assert refusals(lot_size=0.075, stop=1999) == []
+    assert refusals(lot_size=0.076, stop=1999) == ["max_notional"]
+
+
+def test_a_cut_of_one_strategy_shows_its_notional(desk, bot):
+    record(bot, losing_segment(strategy="Fade"))
+    desk.limit(max_notional=20_000)
+    assert standing(bot, "strategy_reduce")
+    shown = bot.post("/risk/get_constraints")
+    assert (shown["max_notional"], shown["strategy_constraints"]["Fade"]["max_notional"]) == (20_000, 10_000)
+    assert bot.refused(strategy="Fade", lot_size=0.051) == ["max_notional"]

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import edge_traders
 from memory.learning.edge.betting import Bet
-from tests.support import OMIT, START, decision, outcome
+from tests.support import OMIT, START, decision, document, outcome, perp
 
 
 def record(bot, results, *, together=1, in_r=True, name="t", **changes):
@@ -92,3 +92,47 @@ def test_a_quick_version_of_the_simulation(scenario):
     records = [edge_traders.follow(scenario, 9000 + seed, every=20) for seed in range(40)]
     assert sum(one.was_wrong for one in records) <= 2
     assert scenario.truth == "undecided" or sum(one.ends_right for one in records) >= 34
+
+
+def test_a_burst_of_like_trades_is_no_more_evidence_than_one_of_them(bot):
+    record(bot, [0.5] * 25, strategy="Single", name="s", symbol="EURUSD")
+    record(bot, [0.5] * 100, strategy="Grid", together=4)
+    found = items(bot)
+    assert found["Grid"]["verdict"] == "undecided"
+    assert found["Grid"]["low"] == pytest.approx(found["Single"]["low"])
+
+
+def test_a_strategy_with_no_r_is_judged_in_money_beside_those_that_have_it(bot, browse):
+    record(bot, [1, -1] * 5, strategy="Stops")
+    record(bot, [-1], in_r=False, strategy="Grid", name="g", symbol="EURUSD")
+    found = items(bot)
+    assert [(one["unit"], one["n"], one["mean"]) for one in found.values()] == [
+        ("R", 10, 0),
+        ("R", 10, 0),
+        ("USD", 1, -100),
+    ]
+    _, stops, grid, _ = document(browse.get("/learned/")).xpath("//ul[@class='edge-rows']/li")
+    assert (len(stops.find_class("interval")), len(grid.find_class("interval"))) == (1, 0)
+    assert "100.00 USD" in grid.text_content()
+
+
+def test_losses_with_no_r_cannot_hide_behind_a_positive_verdict(bot):
+    record(bot, [3] * 27)
+    assert items(bot)[None]["verdict"] == "positive"
+    record(bot, [-55] * 3, in_r=False, name="unstopped", symbol="EURUSD")
+    for one in items(bot).values():
+        assert (one["unit"], one["n"], one["mean"], one["verdict"]) == ("USD", 30, -280, "undecided")
+        assert one["caveats"] == ["It is in USD, to count 3 trades with no R."]
+
+
+def test_open_trades_and_those_in_other_domains_are_said_to_be_left_out(bot, browse):
+    bot.trade(10)
+    assert bot.get("/performance/edge")["warnings"] == []
+    bot.decide(executed=True)
+    bot.fills(perp(1, "buy", 1, 100), perp(2, "sell", 1, 90))
+    for route in ("edge", "compare"):
+        hidden, kept_open = bot.get(f"/performance/{route}")["warnings"]
+        assert "1 closed trade in" in hidden
+        assert "1 open trade." in kept_open
+    assert bot.get("/performance/edge", domain="all")["warnings"] == [kept_open]
+    assert kept_open in document(browse.get("/learned/")).get_element_by_id("edge").text_content()
