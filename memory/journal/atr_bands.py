@@ -1,11 +1,13 @@
 """Bands of ATR between round numbers. They rise in proportion, so they suit any price, and no trade moves them."""
 
+import re
 from decimal import Decimal
 from itertools import pairwise
 
 from memory.amounts import plain
 
 _STEPS = tuple(map(Decimal, ("1", "1.5", "2", "3", "4", "6", "8", "10")))
+_NAME = re.compile(r"([0-9]+(?:\.[0-9]+)?) to [0-9.]+")
 
 
 def atr_band(atr: Decimal | None) -> str:
@@ -18,3 +20,12 @@ def atr_band(atr: Decimal | None) -> str:
 
 def lower_edge(band: str) -> Decimal:
     return Decimal(band.partition(" ")[0])
+
+
+def named_band(name: str) -> str:
+    """Any other range would match no trade, and read as if there were none in it."""
+    found = _NAME.fullmatch(name)
+    band = atr_band(Decimal(found[1])) if found else ""
+    if not name or name == band:
+        return name
+    raise ValueError(f'must be one band of ATR, such as "{band or "40 to 60"}"')

@@ -15,7 +15,7 @@ from memory.learning.patterns.behaviour import behaviours
 from memory.learning.patterns.search import search
 from memory.learning.procedural import habits
 from memory.learning.scope import Memory
-from memory.learning.semantic import all_beliefs
+from memory.learning.semantic import Belief, all_beliefs
 from memory.pages.edge import edge_section
 from memory.pages.filtering import FilteredPage
 from memory.pages.performance.receipts import Receipts
@@ -58,9 +58,10 @@ class LearnedPage(FilteredPage):
         related = correlations(memory.selection)
         pairs = [one for one in related.about(filters.strategy) if one.verdict != "too_few_days"]
         most = None if self.request.GET.get("all") else MOST_ROWS
+        receipts = Receipts.of(self.request.GET, self.account).having(domain=None, status="closed", with_result="yes")
         return self._reflection(memory) | {
             "mood": Mood(memory, stopped),
-            "knowledge": grouped[:most],
+            "knowledge": [[(one, _trades_behind(one, receipts)) for one in group] for group in grouped[:most]],
             "has_bands": any(group[-1].is_of_a_band for group in grouped),
             "habits": handled[:most],
             "correlations": related,
@@ -94,3 +95,9 @@ class LearnedPage(FilteredPage):
             context |= shown(section, rows[:MOST_LISTED], memory)
             context["totals"][section] = rows.count()
         return context
+
+
+def _trades_behind(belief: Belief, receipts: Receipts) -> str:
+    about = {name: getattr(belief, name) for name in ("symbol", "session", "regime", "volatility", "atr_band")}
+    about |= {"strategy": belief.strategy} if belief.strategy else {"without": "strategy"}
+    return receipts.url(**{name: value for name, value in about.items() if value})

@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from memory import sessions, words
 from memory.errors import Invalid
@@ -12,6 +12,7 @@ from memory.inputs.past import AsOf
 from memory.inputs.zones import day_start
 from memory.instruments.matching import is_listed_under
 from memory.instruments.traded import spellings
+from memory.journal.atr_bands import named_band
 from memory.journal.setups import label
 from memory.models import Account, AccountSettings
 from memory.selection.entry_time import Weekday
@@ -19,7 +20,8 @@ from memory.selection.entry_time import Weekday
 ALL = "all"
 AnyDomain = Annotated[Literal["learning", "automated", "quarantine", "all"], fields.any_case()]
 Lookup = tuple[str, Any]  # as the ORM spells one, such as ("at__gte", moment)
-_Label = Literal["journal_session", "fib", "pd", "narrative", "hold_band"]
+_Label = Literal["journal_session", "fib", "pd", "narrative", "hold_band", "atr_band"]
+_Market = Literal["regime", "volatility"]
 
 RESULTS = tuple(words.Result.values)
 NO_RECALL = "none"
@@ -83,7 +85,11 @@ class ListFilters(Filters):
     pd: fields.Label | None = None
     narrative: fields.Label | None = None
     hold_band: Annotated[words.HoldBand, fields.any_case()] | None = None
-    without: Literal[_Lacked, _Label] | None = Field(None, description="Only the trades that lack it.")
+    volatility: fields.Label | None = Field(None, description="At entry, such as low, normal or high.")
+    atr_band: Annotated[fields.Label, AfterValidator(named_band)] | None = Field(
+        None, description='Of the daily ATR at entry, such as "40 to 60".'
+    )
+    without: Literal[_Lacked, _Market, _Label] | None = Field(None, description="Only the trades that lack it.")
     from_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or later.")
     to_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or earlier.")
 
@@ -128,6 +134,8 @@ def _list_lookups(filters: ListFilters) -> list[Lookup]:
     plain = ("result", "breached", "attested", "sealed")
     lookups = [(name, getattr(filters, name)) for name in plain if getattr(filters, name) is not None]
     lookups += [(name, value) for name in get_args(_Label) if (value := getattr(filters, name))]
+    if filters.volatility:
+        lookups.append(("volatility", label("volatility", filters.volatility)))
     if filters.priced is not None:
         lookups.append(("net_pnl__isnull", not filters.priced))
     if filters.with_r is not None:

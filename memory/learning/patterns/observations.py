@@ -18,7 +18,7 @@ UNKNOWN = -1
 BANDS = ("low", "medium", "high")
 OBSERVED = (
     *(*COLUMNS, "at", "opened_at", "timed", "won", "lost", "net_pnl", "currency", "confidence", "sealed", "relabelled"),
-    *("strategy", "strategy_key", "session", "product", "direction", "regime", "volatility"),
+    *("strategy", "strategy_key", "session", "product", "direction", "regime", "volatility", "derived"),
 )
 
 Codes = NDArray[np.integer]
@@ -88,7 +88,7 @@ def previous(trades: Frame) -> Codes:
 
 @dataclass(frozen=True)
 class Observations:
-    trades: Frame  # oldest close first, with `at`, `won` and the columns that figures need
+    trades: Frame  # oldest close first, with `at`, `won`, `derived` and the columns that figures need
     overlapping: int  # how many more trades they stand for
     in_r: bool
     results: Floats  # R, or if most trades have none, P&L over its median size in the same currency
@@ -104,7 +104,7 @@ class Observations:
         trades = history[counted]
         in_r = bool(trades["r"].count() * 2 >= len(trades))
         return cls(
-            trades[["at", "won", *COLUMNS]],
+            trades.filter(["at", "won", "derived", *COLUMNS]),  # simulated trades have no `derived`
             len(history) - len(trades),
             in_r,
             trades["r"].to_numpy() if in_r else _relative_pnl(trades),

@@ -112,6 +112,21 @@ class Pattern:
 
     @property
     def description(self) -> str:
+        return f"{self._finding_in_words} {self.derivation}".rstrip()
+
+    @cached_property
+    def derivation(self) -> str:
+        """Says how many of the trades have the segment's label from candles, if any has."""
+        if self.dimension not in ("regime", "volatility"):
+            return ""
+        counts = self.observations.trades["derived"].loc[self.evidence.index].value_counts()
+        derived = sum(count for fields, count in counts.items() if self.dimension in str(fields).split())
+        if not derived:
+            return ""
+        return f"The {self.dimension} of {derived:,} of its {len(self.evidence):,} trades was derived from candles."
+
+    @property
+    def _finding_in_words(self) -> str:
         if self.is_retired and self.at_discovery and self.since:
             since = (
                 f"Since then they {self.since.compared}"

@@ -17,8 +17,6 @@ def market_breakdowns(results: Results) -> list[dict[str, Any]]:
             continue
         table = breakdown(name, name, parts, results.unit, results.of_closed)
         for row in table["rows"] + table.get("between", []):
-            # Activity can be filtered by a named regime alone.
-            row["url"] = row["url"] if name == "regime" and row["label"] else ""
             row["label"] = row["label"].replace("_", " ").capitalize()
         derived = sum(part.closed for fields, part in closed.by("derived").items() if name in fields.split())
         found.append(table | {"derived": derived})
