@@ -29,7 +29,7 @@ _NOT_EXECUTED = "no sealed decision was executed later"
 _MEANS = {
     "avg_hold_winners": "no winner has a known hold",
     "avg_hold_losers": "no loser has a known hold",
-    "stop_rate": "",
+    "stop_rate": "no decision or initial stop is on record, and a statement may give only the last stop",
     "stop_adherence": "no loser had an initial stop",
     "entry_delay": _NOT_EXECUTED,
     "entry_slippage_bps": _NOT_EXECUTED,
@@ -76,7 +76,10 @@ def _means(trades: Frame, stakes: Column) -> dict[str, dict[Any, float]]:
     side = np.where(trades["direction"] == Direction.SHORT, np.int8(-1), np.int8(1))
     to_stop = side * (trades["entry_price"] - trades["stop"])
     overrun = side * (trades.pop("stop") - trades.pop("exit_price")) / to_stop.where(trades["lost"] & (to_stop > 0))
-    trades["stop_rate"] = to_stop > 0
+    # A record with no decision and no initial stop does not show that the trader had none.
+    tells = trades["decided_at"].notna() | to_stop.notna()
+    is_told = tells.groupby([trades["strategy_key"], trades["symbol"]], observed=True).transform("any")
+    trades["stop_rate"] = (to_stop > 0).astype(float).where(is_told)
     trades["stop_adherence"] = (overrun <= STOP_TOLERANCE + 1e-9).astype(float).where(overrun.notna())
     # Only an execution with its own time and price shows how far the entry was from the decision.
     delay = (trades["opened_at"] - trades.pop("decided_at")).dt.total_seconds()
