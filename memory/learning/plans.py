@@ -103,11 +103,15 @@ def make_plan(
     """Its entry, and whether that was there before."""
     conditions = {"trigger_condition": request.trigger_condition, "exit_condition": request.exit_condition}
     warnings = request.unknown_fields("kept")
-    for name, condition in conditions.items():
-        warnings += [] if condition is None else _cautions(name, tests_of(condition, Reading(), reads_indicators=True))
+    tests = {
+        name: tests_of(one, Reading(), reads_indicators=True) for name, one in conditions.items() if one is not None
+    }
+    warnings += [caution for name, own in tests.items() for caution in _cautions(name, own)]
     symbol = _symbol(request)
     if not symbol and any(name.startswith("price") for one in conditions.values() for name in one or ()):
         warnings.append("The plan names no symbol, so the price of any symbol can meet it.")
+    elif not symbol and any(test.indicator for own in tests.values() for test in own):
+        warnings.append("The plan names no symbol, so the indicators of any symbol can meet it.")
     objects = {name: getattr(request, name) for name in (*conditions, "planned_action", "risk_parameters")}
     with writing(account, actor, Right.PLAN) as writer:
         if first := answered_under(writer, idempotency_key, request.digest()):

@@ -131,3 +131,10 @@ def test_a_plan_in_plain_words_is_kept_and_shown_and_never_triggers(bot, browse)
     assert (first["trigger_condition"], first["in_words"], second["in_words"]) == ({"in_words": words}, True, True)
     assert f"If {words}, then go long. This plan is in plain words" in text_of(browse.get("/notes/"))
     plan(bot, " ", expect=400)
+
+
+def test_a_plan_on_an_indicator_of_no_symbol_says_so(bot):
+    plan = {"trigger_type": "dip", "trigger_condition": {"rsi_14_below": 30}, "planned_action": "buy", "reasoning": "x"}
+    caution = "The plan names no symbol, so the indicators of any symbol can meet it."
+    assert caution in bot.post("/owm/plan", plan)["warnings"]
+    assert caution not in bot.post("/owm/plan", plan | {"symbol": "XAUUSD"})["warnings"]
