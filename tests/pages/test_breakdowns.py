@@ -37,6 +37,10 @@ def test_a_journals_labels_open_their_own_trades(desk, bot, browse):
         "hold time": {},
     }.items():
         assert rows_of(browse, title, mode="backtest") == expected
+    narratives = document(browse.get("/performance/?mode=backtest")).xpath(
+        "//section[div/h2 = 'By narrative']//tbody//th"
+    )
+    assert {cell.get("class") for cell in narratives} == {"prose"}  # which wraps, and is never cut short
     record(bot, results("W"))
     assert rows_of(browse, "journal session") == rows_of(browse, "fib level") == {}
 

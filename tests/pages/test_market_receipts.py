@@ -28,11 +28,14 @@ def test_each_row_of_the_market_and_of_knowledge_opens_its_trades(bot, browse):
         assert [trade["trade_id"] for trade in opened[label]] == [trade_id]
 
 
-def test_knowledge_of_trades_with_no_strategy_opens_them(desk, browse):
+def test_knowledge_of_trades_with_no_strategy_opens_them(desk, bot, browse):
     row = "AAPL,buy,1,2026-01-05 15:00,100,2026-01-05 16:00,101,1\n"
     desk.load("symbol,side,quantity,entry_time,entry_price,exit_time,exit_price,pnl\n" + row, timezone="UTC")
-    [link] = document(browse.get("/learned/")).xpath("//section[@id='knowledge']//a[. = 'All']/@href")
-    assert ("without=strategy" in link, len(behind(browse, link))) == (True, 1)
+    record(bot, results("W", symbol="AAPL"))
+    page = document(browse.get("/learned/"))
+    links = page.xpath("//section[@id='knowledge' or @id='behaviour']//a[. = 'All' or . = 'No strategy']/@href")
+    opened = sorted([trade["strategy"] for trade in behind(browse, link)] for link in links)
+    assert opened == [[""], [""], ["Breakout"]]
 
 
 @pytest.mark.parametrize(("asked", "offered"), [("45 to 70", "40 to 60"), ("2 to 30", "2 to 3"), ("high", "40 to 60")])

@@ -58,7 +58,8 @@ def journal_breakdowns(results: Results) -> list[dict[str, Any]]:
         if len(in_account[name]) > MOST_LABELS or untelling.issuperset(in_account[name]):
             continue
         if (parts := results.by_label(name)).keys() - untelling:
-            found.append(breakdown(name, title, parts, results.unit, results.of_closed))
+            # Narratives often begin alike, so they are never cut short.
+            found.append(breakdown(name, title, parts, results.unit, results.of_closed) | {"wraps": True})
     return found
 
 
