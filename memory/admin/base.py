@@ -1,6 +1,8 @@
 """The site, and what it takes to edit a projection: a save appends a fact and never writes the row."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import wraps
 from operator import attrgetter
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -11,6 +13,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.decorators import method_decorator
@@ -22,6 +25,7 @@ from memory.errors import Invalid, Problem
 from memory.facts.actor import Actor
 from memory.inputs.schema import Input
 from memory.models import Account, Person, Projection
+from memory.replay.damage import Damaged, noticing_damage_among
 
 P = TypeVar("P", bound=Projection)
 S = TypeVar("S", bound=Input)
@@ -42,6 +46,20 @@ def way_back(request: HttpRequest) -> str:
     return asked if url_has_allowed_host_and_scheme(asked, allowed_hosts=None) and asked.startswith("/") else ""
 
 
+def _naming_damage(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            with noticing_damage_among(visible_accounts(person_of(request))):
+                response = view(request, *args, **kwargs)
+                # A list reads its rows only as it is rendered.
+                return response.render() if isinstance(response, TemplateResponse) else response
+        except Damaged as damaged:
+            return render(request, "damaged.html", {"message": damaged.message}, status=damaged.status)
+
+    return guarded
+
+
 class MemorySettings(admin.AdminSite):
     site_header = site_title = index_title = "Memory settings"
 
@@ -53,6 +71,9 @@ class MemorySettings(admin.AdminSite):
         """Register an AccountPage under its name."""
         self.pages.append(page)
         return page
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        return super().admin_view(_naming_damage(view), cacheable)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         own = [

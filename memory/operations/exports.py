@@ -51,6 +51,7 @@ class _Turn:
 def export(account: Account, query: ExportQuery, name_ending: str = "") -> StreamingHttpResponse:
     with as_it_stood(account, query.as_of) as then:
         records = Records(then, query, then.last_index)
+        records.check_amounts()
         total = records.count()
     filename = f"{account.name}-audit{name_ending}.{query.format}"
     headers = download_headers(filename, records.fault) | {"X-Total-Count": str(total)}

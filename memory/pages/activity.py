@@ -21,6 +21,7 @@ from memory.pages.spreadsheet import trades_as_csv
 from memory.performance.doubts import Doubts, doubt_notice
 from memory.performance.totals import by_domain
 from memory.performance.trade_table import open_trades
+from memory.replay.damage import check_amounts
 from memory.replay.integrity import Integrity
 from memory.selection.events import events_beside
 from memory.selection.filters import ListFilters
@@ -86,6 +87,8 @@ class ActivityCsv(ActivityPage):
             trades = _in_order(self.selection())
         except Invalid as problem:
             raise BadRequest(problem.message) from None
+        if damaged := check_amounts(self.account, trades):
+            raise damaged
         fault = Integrity.of(self.account).fault
         return StreamingHttpResponse(
             trades_as_csv(trades, self.account.settings.zone, fault),

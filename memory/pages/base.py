@@ -25,7 +25,7 @@ from memory.models import Account, Halt, Person, Trade
 from memory.models.base import past
 from memory.pages.not_yet import later_record
 from memory.performance.restatements.listing import Restatements
-from memory.replay.damage import Damaged, noticing_damage
+from memory.replay.damage import Damaged, noticing_damage, noticing_damage_among
 from memory.replay.integrity import Integrity
 from memory.risk.halts import standing_in
 from memory.selection.past import as_it_stood
@@ -77,7 +77,15 @@ class Page(View):
         return standing_in([self.account])
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        if not self.accounts and not kwargs and "account" not in request.GET:
+        try:
+            with noticing_damage_among(self.accounts):
+                return self._get(request)
+        except Damaged as damaged:
+            # Every page's frame reads each account's settings, so damage there leaves only a bare page.
+            return render(request, "damaged.html", {"message": damaged.message}, status=damaged.status)
+
+    def _get(self, request: HttpRequest) -> HttpResponseBase:
+        if not self.accounts and not self.kwargs and "account" not in request.GET:
             return render(request, "pages/no_account.html")
         if "as_of_local" in request.GET:
             return redirect(self._with_zone())

@@ -1,11 +1,11 @@
 """Telling a row that was edited into nonsense from a fault in the program, when a read has failed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, models
-from django.db.models import Func, Q
+from django.db.models import Func, Q, QuerySet
 
 from audit.failures import mark_failed
 from memory.errors import Problem
@@ -16,6 +16,7 @@ from memory.replay.integrity import Integrity
 from memory.replay.projectors import projection_models
 
 STUMBLES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_FOUND_BY = "a request that could not read it"
 
 
 class Damaged(Problem):
@@ -47,22 +48,52 @@ def noticing_damage(account: Account) -> Iterator[None]:
         yield
     except STUMBLES as error:
         if not (fault := Integrity.of(account).fault) and (fault := unreadable_value(account)):
-            mark_failed(account.name, fault, "a request that could not read it")
+            mark_failed(account.name, fault, _FOUND_BY)
         if not fault:
             raise
-        message = f"The account {account.name} failed its last check, and this cannot be worked out from it: {fault}."
-        raise Damaged(message) from error
+        raise _damaged(account, fault) from error
+
+
+@contextmanager
+def noticing_damage_among(accounts: Iterable[Account]) -> Iterator[None]:
+    """The same for a page that reads several accounts. They are gone through only after an error."""
+    try:
+        yield
+    except STUMBLES as error:
+        for account in accounts:
+            if fault := unreadable_value(account):
+                mark_failed(account.name, fault, _FOUND_BY)
+                raise _damaged(account, fault) from error
+        raise
+
+
+def check_amounts(account: Account, rows: QuerySet[Any]) -> Damaged | None:
+    """For a stream, which cannot take back its first bytes. An amount that is no number marks the account."""
+    tests = {name: test for name, test in _tests_of(rows.model).items() if isinstance(test, _NoAmount)}
+    if not (fault := _first_unreadable(rows.order_by(), tests)):
+        return None
+    mark_failed(account.name, fault, _FOUND_BY)
+    return _damaged(account, fault)
+
+
+def _damaged(account: Account, fault: str) -> Damaged:
+    return Damaged(f"The account {account.name} failed its last check, and this cannot be worked out from it: {fault}.")
 
 
 def unreadable_value(account: Account) -> str:
     """Name the first stored amount or time that is none. It passes over every row, so it is for failures only."""
     for model in projection_models():
-        tests = _tests_of(model)
-        rows = model.objects.filter(account=account)
-        if tests and (pk := rows.filter(Q(*tests.values(), _connector=Q.OR)).values_list("pk", flat=True).first()):
-            name = next(name for name, test in tests.items() if rows.filter(test, pk=pk).exists())
-            key = rows.values_list("key", flat=True).get(pk=pk)
-            return f"{named(model, key)}: {name} is not a {'time' if isinstance(tests[name], _NoTime) else 'number'}"
+        if fault := _first_unreadable(model.objects.filter(account=account), _tests_of(model)):
+            return fault
+    return ""
+
+
+def _first_unreadable(rows: QuerySet[Any], tests: dict[str, _Unreadable]) -> str:
+    found = rows.filter(Q(*tests.values(), _connector=Q.OR)).values_list("pk", "key")[:1] if tests else []
+    for pk, key in found:
+        for name, test in tests.items():
+            if rows.filter(test, pk=pk).exists():
+                return f"{named(rows.model, key)}: {name} is not a {'time' if isinstance(test, _NoTime) else 'number'}"
     return ""
 
 

@@ -24,6 +24,7 @@ from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.models import Account, DecisionEvent, Fill, Trade
 from memory.models.planning import Unindexed
+from memory.replay.damage import check_amounts
 from memory.replay.integrity import Integrity
 from memory.replay.record_rows import EVENT_COLUMNS, OF_TRADES, TRADE_COLUMNS, Row, data_hash, spelt_row, spelt_rows
 from memory.selection.dating import DatedBy, moment_of
@@ -95,6 +96,10 @@ class Records:
     def count(self) -> int:
         """Before `limit`."""
         return sum(rows.count() for rows in self._rows)
+
+    def check_amounts(self) -> None:
+        """Call it before `fault` is read. An amount that is no number would go out as null, with a receipt."""
+        check_amounts(self.account, self._rows[0])
 
     def __iter__(self) -> Iterator[Record]:
         trades, events = self._rows
