@@ -61,8 +61,14 @@ def _read(rows: QuerySet[Any], fields: list[str]) -> list[Row]:
     try:
         return list(rows.values_list(*fields))
     except UNREADABLE:
-        each = (rows.filter(pk=pk) for pk in rows.values_list("pk", flat=True))
-        return [tuple(_value(one, field) for field in fields) for one in each]
+        return [_read_one(rows.model.objects.filter(pk=pk), fields) for pk in rows.values_list("pk", flat=True)]
+
+
+def _read_one(row: QuerySet[Any], fields: list[str]) -> Row:
+    try:
+        return tuple(row.values_list(*fields)[0])
+    except UNREADABLE:
+        return tuple(_value(row, field) for field in fields)
 
 
 def _value(row: QuerySet[Any], field: str) -> Any:

@@ -3,9 +3,12 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from memory.models import Trade
 from memory.replay.integrity import Integrity
+from memory.replay.verify import verify
 from tests.replay.tampering import sql
 from tests.support import text_of
 
@@ -48,3 +51,14 @@ def test_settings_that_are_no_number_are_named(desk, browse, path):
     assert response.status_code == 409
     assert "starting_balance is not a number" in text_of(response)
     assert Integrity.of(desk.account).fault
+
+
+def test_a_check_reads_only_that_row_value_by_value(desk, bot, spoilt):
+    costs = []
+    for more in (0, 5):
+        for _ in range(more):
+            bot.decide()
+        with CaptureQueriesContext(connection) as queries:
+            assert "net_pnl is 'unreadable'" in verify(desk.account).fault
+        costs.append(len(queries))
+    assert costs[1] - costs[0] < 20
