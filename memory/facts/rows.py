@@ -75,9 +75,14 @@ class Rows:
         return keys
 
     def entries(self, indexes: list[int]) -> list[Entry]:
+        found = {entry.index: entry for entry in self.entries_at_hand(indexes)}
+        return [found[index] for index in indexes]
+
+    def entries_at_hand(self, indexes: list[int]) -> list[Entry]:
+        """Leave out those that cannot be had, as in a filtered pack."""
         stored = [index for index in indexes if index not in self.recent]
         found = {entry.index: entry for entry in self._read(stored)} if stored else {}
-        return [self.recent.get(index) or found[index] for index in indexes]
+        return [entry for index in indexes if (entry := self.recent.get(index) or found.get(index))]
 
     def stored(self, model: type[R]) -> Versions[R]:
         return self.versions(model).as_of(self._as_of)

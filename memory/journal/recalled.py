@@ -24,7 +24,8 @@ def note_recall(rows: Rows, trade: Trade) -> None:
     if trade.decision_index is None:
         return
     cited = rows.entries([trade.decision_index])[0].body.get("recalls", [])
-    counted = [recall for recall in rows.entries(sorted(cited)) if _came_before(recall, trade)]
+    # A filtered pack lacks the recalls of trades that are in it only because its own depend on them.
+    counted = [recall for recall in rows.entries_at_hand(sorted(cited)) if _came_before(recall, trade)]
     trade.recall = leaning(counted[-1].body["base_rate"]) if counted else ""
 
 

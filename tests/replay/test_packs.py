@@ -9,7 +9,7 @@ from audit.epochs import Epoch, signing_key
 from audit.proofs.note import SigningKey, Unproven, VerifierKey
 from audit.proofs.pack import Pack
 from memory.replay.packs import PackFilters, check_pack, write_pack
-from tests.support import SAMPLES, perp
+from tests.support import SAMPLES, fill, perp
 
 
 def key_of(desk):
@@ -98,3 +98,12 @@ def test_the_format_is_as_the_docs_give_it(desk, bot):
     assert checkpoint.split(b"\n")[1:] == [b"4", base64.b64encode(root.digest())]
     assert summary.endswith(b"\nDigest: " + base64.b64encode(hashlib.sha256(body).digest()))
     assert b"\nResult: live, 1 trades, 1 closed, net P&L 10 USD\n" in summary
+
+
+def test_a_trade_that_is_only_netted_with_the_packs_own_needs_no_recall(desk, bot, feed):
+    recall_id = bot.post("/owm/recall", {"symbol": "XAUUSD", "market_context": "london"})["recall_id"]
+    bot.decide(trade_id="other", recall_ids=[recall_id])
+    feed.fills(fill(1, "buy", 1, 5, symbol="XAUUSD", market="cfd", trade_id="other"))
+    bot.trade(-400, trade_id="own")
+    result = check(desk, pack(desk, trade_id="own")).tally["live"]
+    assert (result.trades, result.net) == (1, {"USD": -400})
