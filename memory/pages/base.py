@@ -128,6 +128,9 @@ class Page(View):
         except Invalid as problem:
             context, status = context | {"problem": problem.message}, 400
         if self.swaps and self.request.headers.get("HX-Target") == "results":
+            if "X-Failure-Shown" not in self.request.headers and Integrity.of(self.account).fault:
+                # The page around these results was loaded before the failure, and still says "verified".
+                return HttpResponseClientRedirect(self.request.get_full_path())
             return render(self.request, f"pages/{self.name}_results.html", context, status=status)
         context |= self._header() | self._banner() | self.controls()
         return render(self.request, f"pages/{self.name}.html", context, status=status)

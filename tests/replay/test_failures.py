@@ -1,6 +1,7 @@
 """What the site says once a mismatch has been found, and the check that goes on from the last verified entry."""
 
 import io
+import json
 
 import pytest
 from django.core.management import call_command
@@ -96,6 +97,16 @@ def test_a_failure_stands_until_a_whole_check_and_then_stays_in_the_history(desk
     for page in map(text_of, map(browse.get, ("/audit/", "/audit/period/"))):
         assert BANNER not in page
         assert "net_pnl is '400', but the ledger gives '-400'. Then its rows were rebuilt from the entries." in page
+
+
+def test_a_page_that_was_open_before_a_failure_is_loaded_again_and_only_once(desk, bot, browse):
+    bot.trade(-400, trade_id="a")
+    edit(desk, "net_pnl = '400'")
+    verify(desk.account)
+    path, swap = "/activity/?domain=all", {"HX-Request": "true", "HX-Target": "results"}
+    assert browse.get(path, headers=swap)["HX-Redirect"] == path
+    [sent] = document(browse.get(path)).xpath("//main/@hx-headers")
+    assert "400.00" in text_of(browse.get(path, headers=swap | json.loads(sent)))
 
 
 def test_a_check_does_not_clear_what_was_found_while_it_ran(desk, bot):

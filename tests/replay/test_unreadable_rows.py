@@ -1,8 +1,10 @@
 """An amount that is no number, where a page has no frame for the banner or has begun to stream."""
 
+import io
 import json
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -51,6 +53,8 @@ def test_settings_that_are_no_number_are_named(desk, browse, path):
     assert response.status_code == 409
     assert "starting_balance is not a number" in text_of(response)
     assert Integrity.of(desk.account).fault
+    call_command("rebuild", stdout=io.StringIO())
+    assert browse.get(path).status_code == 200
 
 
 def test_a_check_reads_only_that_row_value_by_value(desk, bot, spoilt):
