@@ -127,7 +127,10 @@ class Refolding:
         logged = restate(rows, draft)
         if logged.status in (Status.VOID, Status.MERGED) and not logged.link:
             self.check.unchecked.append("the figures that it had before it stopped counting")
-        self.check.logged = logged if draft.entries or draft.position or self._had_fills() else None
+        # One transaction can open a trade and take its fills away, and then no stored fill has ever named it.
+        counts_nowhere = shown is not None and shown.status in (Status.VOID, Status.MERGED)
+        is_explained = draft.entries or draft.position or counts_nowhere or self._had_fills()
+        self.check.logged = logged if is_explained else None
         self._compare(Trade, self.key, shown, self.check.logged)
         if shown is None and not logged.symbol:
             self.check.logged = None

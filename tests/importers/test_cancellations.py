@@ -5,6 +5,8 @@ from itertools import permutations
 import pytest
 
 from memory.importers.report import in_words
+from memory.models import Trade
+from memory.replay import row_check
 from tests.importers.test_contracts import CASES, nets, warned
 from tests.importers.test_interactive_brokers import order, statement
 
@@ -66,6 +68,15 @@ def test_any_order_of_import_gives_one_answer(desk, bot, sequence, is_flex, pric
     size = desk.size
     assert [desk.load(file)["conflicts"] for file in files] == [0, 0, 0]
     assert (shown(bot), desk.size) == ([("closed", 400, price, net)], size)
+
+
+def test_a_trade_that_one_import_opens_and_cancels_fails_no_account(desk, monkeypatch):
+    monkeypatch.setattr(row_check, "_MOST_REPLAYED", 0)  # as for an import that is too long to replay for a page
+    rows = [BOUGHT, CANCELLED, REBOOKED.format(4), SOLD]
+    desk.load(flex(*rows[:1]))
+    desk.load(flex(*rows))
+    for key in Trade.objects.current().values_list("key", flat=True):
+        assert row_check.check_row(desk.account, key, "a trade's page").faults == []
 
 
 def test_a_statement_with_nothing_but_a_cancellation(desk, bot):
