@@ -1,6 +1,6 @@
 """Telling a row that was edited into nonsense from a fault in the program, when a read has failed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -88,7 +88,7 @@ def unreadable_value(account: Account) -> str:
     return ""
 
 
-def _first_unreadable(rows: QuerySet[Any], tests: dict[str, _Unreadable]) -> str:
+def _first_unreadable(rows: QuerySet[Any], tests: Mapping[str, _Unreadable]) -> str:
     found = rows.filter(Q(*tests.values(), _connector=Q.OR)).values_list("pk", "key")[:1] if tests else []
     for pk, key in found:
         for name, test in tests.items():

@@ -72,9 +72,9 @@ def test_any_order_of_import_gives_one_answer(desk, bot, sequence, is_flex, pric
 
 def test_a_trade_that_one_import_opens_and_cancels_fails_no_account(desk, monkeypatch):
     monkeypatch.setattr(row_check, "_MOST_REPLAYED", 0)  # as for an import that is too long to replay for a page
-    rows = [BOUGHT, CANCELLED, REBOOKED.format(4), SOLD]
-    desk.load(flex(*rows[:1]))
-    desk.load(flex(*rows))
+    rows = [BOUGHT, CANCELLED, REBOOKED.format(5), SOLD]
+    for part in (rows[1:], rows[:1], rows):
+        desk.load(flex(*part))
     for key in Trade.objects.current().values_list("key", flat=True):
         assert row_check.check_row(desk.account, key, "a trade's page").faults == []
 
