@@ -29,6 +29,7 @@ from memory.selection.dating import DatedBy
 from memory.selection.filters import listed_under, period_of
 
 _FOUND_BY = "the making of an evidence pack"
+_WHOLE_TRADES = "the result is that of whole trades. Unlike a report's net, it leaves out funding in no position."
 _FAILED = "the account had failed a check on its server. This summary is counted from the entries alone."
 _MOST_REPLAYED = 20_000  # entries of a log that is replayed whole, to see that a filter leaves no trade out
 
@@ -75,6 +76,8 @@ def write_pack(account: Account, file: IO[bytes], filters: PackFilters, earlier:
         summary = [("Account", account.name), ("Made", stamp(clock.now())), ("Filter", str(chosen))]
         summary += [("Result", line) for line in lines_of(tally)]
         summary += [("Converted", line) for line in converted_lines_of(tally)]
+        if not (writer.complete or filters.trade_id):
+            summary.append(("Note", _WHOLE_TRADES))
         if fault := Integrity.of(account).fault:
             summary.append(("Warning", _FAILED))
         if earlier and 0 < earlier.size < checkpoint.size:

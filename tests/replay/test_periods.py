@@ -138,3 +138,8 @@ def test_a_trade_comes_with_the_limits_that_judged_it(desk, bot):
     with on(3, 5):
         bot.close("a")
     assert held(desk, **MARCH) == {"a", "when it was decided", "in force"}
+
+
+def test_a_periods_pack_says_what_its_result_leaves_out(desk, spring):
+    assert "leaves out funding in no position" in dict(check(desk, pack(desk, **MARCH)).summary)["Note"]
+    assert "Note" not in dict(check(desk, pack(desk)).summary)
