@@ -129,7 +129,7 @@ def test_the_past_shows_what_was_open_then_and_offers_no_form(noon, breached, de
         resume(reason="Over.", **desk.by_owner)
         then = {"as_of": (noon + timedelta(hours=1)).isoformat()}
         audit, trade = browse.get("/audit/", then), browse.get(TRADE, then)
-    assert "The account was halted" in part(audit, "open-items")
+    assert "The account had been halted" in part(audit, "open-items")
     assert "1 breach is not signed off" in part(audit, "open-items")
     assert "Agreed by phone." not in text_of(trade)
     assert not any(form.encode() in page.content for form in (HALTS, SIGN_OFF) for page in (audit, trade))

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from audit.proofs.note import Unproven
 from memory.evaluation.prices.store import void_prices
 from memory.models import PriceBatch
 from memory.replay import packs
+from memory.replay.integrity import Integrity
 from tests.currencies.conftest import MORNING, post_closes, round_trip, total
 from tests.replay.tampering import sql
 from tests.replay.test_packs import check, pack
@@ -42,10 +42,10 @@ def test_a_filtered_pack_holds_its_rates(mixed, feed):
 
 
 def test_an_edited_rate_does_not_get_into_a_pack_that_verifies(mixed):
-    mixed.tampered = True
+    mixed.tampered, honest = True, check(mixed, pack(mixed)).tally["live"].converted.net
     sql("UPDATE memory_rate SET price = '100' WHERE price = '150'")
-    with pytest.raises(Unproven, match=r"its summary says live, net P&L -50\.5036 USD"):
-        check(mixed, pack(mixed))
+    assert check(mixed, pack(mixed)).tally["live"].converted.net == honest
+    assert Integrity.of(mixed.account).fault
 
 
 def test_a_pack_that_claims_no_converted_total_is_given_none(mixed, monkeypatch):

@@ -25,10 +25,10 @@ def is_loading(response):
 
 def test_each_page_answers_and_is_whole_once_its_own_cache_is(desk, bot, browse):
     bot.trade(5, trade_id="a")
-    pages = ["/activity/", "/audit/", "/performance/", "/learned/", "/notes/", "/trades/default/a/"]
+    pages = ["/activity/", "/audit/", "/performance/", "/learned/", "/trades/default/a/", "/notes/"]
     for cache in (trade_tables, run_sums_cache):
         cache.expect(desk.account)
-    assert [page for page in pages if is_loading(browse.get(page))] == pages[:4]
+    assert [page for page in pages if is_loading(browse.get(page))] == pages[:5]
     assert browse.get("/activity/?q=a", headers={"HX-Request": "true"})["HX-Redirect"] == "/activity/?q=a"
     bot.trade(7)
     with trade_tables.warming(desk.account):

@@ -26,7 +26,7 @@ def test_a_report_gives_the_time_at_which_it_was_made_and_the_entries_then(noon,
     assert "Made on 2026-03-19 12:00 for" in shown
     assert f"It is as of 2026-03-18 12:00:00, when the ledger had {size} entries." in shown
     assert "Today: Ledger not verified yet" in shown
-    assert "was halted since" in shown
+    assert "had been halted since" in shown
     assert "stands now" not in shown
 
 
