@@ -42,3 +42,8 @@ def money(amount: Decimal | float, *, signed: bool = False) -> str:
 
 def by_currency(amounts: dict[str, Decimal], *, signed: bool = False) -> str:
     return ", ".join(f"{money(amount, signed=signed)} {currency}" for currency, amount in amounts.items()) or "0.00"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 trade" or "1,200 trades"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -4,6 +4,7 @@ from typing import Any
 
 from memory.admin.account_page import AccountPage
 from memory.admin.base import site
+from memory.amounts import counted
 from memory.evaluation.prices.intervals import interval_name
 from memory.evaluation.prices.shared_keys import assign_prices, doubtful_batches
 from memory.evaluation.prices.store import void_prices
@@ -11,7 +12,6 @@ from memory.inputs import fields
 from memory.inputs.schema import Input
 from memory.models import PriceBatch
 from memory.operations.synced import SYNCED_PRICES
-from memory.recording.holdings import counted
 from memory.recording.voids import Void
 
 

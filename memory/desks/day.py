@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from audit import clock
-from memory.amounts import EXACT, ZERO
+from memory.amounts import EXACT, ZERO, counted
 from memory.currencies import ecb
 from memory.currencies.sums import ConvertedSum
 from memory.desks.desk import Desk
@@ -49,7 +49,7 @@ class DeskDay:
         found = [self.net.caveat] if self.net.missing else []
         for name, part in self.parts.items():
             if part.unknown:
-                found.append(f"{name} closed {part.unknown:,} {'trade' if part.unknown == 1 else 'trades'} with no P&L")
+                found.append(f"{name} closed {counted(part.unknown, 'trade')} with no P&L")
         return found + self.faults
 
     @property

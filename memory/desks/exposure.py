@@ -6,7 +6,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from audit import clock
-from memory.amounts import EXACT, money
+from memory.amounts import EXACT, counted, money
 from memory.currencies.sources import Sources
 from memory.currencies.sums import ConvertedSum
 from memory.desks.cost import Cost, cost_of
@@ -52,7 +52,7 @@ class Holding:
 
     @property
     def doubts(self) -> list[str]:
-        found = [f"Leaves out {_trades(count)}: {reason}." for reason, count in self.unvalued.items()]
+        found = [f"Leaves out {counted(count, 'trade')}: {reason}." for reason, count in self.unvalued.items()]
         for name, side in (("long", self.long), ("short", self.short)):
             for currency, amount in sorted(side.unconverted.items()):
                 found.append(f"Leaves out {money(amount)} {currency} {name}, which has no rate into {side.currency}.")
@@ -130,7 +130,3 @@ class Book:
             currency = self.desk.currency
             self._holdings[identity] = Holding(identity, ConvertedSum(currency), ConvertedSum(currency))
         return self._holdings[identity]
-
-
-def _trades(count: int) -> str:
-    return f"{count:,} {'trade' if count == 1 else 'trades'}"

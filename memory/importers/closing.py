@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from memory.amounts import counted
 from memory.evaluation.prices.zone_check import zone_warnings
 from memory.facts.rows import chunks
 from memory.importers.cautions import few
 from memory.importers.days import days_apart
 from memory.inputs.zones import zone
 from memory.models import Trade
-from memory.recording.holdings import counted
 from memory.recording.replacing import replace_voided
 from memory.recording.statements import Clerk
 from memory.words import Domain

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-from memory.recording.holdings import counted
+from memory.amounts import counted
 
 _SATURDAY = 5
 

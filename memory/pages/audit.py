@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
-from django.template.defaultfilters import pluralize
 
 from audit.models import StoredEntry
 from audit.proofs.entry import Entry
+from memory.amounts import counted
 from memory.connections.facts import ConnectionSaved, VenueCompared
 from memory.desks.loosening import Loosening, loosenings
 from memory.errors import Invalid
@@ -225,10 +225,6 @@ def refusals_tally(refusals: QuerySet[Breach]) -> str:
 
 def trades_behind(verdicts: QuerySet[Breach]) -> int:
     return verdicts.order_by().values("trade_id").distinct().count()
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
 
 
 def loosened_limits(account: Account) -> list[tuple[LimitSet | Loosening, list[str]]]:

@@ -9,7 +9,6 @@ from urllib.parse import quote, urlencode
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.cache import patch_vary_headers
 from django.utils.text import get_text_list
@@ -18,6 +17,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from audit import epochs
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
+from memory.amounts import counted
 from memory.errors import Invalid
 from memory.facts.cache import Warming, waiting_at_most
 from memory.inputs.past import AsOf
@@ -181,7 +181,7 @@ class Page(View):
 def _counted(restated: Restatements) -> str:
     """Such as "1 setting and 2 trades"."""
     counts = [(count, "cash movement" if name == "cash" else name) for name, count in restated.counts.items()]
-    return str(get_text_list([f"{count:,} {name}{pluralize(count)}" for count, name in counts if count], "and"))
+    return str(get_text_list([counted(count, name) for count, name in counts if count], "and"))
 
 
 def _preference(account: Account) -> tuple[bool, bool, bool]:

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404
 
+from memory.amounts import counted
 from memory.errors import Invalid
 from memory.learning.reflection.drafting import TO_MEND, Draft
 from memory.learning.reflection.links import DRAFT, Links
@@ -58,4 +59,4 @@ class ReportPage(Page):
         draft = Draft.of(self.account, report.period, report.content.mode, report.seen)
         page = Paginator(draft.trades_with(fault), PAGE_SIZE).get_page(self.request.GET.get("page"))
         count = page.paginator.count
-        return {"page": page, "to_mend": TO_MEND[fault].format(f"{count:,} trade{'s' * (count != 1)}")}
+        return {"page": page, "to_mend": TO_MEND[fault].format(counted(count, "trade"))}

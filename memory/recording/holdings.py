@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.db.models import Count, Max, Min, Q
 
-from memory.amounts import by_currency
+from memory.amounts import by_currency, counted
 from memory.facts.rows import Rows
 from memory.models import CashMovement, Fill, Import, Trade
 from memory.models.exact import ExactSum
@@ -36,10 +36,6 @@ class Holdings:
         own = [f"the annotations of {counted(self.annotated, 'trade')}"] * bool(self.annotated)
         own += [f"{counted(self.linked, 'link')} to a decision"] * bool(self.linked)
         return f"Importing the file again brings back {' and '.join(own)}." if own else ""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def holdings_of(record: Import) -> Holdings:

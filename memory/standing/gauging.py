@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from memory.amounts import EXACT, ZERO
+from memory.amounts import EXACT, ZERO, counted
 from memory.currencies.sums import ConvertedSum
 from memory.facts.rows import Rows
 from memory.models import AccountSettings, Fill, Trade
@@ -132,7 +132,7 @@ class Standing:
         if not (self.rows.has_stored(Fill) and self.rows.count(Trade, **unknown)):
             return ()
         count = self.rows.count(Trade, **unknown, **until("at", moment, self.now))
-        trades = f"{count:,} trade{'s' * (count != 1)}"
+        trades = counted(count, "trade")
         return (Gap(f"the result of {trades} is left out, for want of a cost or a multiplier"),) if count else ()
 
     @cached_property

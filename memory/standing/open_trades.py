@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from memory.amounts import EXACT, ZERO
+from memory.amounts import EXACT, ZERO, counted
 from memory.currencies.sums import ConvertedSum
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows
@@ -130,11 +130,14 @@ class OpenTrades:
             self.money.add(risk, amount, currency, self.marks.now)
         of_marks, of_stops = list(doubts_of(self._rates)), list(doubts_of(risk))
         if unmarked:
-            of_marks.append(Gap(f"the open P&L of {_trades(unmarked)} is left out, for want of a fresh mark"))
+            of_marks.append(
+                Gap(f"the open P&L of {counted(unmarked, 'open trade')} is left out, for want of a fresh mark")
+            )
         if book.unmeasured:
-            of_stops.append(Gap(f"the risk of {_trades(book.unmeasured)} is unknown, for want of a stop"))
+            of_stops.append(Gap(f"the risk of {counted(book.unmeasured, 'open trade')} is unknown, for want of a stop"))
         if book.late_stops:
-            of_stops.append(f"the risk of {_trades(book.late_stops)} goes by a stop that was annotated after the entry")
+            annotated = counted(book.late_stops, "open trade")
+            of_stops.append(f"the risk of {annotated} goes by a stop that was annotated after the entry")
         of_sizes = sorted(+book.assumptions)[:_MOST_NAMED]
         if unsized := sorted(+book.unsized)[:_MOST_NAMED]:
             of_sizes.append(Gap(f"open risk may be more, as the multiplier of {', '.join(unsized)} is unknown"))
@@ -142,7 +145,3 @@ class OpenTrades:
         if has_marks:
             of_marks += of_sizes
         return Open(risk.net, marked.pnl, tuple(of_stops), tuple(of_marks))
-
-
-def _trades(count: int) -> str:
-    return f"{count:,} open trade{'s' * (count != 1)}"

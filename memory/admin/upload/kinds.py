@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from memory.admin.upload.columns import Picker
 from memory.admin.upload.form import UploadForm
+from memory.amounts import counted
 from memory.errors import Invalid, Problem
 from memory.evaluation.prices.intervals import interval_name
 from memory.evaluation.prices.store import moment
@@ -22,7 +23,6 @@ from memory.importers.report import ReadFile, in_words
 from memory.importers.table.choices import glimpse_of, remember, remembered
 from memory.inputs.zones import zone
 from memory.models import Account
-from memory.recording.holdings import counted
 from memory.words import Mode
 
 _MOST_LISTED = 20

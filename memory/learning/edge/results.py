@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from memory.amounts import money
+from memory.amounts import counted, money
 from memory.currencies.sums import caveat_about
 from memory.learning.edge.verdict import COLUMNS, NEGATIVE, POSITIVE, UNDECIDED, Edge
 from memory.performance.answers import until_results_change
@@ -52,7 +52,7 @@ class Results:
                     f"In money these trades made {money(net, signed=True)} {self.currency}: sizes differ."
                 )
         # A trade with no stop has no R, and is often the one that decides the matter.
-        lacking = _trades(int(part["r"].isna().sum()))
+        lacking = counted(int(part["r"].isna().sum()), "trade")
         return self._edge_in(self.currency, part).noting(f"It is in {self.currency}, to count {lacking} with no R.")
 
     def _edge_in(self, unit: str, part: Frame) -> Edge:
@@ -60,7 +60,7 @@ class Results:
         edge, left_out = Edge.of(known, self.ids, unit), len(part) - len(known)
         if left_out:
             lacks = "R" if unit == R else f"P&L in {self.currency}"
-            edge = edge.noting(f"It leaves out {_trades(left_out)} with no {lacks}.")
+            edge = edge.noting(f"It leaves out {counted(left_out, 'trade')} with no {lacks}.")
         if unit != R and self.of_rates and (part["currency"] != self.currency).any():
             edge = edge.noting(f"{self.of_rates[0].upper()}{self.of_rates[1:]}.")
         return edge
@@ -72,7 +72,9 @@ class Results:
             return edge
         if self.edge(part[~part["relabelled"]]).verdict != edge.verdict or edge.verdict == UNDECIDED:
             edge = replace(edge, verdict=UNDECIDED, trades_needed=None)
-        return edge.noting(f"The strategy was named afterwards for {_trades(late)}, and no verdict rests on that.")
+        return edge.noting(
+            f"The strategy was named afterwards for {counted(late, 'trade')}, and no verdict rests on that."
+        )
 
 
 class Edges(NamedTuple):
@@ -102,7 +104,3 @@ def _has_enough_r(part: Frame) -> bool:
 
 def _contradicts(net: float, edge: Edge) -> bool:
     return (edge.verdict == POSITIVE and net < 0) or (edge.verdict == NEGATIVE and net > 0)
-
-
-def _trades(count: int) -> str:
-    return f"{count:,} trade{'s' * (count != 1)}"

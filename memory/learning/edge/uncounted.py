@@ -1,7 +1,6 @@
 """The trades that a verdict does not rest on, in sentences."""
 
-from django.template.defaultfilters import pluralize
-
+from memory.amounts import counted
 from memory.performance.totals import by_domain, totals
 from memory.selection.trades import Selection
 
@@ -10,12 +9,12 @@ def still_open(selection: Selection) -> list[str]:
     """One who closes winners and keeps losers has an edge in the closed trades alone."""
     if not (count := totals(selection).open):
         return []
-    return [f"It leaves out {count:,} open trade{pluralize(count)}. Losers that are kept open flatter the closed ones."]
+    return [f"It leaves out {counted(count, 'open trade')}. Losers that are kept open flatter the closed ones."]
 
 
 def in_other_domains(selection: Selection) -> list[str]:
     return [
-        f"It leaves out {part.closed:,} closed trade{pluralize(part.closed)} in {domain}. Send domain=all for those."
+        f"It leaves out {counted(part.closed, 'closed trade')} in {domain}. Send domain=all for those."
         for domain, part in by_domain(selection)[1].items()
         if part.closed
     ]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from django.db.models import Q
 
-from memory.amounts import ZERO
+from memory.amounts import ZERO, counted
 from memory.learning.edge.results import edges
 from memory.learning.grading import AfterTrade
 from memory.learning.lessons import REVIEW_THE_EDGE, recommendation_for, verdict_in_words
@@ -38,10 +38,6 @@ TO_MEND = {
 APPROVE = "Approve or reject {} in Memory settings."
 SET_A_LIMIT = "Set a size limit, so that {} can apply."
 ESTABLISH_ORIGIN = "Establish the origin of {} in quarantine, under Audit."
-
-
-def _trades(count: int) -> str:
-    return f"{count:,} trade{'s' * (count != 1)}"
 
 
 def _figure(value: float | None, places: int) -> Decimal | None:
@@ -149,7 +145,7 @@ class Draft:
         if not summary.total_trades:
             yield "No trade in memory closed in this period."
         faults = faults + Counter({UNGRADED: summary.total_trades - sum(summary.grades.values())})
-        yield from (advice.format(_trades(faults[tag])) for tag, advice in TO_MEND.items() if faults[tag])
+        yield from (advice.format(counted(faults[tag], "trade")) for tag, advice in TO_MEND.items() if faults[tag])
         for row in self._adjustments:
             is_open = not (row.lifted_at and row.lifted_at <= end) and not row.is_rejected
             if is_open and row.waits_for_person:
@@ -163,7 +159,7 @@ class Draft:
                 yield one.recommendation
         yield from self._losing_edges()
         if quarantined := summary.left_out.get("quarantine"):
-            yield ESTABLISH_ORIGIN.format(_trades(quarantined))
+            yield ESTABLISH_ORIGIN.format(counted(quarantined, "trade"))
 
     def _losing_edges(self) -> Iterator[str]:
         """Those that no pattern has named, as when an account has one strategy."""

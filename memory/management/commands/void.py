@@ -4,11 +4,11 @@ from typing import Any
 
 from django.db import transaction
 
-from memory.amounts import by_currency
+from memory.amounts import by_currency, counted
 from memory.evaluation.prices.store import void_prices
 from memory.management import base
 from memory.models import Import, PriceBatch
-from memory.recording.holdings import counted, holdings_of
+from memory.recording.holdings import holdings_of
 from memory.recording.voids import Void, void
 
 
