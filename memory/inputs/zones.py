@@ -59,9 +59,3 @@ def zone(name: str) -> tzinfo:
 @lru_cache(maxsize=1024)
 def day_start(day: date, where: tzinfo) -> datetime:
     return datetime.combine(day, time(), where).astimezone(UTC)
-
-
-def day_around(moment: datetime, where: tzinfo) -> tuple[datetime, datetime]:
-    """When the local day that holds `moment` starts, and when the next one does."""
-    day = moment.astimezone(where).date()
-    return day_start(day, where), day_start(day + timedelta(days=1), where)
