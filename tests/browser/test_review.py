@@ -118,8 +118,6 @@ def test_a_limit_edited_in_memory_settings_shows_on_your_notes(visit):
     page.get_by_role("link", name="Edit").first.click()
     page.get_by_label("Max open trades").fill("7")
     page.get_by_role("button", name="Save", exact=True).click()
-    page.get_by_role("link", name="Back to Trading Memory").click()
-    page.get_by_role("link", name="Your notes").click()
     expect(page.get_by_role("row", name="Max open trades 7")).to_be_visible()
 
 

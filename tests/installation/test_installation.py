@@ -168,7 +168,8 @@ def test_serve_catches_up_unless_it_is_switched_off_and_two_runners_score_once(i
     def outcome(server):
         return server.call("/activity/list?symbol=XAUUSD", token=token)[1]["items"][0]["outcome"]
 
-    installation.environment["BACKTEST_ENABLED"] = "0"
+    # Reports would add entries, if the server lived long enough to write them.
+    installation.environment |= {"BACKTEST_ENABLED": "0", "TRADEMEMORY_REFLECT": "0"}
     with installation.serving() as server:
         assert "runner is off" in outcome(server)["reason"]
     installation.environment["BACKTEST_ENABLED"] = "1"

@@ -12,7 +12,7 @@ from tests.jobs.conftest import eventually
 from tests.support import SAMPLES, decision
 
 # Threads need a database that they can share, so these jobs run in an installation of their own.
-ON = {name for name, job in JOBS.items() if job.is_on}
+ON = {name for name, job in JOBS.items() if job.is_on} - {"Watching desks"}  # it has no turn without a desk
 THREE_JOBS = """
 import sys, threading
 from memory.jobs.registry import Job
