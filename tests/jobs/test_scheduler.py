@@ -90,7 +90,7 @@ def test_an_error_that_could_not_be_saved_is_saved_later(desk):
 def test_signing_goes_on_while_its_state_cannot_be_saved(installation):
     installation.environment |= {"TRADEMEMORY_CHECKPOINT_SECONDS": "0.05", "TRADEMEMORY_LOCK_SECONDS": "3600"}
     with installation.serving() as _, connected(installation) as other:
-        eventually(lambda: stored(installation, "ran_at").keys() == ON - {"Watching desks"})
+        eventually(lambda: stored(installation, "ran_at").keys() == ON)
         other.execute("BEGIN; LOCK memory_jobstate IN EXCLUSIVE MODE" if installation.cluster else "BEGIN IMMEDIATE")
         before = stored(installation, "ran_at")["Signing"]
         for _ in range(30):
