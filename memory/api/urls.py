@@ -6,6 +6,7 @@ from memory.api.endpoint import get, post
 from memory.operations import (
     adjustments,
     audit,
+    brief,
     edge,
     evaluation,
     executions,
@@ -55,6 +56,7 @@ urlpatterns = [
     post("state/load", state.load_state),
     post("state/save", state.save_state),
     post("owm/remember", recall.remember_trade),
+    post("owm/brief", brief.before_trade),
     post("owm/recall", recall.recall_memories),
     get("owm/semantic", memories.get_strategy_knowledge),
     get("owm/behavioral", memories.get_behavioral_analysis),

@@ -49,6 +49,7 @@ class Form:
     trades: int
     streak: int  # wins in a row, or below 0 losses; a breakeven neither adds to it nor ends it
     confidence: float  # a moving average of results from 0.5: a win is 1, a breakeven 0.5 and a loss 0
+    has_just_lost: bool
 
     @property
     def wins(self) -> int:
@@ -71,9 +72,9 @@ def _form_of(trades: Frame) -> Form:
         level += NEWEST_WEIGHT * ((1 + is_win - is_loss) / 2 - level)
     newest_first = won[won | lost][::-1]
     if not len(newest_first):
-        return Form(len(trades), 0, level)
+        return Form(len(trades), 0, level, False)
     length = int(np.argmax(newest_first != newest_first[0])) or len(newest_first)
-    return Form(len(trades), length if newest_first[0] else -length, level)
+    return Form(len(trades), length if newest_first[0] else -length, level, bool(lost[-1]))
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class RecallMade(Answered):
     KIND = "recall.made"
 
     recall_id: str
-    symbol: str
+    symbol: str  # empty if it searched them all
     mode: str
     query: str  # JSON text
     seen: int  # the last entry that it took into account

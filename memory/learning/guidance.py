@@ -17,12 +17,12 @@ def notes_about(account: Account, symbol: str | None, index: int | None = None) 
     notes = [
         note
         for note in Rows.as_of(account, index).select(Note, retired=False)
-        if not (symbol and note.tickers) or any(_covers(ticker, symbol) for ticker in note.tickers)
+        if not (symbol and note.tickers) or any(is_about(ticker, symbol) for ticker in note.tickers)
     ]
     return sorted(notes, key=lambda note: (_RANKS.index(NoteType(note.fact_type)), len(note.key), note.key))
 
 
-def _covers(ticker: str, symbol: str) -> bool:
+def is_about(ticker: str, symbol: str) -> bool:
     """A note on BTC is about BTCUSDT and BTC-PERP too. Leaving a constraint out would be the worse mistake."""
     noted, asked = instrument_of(ticker).id.removesuffix(".P"), instrument_of(symbol)
     name = asked.id.removesuffix(".P")

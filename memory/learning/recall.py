@@ -1,5 +1,6 @@
 """Recall: every eligible memory is scored against a context, and what was shown is recorded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from django.conf import settings
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from audit import ledger
 from audit.proofs.entry import Entry
@@ -26,10 +27,11 @@ from memory.journal.terms import words_in
 from memory.learning import guidance
 from memory.learning.cases import roles
 from memory.learning.cases.role_cases import standing_cases
+from memory.learning.conditions import Reading
 from memory.learning.episodes import episodes_of
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.lessons import with_findings
-from memory.learning.plans import INDICATORS, JsonObject
+from memory.learning.plans import INDICATORS, Checked, JsonObject, check_plans
 from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
 from memory.learning.semantic import Belief, band_beliefs, beliefs, in_words
@@ -40,6 +42,7 @@ from memory.performance.frames import Positions
 MOST_MEMORIES = 1000
 SIMILAR_LOSSES = 3
 MOST_CASES = 3
+EVERY_SYMBOL = "all symbols"
 
 # Of an episode's trade. Loading all of it would take a fifth of a recall.
 _SHOWN = (
@@ -48,11 +51,14 @@ _SHOWN = (
     *("r", "result", "volatility", "trend", "atr", "derived"),
 )
 
+_DOMAINS = ["learning", "automated"]
+# Release 0.1.0 ignored `domain`, whatever it held, so another value gets a warning and no refusal.
+_AskedDomain = Annotated[Any, fields.any_case(), WithJsonSchema({"type": "string", "enum": _DOMAINS})]
 MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
 
 
 class RecallQuery(Request):
-    symbol: fields.Symbol
+    symbol: fields.Symbol | None = Field(None, description="Leave it out to search every symbol.")
     market_context: fields.Text = Field(description='The market now, in words, such as "violent London breakout".')
     context_regime: fields.Text | None = Field(None, description="Such as trending_up, trending_down or ranging.")
     context_atr_d1: fields.NotNegative | None = Field(None, description="The daily average true range.")
@@ -68,6 +74,9 @@ class RecallQuery(Request):
         "outcome", description="losses_first puts the losses, most similar first, before the rest."
     )
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
+    domain: _AskedDomain = Field(
+        "learning", description="automated is the perps that programs traded. The two are never pooled."
+    )
     at: fields.DateOrTime | None = Field(
         None, description="For backtests: the trades that had closed by then, and the notes and rules of that time."
     )
@@ -76,11 +85,18 @@ class RecallQuery(Request):
     use_hybrid: bool = Field(True, description="No effect.")
     hybrid_alpha: fields.Number | None = Field(None, description="No effect.")
 
+    def unknown_fields(self, fate: str) -> list[str]:
+        warnings = super().unknown_fields(fate)
+        if self.domain not in (*_DOMAINS, None):
+            warnings.append("domain was ignored: it must be learning or automated. Quarantine is never recalled.")
+        return warnings
+
     @property
     def setup(self) -> Setup:
         stated = {name: getattr(self, name) for name in ("session", "volatility", "trend")}
-        context = {"description": self.market_context, "regime": self.context_regime, "atr": self.context_atr_d1}
-        of_symbol = words_in(self.symbol)
+        atr = self.context_atr_d1 if self.symbol else None  # one instrument's ATR says nothing of another's
+        context = {"description": self.market_context, "regime": self.context_regime, "atr": atr}
+        of_symbol = words_in(self.symbol or "")
         said = [word for word in words_in(self.market_context) if word not in of_symbol]
         return replace(setup_of(context | stated), words=tuple(said))
 
@@ -113,7 +129,12 @@ class Recollection:
     def of(
         cls, account: Account, query: RecallQuery, index: int | None = None, now: datetime | None = None
     ) -> "Recollection":
-        chosen = {"symbol": query.symbol, "strategy": (query.strategy_name or "").strip(), "mode": query.mode}
+        chosen: dict[str, Any] = {
+            "symbol": query.symbol,
+            "strategy": (query.strategy_name or "").strip(),
+            "mode": query.mode,
+        }
+        chosen |= {"automated": query.domain == words.Domain.AUTOMATED}
         return cls(query, Memory.of(account, index, now, end=query.at, as_of=query.as_of, **chosen))
 
     @cached_property
@@ -132,12 +153,20 @@ class Recollection:
 
     @cached_property
     def memories(self) -> list[Match]:
-        first, rest = (self._episodes(positions) for positions in self._ranked)
+        first, rest = (self._episodes(positions, self._trades) for positions in self._ranked)
         return (first + sorted(rest + self.knowledge, key=lambda match: -round(match.score, 12)))[: self.query.limit]
 
     @cached_property
     def similar_losses(self) -> list[Match]:
-        return self._episodes(self._similar_losses)
+        return self._episodes(self._similar_losses, self._trades)
+
+    def nearest(self, most: int) -> tuple[list[Match], list[Match]]:
+        """Return the wins and the losses that are most alike, whatever their size or age."""
+        similarity, episodes = self.scores.parts["similarity"], self.scores.episodes
+        sides = [best(similarity, most, np.flatnonzero(episodes.column(side))) for side in ("won", "lost")]
+        wins, losses = (side[similarity[side] > 0] for side in sides)
+        trades = self._load(np.concatenate([wins, losses]))
+        return self._episodes(wins, trades), self._episodes(losses, trades)
 
     @cached_property
     def knowledge(self) -> list[Match]:
@@ -145,7 +174,7 @@ class Recollection:
         if "semantic" not in self.query.memory_types:
             return []
         scores, setup, matches = self.scores, self.scores.setup, []
-        selection, symbol = self.memory.selection, self.query.symbol
+        selection, symbol = self.memory.selection, self.query.symbol or EVERY_SYMBOL
         candidates = list(beliefs(selection, symbol))
         for column, band in {"volatility": setup.volatility, "atr_band": atr_band(setup.atr)}.items():
             if band:
@@ -182,6 +211,14 @@ class Recollection:
         said = words_in(*setup.words, self.query.strategy_name or "", setup.regime, sessions.label(setup.session))
         return guidance.methodologies_for(self.memory.account, said, self.guidance_index)
 
+    def plans(self, price: Decimal | None = None) -> list[Checked]:
+        query, setup = self.query, self.scores.setup
+        market = (price, setup.atr, setup.directed_regime, setup.session, query.indicators or {})
+        reading = Reading(query.symbol or "", *market)
+        return check_plans(
+            self.memory.account, reading, mode=query.mode, now=self.memory.now, index=self.guidance_index
+        )
+
     @cached_property
     def cases(self) -> list[RoleCase]:
         """The most similar of those for the role that asks. There are none unless role memory is active."""
@@ -216,11 +253,14 @@ class Recollection:
     @cached_property
     def _trades(self) -> dict[str, Trade]:
         """All that are shown, in one query."""
-        keys = self.scores.episodes.ids(np.concatenate([*self._ranked, self._similar_losses]))
+        return self._load(np.concatenate([*self._ranked, self._similar_losses]))
+
+    def _load(self, positions: Positions) -> dict[str, Trade]:
+        keys = self.scores.episodes.ids(positions)
         rows = Rows.as_of(self.memory.account, self.memory.index)
         return {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, only=_SHOWN, key__in=some)}
 
-    def _episodes(self, positions: Positions) -> list[Match]:
+    def _episodes(self, positions: Positions, trades: dict[str, Trade]) -> list[Match]:
         scores = self.scores
         return [
             Match(
@@ -229,26 +269,48 @@ class Recollection:
                 {name: part.item(at) for name, part in scores.parts.items()},
                 scores.likeness_at(at),
                 [word for word, hit in scores.hits.items() if hit[at]],
-                trade=self._trades[key],
+                trade=trades[key],
             )
             for key, at in zip(scores.episodes.ids(positions), positions.tolist(), strict=True)
         ]
 
 
+@dataclass(frozen=True)
+class Shown:
+    """What a reply holds of a recollection. The ledger keeps this, and a decision's Frameworks come from it."""
+
+    memories: list[Match]
+    losses: list[Match]
+    methodologies: list[Methodology]
+    notes: list[Note]
+    cases: list[RoleCase]
+
+    @classmethod
+    def in_full(cls, found: Recollection) -> "Shown":
+        methodologies = [one for one, _ in found.methodologies]
+        return cls(found.memories, found.similar_losses, methodologies, found.notes, found.cases)
+
+
 def recall(
-    *, account: Account, actor: Actor, query: RecallQuery, idempotency_key: str | None = None
+    *,
+    account: Account,
+    actor: Actor,
+    query: RecallQuery,
+    idempotency_key: str | None = None,
+    show: Callable[[Recollection], Shown] = Shown.in_full,
 ) -> tuple[Recollection, Entry, bool]:
     """What came to mind, the entry that says so, and whether that was there before."""
     actor.require(Right.RECALL, account)
     # Scored before the lock is taken, so that writers do not wait. The fact names the index that it saw.
     found, digest = Recollection.of(account, query), query.digest()
+    chosen = show(found)
     shown: dict[str, Any] = {
-        "memories": [_kept(match) for match in found.memories],
-        "similar_losses": [_kept(match) for match in found.similar_losses],
+        "memories": [_kept(match) for match in chosen.memories],
+        "similar_losses": [_kept(match) for match in chosen.losses],
         "base_rate": found.base_rate_in_words,
-        "methodologies": [Framework(name=one.name, version=one.version) for one, _ in found.methodologies],
-        "notes": [note.key for note in found.notes],
-        "cases": [case.key for case in found.cases] or None,
+        "methodologies": [Framework(name=one.name, version=one.version) for one in chosen.methodologies],
+        "notes": [note.key for note in chosen.notes],
+        "cases": [case.key for case in chosen.cases] or None,
     }
     with writing(account, actor, Right.RECALL) as writer:
         first = answered_under(writer, idempotency_key, digest)
@@ -256,7 +318,7 @@ def recall(
             fact = RecallMade(
                 **shown,
                 recall_id=f"RC-{writer.log.next_index}",
-                symbol=query.symbol,
+                symbol=query.symbol or "",
                 mode=query.mode,
                 query=strict_json.dumps(_as_asked(query)),
                 seen=found.memory.index,
@@ -274,7 +336,7 @@ def recall(
 def _as_asked(query: RecallQuery) -> dict[str, Any]:
     sent = query.model_fields_set
     asked = {name: value for name, value in query if name in sent}
-    return asked | {name: asked[name].isoformat() for name in ("at", "as_of") if name in asked}
+    return asked | {name: asked[name].isoformat() for name in ("at", "as_of") if asked.get(name)}
 
 
 def _kept(match: Match) -> Recalled:

@@ -1,4 +1,4 @@
-"""What may be remembered: the closed trades of one account and one mode, in the learning domain."""
+"""What may be remembered: the closed trades of one account and one mode, in one domain and never quarantine."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -23,9 +23,18 @@ class Memory:
     now: datetime
 
     @classmethod
-    def of(cls, account: Account, index: int | None = None, now: datetime | None = None, **filters: Any) -> Self:
-        """Takes the values of Filters. No caller can ask for another domain, and a symbol matches any spelling."""
-        chosen = _UNFILTERED.model_copy(update=filters | {"domain": Domain.LEARNING.value})
+    def of(
+        cls,
+        account: Account,
+        index: int | None = None,
+        now: datetime | None = None,
+        *,
+        automated: bool = False,
+        **filters: Any,
+    ) -> Self:
+        """Takes the values of Filters, but for `domain`. A symbol matches any spelling."""
+        domain = Domain.AUTOMATED if automated else Domain.LEARNING
+        chosen = _UNFILTERED.model_copy(update=filters | {"domain": domain.value})
         if index is None and not chosen.as_of:
             index = account.last_index
         selection = replace(Selection.of(account, chosen.model_copy(update={"symbol": None}), index), filters=chosen)
@@ -37,6 +46,10 @@ class Memory:
     @property
     def account(self) -> Account:
         return self.selection.account
+
+    @property
+    def domain(self) -> str:
+        return self.selection.filters.domain
 
     @property
     def index(self) -> int:

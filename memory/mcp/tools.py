@@ -15,6 +15,7 @@ from memory.models import Account
 from memory.operations import (
     adjustments,
     audit,
+    brief,
     edge,
     evaluation,
     executions,
@@ -37,6 +38,7 @@ KEY = "idempotency_key"
 TOOLS = {
     operation.name: operation
     for operation in (
+        brief.before_trade,
         *(state.load_state, state.save_state, memories.get_agent_state, recall.recall_memories, recall.remember_trade),
         *(memories.get_strategy_performance, memories.get_strategy_knowledge, memories.get_behavioral_analysis),
         *(trades.get_trade_reflection, trades.list_activity, edge.performance_edge, edge.performance_compare),

@@ -1,6 +1,8 @@
 """The operations that remember and recall trades."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Literal
 
@@ -12,7 +14,7 @@ from memory.journal.setups import setup_of
 from memory.learning import recall
 from memory.learning.affective import form, standing
 from memory.learning.conditions import Reading
-from memory.learning.left_out import left_out
+from memory.learning.left_out import kept_apart, left_out
 from memory.learning.plans import check_plans
 from memory.models import Trade
 from memory.operations import cases, memories, notes, plans, replies
@@ -109,7 +111,7 @@ class _NotesFirst(BaseModel):
 
 class RecallReply(replies.Written, _NotesFirst):
     recall_id: str = Field(description="Cite it in a decision's recall_ids.")
-    query_symbol: str
+    query_symbol: str = Field(description='"all" if none was given.')
     query_context: str
     query_regime: str | None
     understood: dict[str, Any] = Field(description="What was read from the query.")
@@ -127,7 +129,7 @@ class RecallReply(replies.Written, _NotesFirst):
     behaviors: list[Behavior] | None = Field(description="If memory_types has procedural.")
     plans: Plans | None = Field(description="If memory_types has prospective.")
     drift_summary: DriftSummary
-    left_out: list[str] = Field(description="With `at`: what came later, and so is not in this reply.")
+    left_out: list[str] = Field(description="What came after `at`, and what a thin recall could find elsewhere.")
 
 
 @operation(Right.DECIDE)
@@ -159,18 +161,16 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     memory, setup, wanted = found.memory, found.scores.setup, request.memory_types
     shown = [_episode(match, match.trade) if match.trade else _belief(match) for match in found.memories]
     drifts = [one.context_drift for one in shown]
-    reading = Reading(request.symbol, None, setup.atr, setup.directed_regime, setup.session, request.indicators or {})
-    active = "prospective" in wanted and plans.described(
-        check_plans(call.account, reading, mode=request.mode, now=memory.now, index=found.guidance_index)
-    )
+    active = "prospective" in wanted and plans.described(found.plans())
+    warnings = entry.body.get("warnings", []) + ([] if len(found.scores.episodes) else kept_apart(found))
     limits = _limits(call, found) if request.role else None
     return RecallReply(
-        **replies.written(entry, duplicate),
+        **replies.written(entry, duplicate, warnings),
         notes=notes.described(found.notes),
         precedence=cases.precedence(found, limits) if limits else None,
         role_cases=[cases.described(case) for case in found.cases],
         recall_id=entry.body["recall_id"],
-        query_symbol=request.symbol,
+        query_symbol=request.symbol or "all",
         query_context=request.market_context,
         query_regime=request.context_regime,
         understood={name: value for name, value in vars(setup).items() if value and name != "atr"},
@@ -196,9 +196,16 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
 
 
 def _limits(call: Call, found: recall.Recollection) -> Limits:
+    with exposure_at(found) as exposure:
+        return enforced_limits(exposure, agent=call.actor.name, symbol=found.query.symbol or "", mode=found.query.mode)
+
+
+@contextmanager
+def exposure_at(found: recall.Recollection) -> Iterator[Exposure]:
+    """Yield what the limits saw at the moment that a recall looks back from."""
     query = found.query
-    with as_it_stood(call.account, found.memory.now if query.at or query.as_of else None) as account:
-        return enforced_limits(Exposure.now_of(account), agent=call.actor.name, symbol=query.symbol, mode=query.mode)
+    with as_it_stood(found.memory.account, found.memory.now if query.at or query.as_of else None) as account:
+        yield Exposure.now_of(account)
 
 
 @until_results_change
@@ -223,7 +230,6 @@ def _scored(match: recall.Match) -> dict[str, Any]:
 
 
 def _episode(match: recall.Match, trade: Trade) -> Episode:
-    description = json.loads(trade.market_context or "{}").get("description")
     return Episode.of(
         trade,
         **_scored(match),
@@ -239,11 +245,14 @@ def _episode(match: recall.Match, trade: Trade) -> Episode:
         pnl=trade.net_pnl,
         pnl_r=trade.r,
         lot_size=trade.quantity,
-        context=" ".join(
-            dict.fromkeys(text for text in (description, trade.reasoning) if text and isinstance(text, str))
-        ),
+        context=context_of(trade),
         reflection=trade.lessons or trade.exit_reasoning or None,
     )
+
+
+def context_of(trade: Trade) -> str:
+    description = json.loads(trade.market_context or "{}").get("description")
+    return " ".join(dict.fromkeys(text for text in (description, trade.reasoning) if text and isinstance(text, str)))
 
 
 def _belief(match: recall.Match) -> Belief:

@@ -35,7 +35,7 @@ class RecallPage(Page):
 
     def content(self) -> dict[str, Any]:
         asked = {name: value for name, value in self.request.GET.dict().items() if value.strip() and name != "account"}
-        if "symbol" not in asked:
+        if not asked.keys() & {"symbol", "market_context"}:
             return {}
         found = Recollection.of(self.account, RecallQuery.parse({"market_context": ""} | asked))
         return {"found": found, "left_out": left_out(found), "weights": WEIGHTS, "likeness": LIKENESS}

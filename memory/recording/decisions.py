@@ -114,7 +114,7 @@ def _cited(writer: Writer, decision: Decision) -> tuple[list[int], list[Framewor
             warnings.append(f"There is no recall {quoted(recall_id)} in this account.")
             continue
         indexes.append(recall.index)
-        if is_same_product(recall.symbol, decision.symbol, decision.market):
+        if not recall.symbol or is_same_product(recall.symbol, decision.symbol, decision.market):
             recalled += [Framework(**one) for one in recall.methodologies]
         elif recall.methodologies:
             warnings.append(f"Recall {recall_id} was about {recall.symbol}, so it gives this trade no Frameworks.")
