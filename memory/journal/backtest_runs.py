@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter, ValidationError, ValidatorFunctionWrapH
 from memory import words
 from memory.inputs import fields
 from memory.inputs.other_names import Lenient
+from memory.inputs.schema import Request
 
 _NAME: TypeAdapter[str] = TypeAdapter(fields.Id)
 
@@ -52,6 +53,30 @@ class OfARun(Lenient):
         warnings = super().unknown_fields(fate)
         if self.run is None and (self.model_extra or {}).get("run") not in (None, ""):
             warnings.append("run was kept and not used: it must be a name of up to 200 characters, on one line.")
+        return warnings
+
+
+class InARun(Request):
+    """A question that may be about one backtest run. Whatever derives from it has a `mode`."""
+
+    run: fields.Id | None = Field(None, description="Only this backtest run. It implies mode backtest.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_backtest(cls, data: Any) -> Any:
+        if isinstance(data, dict) and run_named(data.get("run")) and not data.get("mode"):
+            return data | {"mode": words.Mode.BACKTEST.value}
+        return data
+
+    @property
+    def own_run(self) -> str:
+        """In any other mode a run is only a label, which parts nothing."""
+        return (self.run or "") if vars(self)["mode"] == words.Mode.BACKTEST else ""
+
+    def unknown_fields(self, fate: str) -> list[str]:
+        warnings = super().unknown_fields(fate)
+        if self.run and not self.own_run:
+            warnings.append(f"run was ignored: only mode backtest has runs, and this is mode {vars(self)['mode']}.")
         return warnings
 
 

@@ -18,8 +18,8 @@ from memory.facts.actor import Actor, Right
 from memory.facts.rows import Rows, chunks
 from memory.facts.writing import writing
 from memory.inputs import fields, strict_json
-from memory.inputs.schema import Request
 from memory.journal.atr_bands import atr_band
+from memory.journal.backtest_runs import InARun
 from memory.journal.facts import Framework
 from memory.journal.repeats import answered_under
 from memory.journal.setups import Setup, regime_parts, setup_of
@@ -57,7 +57,7 @@ _AskedDomain = Annotated[Any, fields.any_case(), WithJsonSchema({"type": "string
 MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
 
 
-class RecallQuery(Request):
+class RecallQuery(InARun):
     symbol: fields.Symbol | None = Field(None, description="Leave it out to search every symbol.")
     market_context: fields.Text = Field(description='The market now, in words, such as "violent London breakout".')
     context_regime: fields.Text | None = Field(None, description="Such as trending_up, trending_down or ranging.")
@@ -129,12 +129,8 @@ class Recollection:
     def of(
         cls, account: Account, query: RecallQuery, index: int | None = None, now: datetime | None = None
     ) -> "Recollection":
-        chosen: dict[str, Any] = {
-            "symbol": query.symbol,
-            "strategy": (query.strategy_name or "").strip(),
-            "mode": query.mode,
-        }
-        chosen |= {"automated": query.domain == words.Domain.AUTOMATED}
+        chosen: dict[str, Any] = {"symbol": query.symbol, "strategy": (query.strategy_name or "").strip()}
+        chosen |= {"mode": query.mode, "run": query.own_run, "automated": query.domain == words.Domain.AUTOMATED}
         return cls(query, Memory.of(account, index, now, end=query.at, as_of=query.as_of, **chosen))
 
     @cached_property

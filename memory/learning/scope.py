@@ -1,4 +1,4 @@
-"""What may be remembered: the closed trades of one account and one mode, in one domain and never quarantine."""
+"""What may be remembered: the closed trades of one account, mode, backtest run and domain, and never quarantine."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from memory.instruments.traded import spellings
 from memory.models import Account
 from memory.selection.filters import RESULTS, Filters, last_moment
 from memory.selection.trades import Selection
-from memory.words import Domain, Status
+from memory.words import Domain, Mode, Status
 
 _UNFILTERED = Filters()
 
@@ -32,7 +32,10 @@ class Memory:
         automated: bool = False,
         **filters: Any,
     ) -> Self:
-        """Takes the values of Filters, but for `domain`. A symbol matches any spelling."""
+        """Takes the values of Filters, but for `domain`. A symbol matches any spelling.
+
+        Backtests are never pooled: without a `run`, their memory is that of the trades that name none.
+        """
         domain = Domain.AUTOMATED if automated else Domain.LEARNING
         chosen = _UNFILTERED.model_copy(update=filters | {"domain": domain.value})
         if index is None and not chosen.as_of:
@@ -40,6 +43,8 @@ class Memory:
         selection = replace(Selection.of(account, chosen.model_copy(update={"symbol": None}), index), filters=chosen)
         if chosen.symbol:
             selection = selection.having(symbol__in=spellings(account, chosen.symbol, is_same_product))
+        if chosen.mode == Mode.BACKTEST:
+            selection = selection.having(run=chosen.run or "")
         ends = [last_moment(bound, selection.settings) for bound in (chosen.as_of, chosen.end) if bound]
         return cls(selection, now or min([clock.now(), *ends]))
 
@@ -58,7 +63,8 @@ class Memory:
     @property
     def history(self) -> Selection:
         """Every trade in memory up to the end of the period, whatever else is filtered."""
-        return self.selection.keeping("mode", "domain", "status", "at__lte")
+        of_run = ("run",) if self.selection.filters.mode == Mode.BACKTEST else ()
+        return self.selection.keeping("mode", "domain", "status", "at__lte", *of_run)
 
 
 def with_results(selection: Selection) -> Selection:
