@@ -4,7 +4,7 @@ from typing import Any
 
 from memory.journal.recalled import FAVOURABLE, TOO_FEW, UNFAVOURABLE
 from memory.learning.comparing import CompareFilters, Group, compare
-from memory.pages.edge import Plot, Row, row_of
+from memory.pages.edge import Named, edge_plot, named
 from memory.pages.filtering import Dropdown, FilteredPage
 from memory.pages.performance.receipts import Receipts
 from memory.performance.doubts import doubt_notice
@@ -44,12 +44,14 @@ class ComparePage(FilteredPage):
         return self.scope(selection) | {
             "title": "Did memory help?" if filters.by == "recall" else f"By {_CHOICES[filters.by].lower()}",
             "comparison": found,
-            "plot": Plot([_row(group, filters.by, receipts) for group in found.groups]),
+            "plot": edge_plot(
+                [_named(group, filters.by, receipts) for group in found.groups], is_hindsight=filters.by == "tag"
+            ),
             "doubt_notice": doubt_notice(selection),
         }
 
 
-def _row(group: Group, by: str, receipts: Receipts) -> Row:
+def _named(group: Group, by: str, receipts: Receipts) -> Named:
     if group.name is None:
-        return row_of(f"No {_CHOICES[by].lower()}", group.edge, receipts, without=by)
-    return row_of(_RECALLS[group.name] if by == "recall" else group.name, group.edge, receipts, **{by: group.name})
+        return named(f"No {_CHOICES[by].lower()}", group.edge, receipts, without=by)
+    return named(_RECALLS[group.name] if by == "recall" else group.name, group.edge, receipts, **{by: group.name})

@@ -1,100 +1,114 @@
-"""Edges as rows, each with its interval drawn on one scale."""
+"""Edges as an interval plot, and the evidence for one as it grew."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from memory.amounts import counted
+from memory.learning.edge.growth import growth
 from memory.learning.edge.results import edges
 from memory.learning.edge.uncounted import still_open
-from memory.learning.edge.verdict import Edge
+from memory.learning.edge.verdict import NEGATIVE, POSITIVE, Edge
+from memory.pages.intervals import Estimate, Plot, Row
+from memory.pages.performance.charts import Chart, amount
 from memory.pages.performance.receipts import Receipts
 from memory.performance.doubts import doubt_notice
 from memory.performance.figures import R
 from memory.selection.trades import Selection
 
-MOST_STRATEGIES = 8
+MOST_STRATEGIES = 6
 
 _REACH = 2  # times the narrowest interval or the largest mean. Wider intervals are cut, so that they hide no other
+_TONES = {POSITIVE: "win", NEGATIVE: "loss"}
 
 
-class Row(NamedTuple):
+class Named(NamedTuple):
     name: str
     edge: Edge
     url: str
 
 
-class Bar(NamedTuple):
-    """Places from the left of the scale, in percent."""
-
-    low: float
-    mean: float
-    high: float
-    is_cut_low: bool
-    is_cut_high: bool
-
-    @property
-    def width(self) -> float:
-        return self.high - self.low
-
-
-@dataclass(frozen=True)
-class Plot:
-    rows: list[Row]
-
-    @property
-    def unit(self) -> str:
-        """That of the scale. A row in another unit has its figures and no bar."""
-        return R if any(row.edge.unit == R for row in self.rows) else self.rows[0].edge.unit
-
-    @property
-    def reach(self) -> float:
-        """The scale runs this far to each side of zero."""
-        unit = self.unit
-        known = [figures for row in self.rows if row.edge.unit == unit and (figures := _figures(row.edge))]
-        narrowest = min((max(-low, high) for low, _, high in known), default=1)
-        return float(f"{_REACH * max([narrowest, *(abs(mean) for _, mean, _ in known)]):.2g}") or 1
-
-    @property
-    def start(self) -> float:
-        return -self.reach
-
-    @property
-    def drawn(self) -> list[tuple[Row, Bar | None]]:
-        reach, unit = self.reach, self.unit
-        return [(row, _bar(row.edge, reach) if row.edge.unit == unit else None) for row in self.rows]
-
-
-def row_of(name: str, edge: Edge, receipts: Receipts, **label: object) -> Row:
+def named(name: str, edge: Edge, receipts: Receipts, **label: object) -> Named:
     """Its link opens the trades that the mean is of. Where there is no mean, it opens those that were left out."""
     known = {"with_r" if edge.unit == R else "priced": "yes"} if edge.n else {}
-    return Row(name, edge, receipts.url(status="closed", **known, **label))
+    return Named(name, edge, receipts.url(status="closed", **known, **label))
+
+
+def edge_plot(found: list[Named], *, is_hindsight: bool = False) -> Plot | None:
+    """A row in another unit than the scale's has its figures and no bar."""
+    if not found:
+        return None
+    unit = R if any(one.edge.unit == R for one in found) else found[0].edge.unit
+    reach = _reach([one.edge for one in found if one.edge.unit == unit])
+    caption = (
+        f"The dot is the mean result of a trade after costs, in {'R, the amount risked' if unit == R else unit}. "
+        "The bar is a 95% interval that stays valid however often you look. "
+        "A verdict needs all of it on one side of zero."
+    )
+    rows = [_row(one, unit, is_hindsight=is_hindsight) for one in found]
+    return Plot(rows, caption, -reach, reach, reference=0, suffix=R if unit == R else "")
 
 
 def edge_section(selection: Selection, receipts: Receipts, *, in_full: bool) -> dict[str, Any] | None:
     found = edges(selection)
     if not found.whole.n:
         return None
-    rows = [row_of(name, edge, receipts, strategy=name) for name, edge in found.by_strategy.items()]
+    rows = [named(name, edge, receipts, strategy=name) for name, edge in found.by_strategy.items()]
     shown = rows if in_full else rows[:MOST_STRATEGIES]
     more = len(rows) - len(shown)
     if [row.edge for row in rows] != [found.whole]:
-        shown = [row_of("All these trades", found.whole, receipts), *shown]
+        shown = [named("All these trades", found.whole, receipts), *shown]
     return {
         "whole": found.whole,
-        "plot": Plot(shown),
+        "plot": edge_plot(shown),
         "more": more,
         "doubts": doubt_notice(selection),
         "still_open": still_open(selection),
     }
 
 
-def _figures(edge: Edge) -> tuple[float, float, float] | None:
+def growth_chart(selection: Selection, receipts: Receipts) -> Chart | None:
+    """Draw the mean and its interval after more and more of the trades."""
+    steps = [(step, estimate) for step in growth(selection) if (estimate := _estimate(step.edge))]
+    if len(steps) < 2:
+        return None
+    unit, rows = steps[-1][0].edge.unit, []
+    for step, (low, mean, high) in steps:
+        label = f"The first {step.edge.n:,}, to {step.closed_at.astimezone(selection.settings.zone):%Y-%m-%d}"
+        url = named("", step.edge, receipts, to_trade=step.trade_id).url
+        rows.append((label, f"{amount(mean, unit)} ({amount(low, unit)} to {amount(high, unit)})", url))
+    lows, means, highs = zip(*(estimate for _, estimate in steps), strict=True)
+    data = {"kind": "growth", "x": [step.edge.n for step, _ in steps], "y": means, "low": lows, "high": highs}
+    data |= {"text": [f"{label}: {value}" for label, value, _ in rows], "links": [url for _, _, url in rows]}
+    data |= {"reach": 1.5 * _reach([steps[-1][0].edge]), "suffix": R if unit == R else ""}
+    return Chart(data, ("Trades", "Mean, with its interval"), rows)
+
+
+def _estimate(edge: Edge) -> Estimate | None:
     if edge.low is None or edge.mean is None or edge.high is None:
         return None
-    return edge.low, edge.mean, edge.high
+    return Estimate(edge.low, edge.mean, edge.high)
 
 
-def _bar(edge: Edge, reach: float) -> Bar | None:
-    if not (figures := _figures(edge)):
-        return None
-    low, mean, high = (50 + 50 * figure / reach for figure in figures)
-    return Bar(max(low, 0), mean, min(high, 100), low < 0, high > 100)
+def _reach(found: list[Edge]) -> float:
+    """The scale runs this far to each side of zero."""
+    known = [estimate for edge in found if (estimate := _estimate(edge))]
+    narrowest = min((max(-one.low, one.high) for one in known), default=1)
+    return float(f"{_REACH * max([narrowest, *(abs(one.value) for one in known)]):.2g}") or 1
+
+
+def _row(one: Named, unit: str, *, is_hindsight: bool) -> Row:
+    edge, estimate = one.edge, _estimate(one.edge)
+    caveat = " ".join(edge.caveats)
+    if estimate is None:
+        return Row(one.name, one.url, "", caveat=caveat, why_not_drawn="None of its trades has a known result")
+    sample = counted(edge.n, "trade") + (
+        f", {edge.independent:,} without overlap" if edge.independent != edge.n else ""
+    )
+    low, high = (amount(end, edge.unit).removesuffix(f" {edge.unit}") for end in (estimate.low, estimate.high))
+    verdict, tone, remark = edge.verdict.capitalize(), _TONES.get(edge.verdict, ""), ""
+    if is_hindsight:
+        verdict, tone = "Hindsight", ""
+    elif not tone:
+        remark = f"roughly {counted(edge.trades_needed, 'more trade')}" if edge.trades_needed else "no verdict in sight"
+    figures = (amount(estimate.value, edge.unit), f"{low} to {high}")
+    drawn = estimate if edge.unit == unit else None
+    return Row(one.name, one.url, sample, drawn, *figures, verdict, tone, remark, caveat, "Not on this scale")

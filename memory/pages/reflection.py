@@ -9,18 +9,21 @@ from django.db.models import F, QuerySet
 from django.http import Http404
 
 from audit import clock
+from memory.amounts import counted
 from memory.learning.adjustments.wording import change_in_words
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.edge.results import edges
 from memory.learning.lessons import recommendation_for, with_findings
 from memory.learning.patterns.behaviour import Behaviour, behaviours
 from memory.learning.patterns.search import Pattern, search
+from memory.learning.patterns.sides import Sides
 from memory.learning.reflection.overtaken import lines_of
 from memory.learning.reflection.periods import Period
 from memory.learning.reflection.reports import today
 from memory.learning.scope import Memory
 from memory.models import Account, Adjustment, ReflectionReport, Trade
 from memory.pages.base import Page
+from memory.pages.intervals import Plot, rate_row
 from memory.performance.trade_table import trade_ids
 from memory.selection.filters import Filters
 from memory.words import ReportType
@@ -35,6 +38,10 @@ class Change:
     @property
     def words(self) -> str:
         return change_in_words(self.row)
+
+    @property
+    def is_current(self) -> bool:
+        return not self.row.is_rejected and not self.row.has_ended(clock.now())
 
     @property
     def state(self) -> tuple[str, str]:
@@ -79,7 +86,7 @@ def shown(section: str, rows: Any, memory: Memory, *, is_first_page: bool = True
         (line, ReflectionReport.url_of("reports", account, line.period.report_id(mode)), line.period.last >= day)
         for line in lines_of(history, [*drafts, *rows])
     ]
-    return {section: lines, "written_reports": lines[len(drafts) :]}
+    return {section: lines}
 
 
 class ListPage(Page):
@@ -94,7 +101,7 @@ class ListPage(Page):
         section, mode = self.kwargs["section"], self.mode()
         page = Paginator(lists_of(self.account, mode)[section], PAGE_SIZE).get_page(self.request.GET.get("page"))
         listed = shown(section, page, Memory.of(self.account, mode=mode), is_first_page=page.number == 1)
-        return listed | {"page": page, "mode": mode, "part": f"pages/learned/{section}.html"}
+        return listed | {"page": page, "part": f"pages/learned/{section}.html"}
 
 
 class PatternPage(Page):
@@ -123,7 +130,22 @@ class PatternPage(Page):
             "recommendation": recommendation_for(pattern, edges(memory.history)),
             "search": done,
             "parts": parts,
+            "plot": _sides_plot(parts),
             "filters": filters,
             "page": page,
             "trades": sorted(trades, key=lambda trade: keys.index(trade.key)),
         }
+
+
+def _sides_plot(parts: list[tuple[str, Sides]]) -> Plot | None:
+    rows = []
+    for name, sides in parts:
+        if sides.own.trades:
+            row = rate_row(
+                name, "#evidence", counted(sides.own.trades, "trade"), sides.own.win_rate.value or 0, sides.own.wilson
+            )
+            rows.append(row.against(sides.rest.win_rate.value))
+    caption = (
+        "The dot is how often these trades won, and the bar is its 95% interval. The tick is how often the rest won."
+    )
+    return Plot(rows, caption) if rows else None

@@ -9,7 +9,6 @@ from memory.pages import (
     connections,
     desks,
     evidence,
-    learned,
     notes,
     overview,
     recall,
@@ -18,6 +17,8 @@ from memory.pages import (
     risk_report,
     trade,
 )
+from memory.pages.learned import calibration, methodologies, patterns, strategies
+from memory.pages.learned.overview import LearnedPage
 from memory.pages.performance.page import PerformancePage
 
 urlpatterns = [
@@ -25,7 +26,12 @@ urlpatterns = [
     path("activity/", activity.ActivityPage.as_view(), name="activity"),
     path("activity/export.csv", activity.ActivityCsv.as_view(), name="activity-csv"),
     path("activity/connections/", connections.ConnectionNotices.as_view(), name="connection-notices"),
-    path("learned/", learned.LearnedPage.as_view(), name="learned"),
+    path("learned/", LearnedPage.as_view(), name="learned"),
+    path("learned/strategies/", strategies.StrategiesPage.as_view(), name="learned-strategies"),
+    path("learned/patterns/", patterns.PatternsPage.as_view(), name="learned-patterns"),
+    path("learned/methodologies/", methodologies.MethodologiesPage.as_view(), name="learned-methodologies"),
+    path("learned/calibration/", calibration.CalibrationPage.as_view(), name="learned-calibration"),
+    path("learned/behaviour/", strategies.BehaviourPage.as_view(), name="learned-behaviour"),
     path("learned/compare/", compare.ComparePage.as_view(), name="compare"),
     path("learned/recall/", recall.RecallPage.as_view(), name="recall"),
     path("learned/patterns/<str:pattern_id>/", reflection.PatternPage.as_view(), name="pattern"),

@@ -1,5 +1,7 @@
 // Draws each [data-chart] from the numbers in #chart-data, in the stylesheet's colours.
 const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false };
+const TONES = { win: "gain", loss: "loss", breach: "warn" };
+const OVERHANG = 18; // pixels beside an interval plot's scale, for its labels and arrows
 
 const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 // Tokens are six-digit hex colours, so two more digits make one translucent.
@@ -68,7 +70,101 @@ function excursions(data) {
   return [{ x: data.x, y: data.y, text: data.text, mode: "markers", marker, hovertemplate: "%{text}<extra></extra>" }];
 }
 
-const TRACES = { candles, excursions, curve: line, r: bars };
+function growth(data) {
+  const edge = { x: data.x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  const line = { color: token("accent"), width: 2 };
+  return [
+    { ...edge, y: data.low },
+    { ...edge, y: data.high, fill: "tonexty", fillcolor: faint("accent") },
+    { x: data.x, y: data.y, text: data.text, mode: "lines+markers", line, hovertemplate: "%{text}<extra></extra>" },
+  ];
+}
+
+function calibration({ points }) {
+  const each = (read) => points.map(read);
+  return [
+    { x: [0, 100], y: [0, 100], mode: "lines", line: { color: token("edge"), width: 1, dash: "dot" }, hoverinfo: "skip" },
+    {
+      x: each((one) => one.x),
+      y: each((one) => one.y),
+      text: each((one) => one.text),
+      mode: "markers",
+      marker: { size: 11, color: token("accent"), symbol: each((one) => (one.sealed ? "circle" : "circle-open")) },
+      error_y: { array: each((one) => one.high - one.y), arrayminus: each((one) => one.y - one.low), symmetric: false, color: token("accent"), thickness: 1.5 },
+      hovertemplate: "%{text}<extra></extra>",
+    },
+    { x: each((one) => (one.sealed ? one.x : null)), y: each((one) => one.y), mode: "lines", line: { color: token("accent"), width: 1.5 }, hoverinfo: "skip" },
+  ];
+}
+
+// An interval plot lies over a list whose rows hold the words, so it takes its figures and its places from them.
+function intervalsUnder(element) {
+  const list = element.parentElement;
+  const tracks = [...list.querySelectorAll(".interval")];
+  if (!tracks.length) return null;
+  const frame = list.getBoundingClientRect();
+  const first = tracks[0].getBoundingClientRect();
+  Object.assign(element.style, { left: `${first.left - frame.left - OVERHANG}px`, width: `${first.width + 2 * OVERHANG}px` });
+  const rows = tracks.map((track) => {
+    const box = track.getBoundingClientRect();
+    const { low, value, high, reference, tone, text } = track.dataset;
+    const y = box.top + box.height / 2 - frame.top;
+    return { y, low: +low, value: +value, high: +high, reference, text, colour: token(TONES[tone] ?? "edge") };
+  });
+  const links = tracks.map((track) => track.parentElement.querySelector("a").href);
+  const { start, end, suffix } = list.dataset;
+  return { kind: "intervals", rows, links, start: +start, end: +end, suffix, height: frame.height };
+}
+
+function intervals({ rows, start, end }) {
+  const within = (x) => Math.min(Math.max(x, start), end);
+  const ends = (row) => [row.low < start ? "triangle-left" : "line-ns", row.high > end ? "triangle-right" : "line-ns"];
+  const still = { hoverinfo: "skip", cliponaxis: false };
+  const marked = rows.filter((row) => row.reference !== "");
+  return [
+    ...rows.map((row) => ({
+      ...still,
+      x: [within(row.low), within(row.high)],
+      y: [row.y, row.y],
+      mode: "lines+markers",
+      line: { color: row.colour, width: 6 },
+      marker: { symbol: ends(row), size: 14, color: row.colour },
+    })),
+    { ...still, x: marked.map((row) => +row.reference), y: marked.map((row) => row.y), mode: "markers", marker: { symbol: "line-ns", size: 16, line: { color: token("ink"), width: 1.5 } } },
+    {
+      x: rows.map((row) => within(row.value)),
+      y: rows.map((row) => row.y),
+      text: rows.map((row) => row.text),
+      mode: "markers",
+      cliponaxis: false,
+      marker: { size: 12, color: token("ink"), line: { color: token("card"), width: 2 } },
+      hovertemplate: "%{text}<extra></extra>",
+    },
+  ];
+}
+
+const TRACES = { calibration, candles, excursions, growth, intervals, curve: line, r: bars };
+
+// What a kind of chart changes in the usual layout.
+const LAYOUTS = {
+  growth: (data, axis) => ({
+    xaxis: { ...axis, showgrid: false, zeroline: false, title: { text: "Trades" } },
+    yaxis: { ...axis, ticksuffix: data.suffix, range: [-data.reach, data.reach] },
+  }),
+  calibration: (data, axis) => ({
+    hovermode: "closest",
+    hoverdistance: 20,
+    xaxis: { ...axis, range: [-2, 102], ticksuffix: "%", zeroline: false, title: { text: "Stated" } },
+    yaxis: { ...axis, range: [-2, 102], ticksuffix: "%", zeroline: false, title: { text: "Won" } },
+  }),
+  intervals: (data, axis) => ({
+    margin: { l: OVERHANG, r: OVERHANG, t: 0, b: 24 },
+    hovermode: "y",
+    hoverdistance: 14,
+    xaxis: { ...axis, automargin: false, range: [data.start, data.end], ticksuffix: data.suffix, nticks: 6, showgrid: false, zeroline: false, ticklabelstandoff: 0 },
+    yaxis: { fixedrange: true, visible: false, range: [data.height - 24, 0] },
+  }),
+};
 
 function layout(data) {
   const axis = { gridcolor: token("line"), zerolinecolor: token("edge"), ticklabelstandoff: 6, automargin: true, fixedrange: true };
@@ -90,22 +186,35 @@ function layout(data) {
     ...(data.levels && levels(data)),
     xaxis: { ...axis, showgrid: false, zeroline: false, rangeslider: { visible: false }, ...across },
     yaxis: { ...axis, ticksuffix: data.suffix, ...(isScatter && { title: { text: "Best" } }), ...(isHistogram && Math.max(...data.y) < 6 && { dtick: 1 }) },
+    ...LAYOUTS[data.kind]?.(data, axis),
   };
 }
 
 async function draw() {
-  const source = document.getElementById("chart-data");
-  if (!source) return;
-  const charts = JSON.parse(source.textContent);
+  const charts = JSON.parse(document.getElementById("chart-data")?.textContent ?? "{}");
   for (const element of document.querySelectorAll("[data-chart]")) {
-    const data = charts[element.dataset.chart];
-    await Plotly.newPlot(element, TRACES[data.kind](data), layout(data), CONFIG);
-    element.on("plotly_click", ({ points }) => {
-      const link = data.links?.[points[0].pointIndex];
-      if (link) location.assign(link);
-    });
+    if (element.dataset.chart === "intervals") resizing.observe(element.parentElement);
+    await plot(element, element.dataset.chart === "intervals" ? intervalsUnder(element) : charts[element.dataset.chart]);
   }
 }
+
+async function plot(element, data) {
+  if (!data) return;
+  await Plotly.newPlot(element, TRACES[data.kind](data), layout(data), CONFIG);
+  element.on("plotly_click", ({ points }) => {
+    const link = data.links?.[points[0].pointIndex];
+    if (link) location.assign(link);
+  });
+}
+
+// Rows move when their words wrap anew, and the plot has to follow them.
+const resizing = new ResizeObserver((lists) => {
+  for (const { target } of lists) {
+    const element = target.querySelector("[data-chart]");
+    if (!target.isConnected) resizing.unobserve(target);
+    else if (element.data) plot(element, intervalsUnder(element));
+  }
+});
 
 draw();
 document.addEventListener("htmx:afterSettle", draw);

@@ -1,0 +1,35 @@
+"""The evidence for an edge as it stood after more and more of the trades had closed."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from memory.learning.edge.results import Results, edges, measured
+from memory.learning.edge.verdict import Edge
+from memory.performance.answers import until_results_change
+from memory.performance.frames import moment_of
+from memory.selection.trades import Selection
+
+FEWEST = 5
+STEPS = 12
+
+
+class Step(NamedTuple):
+    edge: Edge
+    trade_id: str  # the last that it counts
+    closed_at: datetime
+
+
+@until_results_change
+def growth(selection: Selection) -> list[Step]:
+    """The last step is the whole selection. The others are spaced by a ratio, so all cost little more than it does."""
+    whole = edges(selection).whole
+    if whole.n <= FEWEST:
+        return []
+    results = Results.of(selection)
+    known, steps = measured(results.trades, whole.unit), []
+    for count in np.unique(np.geomspace(FEWEST, whole.n, STEPS).round().astype(int)).tolist():
+        edge = whole if count == whole.n else Edge.of(known[:count], results.ids, whole.unit)
+        steps.append(Step(edge, results.ids[known.index[count - 1]], moment_of(known["at"].to_numpy()[count - 1])))
+    return steps

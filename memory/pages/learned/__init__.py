@@ -1,0 +1,1 @@
+"""What it learned: do I have an edge, where, and is the sample big enough?"""

@@ -1,0 +1,39 @@
+"""Calibration: stated confidence against how often those trades won."""
+
+from typing import Any
+
+from memory.amounts import counted
+from memory.learning.calibration import Band, Calibration, calibrations
+from memory.pages.learned.base import LearnedSection
+from memory.selection.trades import Selection
+
+
+class CalibrationPage(LearnedSection):
+    section = "calibration"
+    title = "Calibration"
+    question = "Whether trades won as often as their stated confidence said."
+
+    def findings(self, selection: Selection) -> dict[str, Any]:
+        found = calibrations(self.memory.selection)
+        groups = [(one, [(band, self._trades_behind(one, band)) for band in one.bands]) for one in found]
+        points = [_point(one, band, url) for one, bands in groups for band, url in bands if band.stated is not None]
+        data = {"kind": "calibration", "points": points, "links": [point["link"] for point in points]}
+        sealed = [band for one in found if one.sealed for band in one.bands]
+        return {
+            "calibrations": groups,
+            "has_sealed": bool(sealed),
+            "astray": [band for band in sealed if band.verdict != "consistent"],
+            "chart_data": {"calibration": data} if points else {},
+        }
+
+    def _trades_behind(self, one: Calibration, band: Band) -> str:
+        about = {"sealed": "yes" if one.sealed else "no", "confidence": band.name}
+        return self.receipts.url(domain=None, status="closed", with_result="yes", **about)
+
+
+def _point(one: Calibration, band: Band, url: str) -> dict[str, Any]:
+    (low, high), won, stated = band.record.wilson, band.record.win_rate.value or 0, band.stated or 0
+    kind = "Sealed" if one.sealed else "Hindsight"
+    text = f"{kind}: stated {stated:.0%}, and won {won:.0%} of {counted(band.record.with_result, 'trade')}"
+    figures = {"x": stated, "y": won, "low": low, "high": high}
+    return {name: 100 * value for name, value in figures.items()} | {"sealed": one.sealed, "text": text, "link": url}
