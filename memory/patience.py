@@ -2,7 +2,10 @@
 
 import time
 from collections.abc import Callable
+from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
+
+from audit import clock
 
 T = TypeVar("T")
 
@@ -37,5 +40,13 @@ def patiently(call: Callable[[], T]) -> T:
 
 
 def asked_wait(retry_after: str | None) -> float | None:
-    """Read a Retry-After header that gives seconds."""
-    return float(retry_after) if retry_after and retry_after.isdecimal() else None
+    """Read a Retry-After header, which gives seconds or a date. A date that has passed asks for no particular wait."""
+    text = (retry_after or "").strip()
+    if text.isdecimal():
+        return float(text)
+    try:
+        moment = parsedate_tz(text)
+        seconds = mktime_tz(moment) - clock.now().timestamp() if moment else 0
+    except (ValueError, OverflowError):
+        return None
+    return seconds if seconds > 0 else None

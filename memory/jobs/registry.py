@@ -152,8 +152,7 @@ def reflecting(account: Account, cursor: Cursor) -> list[str]:
         catch_up(account, "serve", since=seen.index)
     tell_patterns(account)
     cursor.update(head=head, basis=basis)
-    _, failed = judge_cases(account, "serve")
-    return [f"The judge gave no verdict on {failed:,} of the cases. The server's log says why."] if failed else []
+    return judge_cases(account, "serve", cursor).faults
 
 
 @job("Alerting", _ALERT_SECONDS, in_worker=False, watch=Courier().make_round)

@@ -1,11 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from audit import clock
 from memory.alerts.patterns import tell_patterns
-from memory.learning.cases.judge import judge_cases
+from memory.jobs.registry import reflecting
+from memory.learning.cases.judge import Judging, judge_cases
 from memory.learning.reflection.reports import period_of
 from memory.learning.reflection.whole_reflection import reflect
 from memory.management import base
+from memory.models import JobState
 from memory.operations.reports import Day, described
 from memory.words import ReportType
 
@@ -24,10 +27,23 @@ class Command(base.AccountCommand):
         with self.progress("Reflecting", None):
             report = reflect(account=self.account, actor=self.actor, period=period, mode=asked.mode)
             tell_patterns(self.account)
-            judged, failed = judge_cases(self.account, self.actor.via)
+            judging = self._judge()
         if not report.is_new:
             self.warn("Nothing has changed since this version was written.")
-        if judged or failed:
-            self.warn(f"Cases judged: {judged:,}. Left for the next run after a failure: {failed:,}.")
+        if judging.judged or judging.failing:
+            self.warn(f"Cases judged: {judging.judged:,}. Left for a later run after a failure: {judging.failing:,}.")
+        if judging.paused_until:
+            self.warn(judging.faults[-1])
         reply = described(self.account, report).model_dump(mode="json")
         self.result(reply | {"duplicate": not report.is_new}, report.in_words)
+
+    def _judge(self) -> Judging:
+        """It shares the job's cursor, or each run would begin again with the cases that always fail."""
+        job = {"job": reflecting.name, "account_name": self.account.name}
+        stored = JobState.objects.filter(**job).first()
+        cursor = stored.cursor if stored else {}
+        judging = judge_cases(self.account, self.actor.via, cursor)
+        if judging != Judging():
+            first = {"cursor": cursor, "ran_at": clock.now(), "is_failing": False}
+            JobState.objects.update_or_create(**job, defaults={"cursor": cursor}, create_defaults=first)
+        return judging
