@@ -37,6 +37,14 @@ Choose what best explains the gap, if any, between its reasoning and its outcome
 - variance: the reasoning was sound, and the outcome is ordinary chance
 Answer with JSON only: {"cause": "...", "explanation": "one or two sentences"}"""
 
+_SHAPE = {
+    "type": "object",
+    "properties": {"cause": {"type": "string", "enum": CAUSES}, "explanation": {"type": "string", "maxLength": 400}},
+    "required": ["cause", "explanation"],
+    "additionalProperties": False,
+}
+_HELD_TO_SHAPE = {"response_format": {"type": "json_schema", "json_schema": {"name": "verdict", "schema": _SHAPE}}}
+
 
 class Judging(NamedTuple):
     judged: int = 0
@@ -64,7 +72,7 @@ def judge_cases(account: Account, via: str, cursor: dict[str, Any]) -> Judging:
         if queue.paused_until or in_a_row == MOST_FAILURES:
             break
         try:
-            cause, explanation = _verdict(answer_to(_request(case)))
+            cause, explanation = _ask(case)
         except NoVerdict as fault:
             logger.warning("The judge gave no verdict on %s, and will be asked again: %s", case.key, fault)
             queue.failed(case, counts=not isinstance(fault, Unavailable))
@@ -88,17 +96,29 @@ def _record(account: Account, via: str, case: RoleCase, cause: str, explanation:
         return is_due
 
 
-def _request(case: RoleCase) -> dict[str, Any]:
+def _ask(case: RoleCase) -> tuple[str, str]:
+    """A small model must be held to a schema. That comes second, since some endpoints refuse one."""
+    request = {"messages": _messages(case)}
+    answer = answer_to(request)
+    if verdict := _verdict(answer):
+        return verdict
+    unusable = f"its answer named none of {', '.join(CAUSES)}: {excerpt(answer)}"
+    try:
+        verdict = _verdict(answer_to(request | _HELD_TO_SHAPE))
+    except NoVerdict as fault:
+        raise type(fault)(f"{unusable} When asked again with a schema, {fault}", fault.wait) from None
+    if not verdict:
+        raise NoVerdict(unusable)
+    return verdict
+
+
+def _messages(case: RoleCase) -> list[dict[str, str]]:
     (case,) = with_findings([case], Memory.of(case.account, mode=case.mode).history)
     shown = {name: getattr(case, name) for name in ("situation", "outcome", "lesson")}
-    messages = [
-        {"role": "system", "content": _TASK},
-        {"role": "user", "content": json.dumps(shown, ensure_ascii=False)},
-    ]
-    return {"messages": messages}
+    return [{"role": "system", "content": _TASK}, {"role": "user", "content": json.dumps(shown, ensure_ascii=False)}]
 
 
-def _verdict(text: str) -> tuple[str, str]:
+def _verdict(text: str) -> tuple[str, str] | None:
     """Models think aloud and wrap JSON in prose, so the last object that names a cause counts."""
     for start in reversed([found.start() for found in re.finditer(r"\{", text)][-50:]):
         with suppress(ValueError, LookupError, AttributeError, RecursionError):
@@ -107,4 +127,4 @@ def _verdict(text: str) -> tuple[str, str]:
             explanation = (answer.get("explanation") or "").strip()[:MOST_TEXT]
             if cause in CAUSES and not text_fault(explanation):
                 return cause, explanation
-    raise NoVerdict(f"its answer named none of {', '.join(CAUSES)}: {excerpt(text)}")
+    return None

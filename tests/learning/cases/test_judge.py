@@ -40,6 +40,8 @@ def judge(settings, monkeypatch):
                 released.wait()
                 return
             status, answer = (400, b"filtered") if "Poison" in str(body) else server.answer
+            if "response_format" in body and server.answer_to_schema:
+                status, answer = server.answer_to_schema
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
             if server.retry_after:
@@ -51,7 +53,7 @@ def judge(settings, monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.answer, server.retry_after = [], GOOD, None
+        server.asked, server.answer, server.answer_to_schema, server.retry_after = [], GOOD, None, None
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         settings.JUDGE_URL = f"http://127.0.0.1:{server.server_port}/v1/"
         settings.JUDGE_MODEL, settings.JUDGE_KEY = "small-model", "secret"
@@ -135,6 +137,21 @@ def test_content_may_be_a_list_of_parts_whose_thinking_does_not_count(manual, ju
     judge.answer = saying([*halves, thinking, {"type": "reasoning", "text": '{"cause": "variance"}'}])
     reflect()
     assert cause_of(trade_id) == "missing_data"
+
+
+def test_a_model_that_rambles_is_held_to_a_schema_if_its_endpoint_takes_one(manual, judge, caplog):
+    trade_id = manual()
+    judge.answer, judge.answer_to_schema = saying('{"cause": "Long BTC-PERP"}'), (400, b"no response_format here")
+    reflect()
+    assert "Long BTC-PERP" in caplog.text
+    assert "no response_format here" in caplog.text
+    judge.answer_to_schema = GOOD
+    reflect()
+    plain, held = (body for _, _, body in judge.asked[2:])
+    assert set(plain) == {"model", "messages"}
+    causes = held["response_format"]["json_schema"]["schema"]["properties"]["cause"]["enum"]
+    assert causes == ["logic_error", "missing_data", "outside_event", "variance"]
+    assert cause_of(trade_id) == "outside_event"
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
