@@ -145,13 +145,14 @@ def test_a_model_that_rambles_is_held_to_a_schema_if_its_endpoint_takes_one(manu
     reflect()
     assert "Long BTC-PERP" in caplog.text
     assert "no response_format here" in caplog.text
-    judge.answer_to_schema = GOOD
+    judge.answer_to_schema = saying('{"cause": "logic_error", "explanation": "One or two sentences"}')
     reflect()
     plain, held = (body for _, _, body in judge.asked[2:])
     assert set(plain) == {"model", "messages"}
     causes = held["response_format"]["json_schema"]["schema"]["properties"]["cause"]["enum"]
     assert causes == ["logic_error", "missing_data", "outside_event", "variance"]
-    assert cause_of(trade_id) == "outside_event"
+    case = RoleCase.objects.current().get(key=trade_id)
+    assert (case.cause, case.explanation) == ("logic_error", "")  # it only copied the prompt's example
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
