@@ -16,6 +16,7 @@ from memory.learning.procedural import habits
 from memory.learning.scope import Memory, with_results
 from memory.learning.semantic import Belief, all_beliefs
 from memory.operations.base import Call, Output, Reply, Success, operation
+from memory.operations.paging import MayBePaged, part_of
 from memory.operations.performance import Subtotal
 from memory.performance.answers import until_results_change
 from memory.performance.figures import Figures
@@ -56,6 +57,10 @@ class StrategyQuery(ModeQuery):
         return Memory.of(call.account, strategy=self.strategy_name, **chosen)
 
 
+class KnowledgeQuery(MayBePaged, StrategyQuery):
+    pass
+
+
 class TrackRecord(BaseModel):
     n: int = 0
     wins: int = 0
@@ -85,6 +90,12 @@ class Knowledge(TrackRecord):
 class KnowledgeReply(Reply):
     count: int
     knowledge: list[Knowledge]
+    total: int | None = Field(None, exclude_if=lambda value: value is None, description="In a page: all the rows.")
+    next: str | None = Field(None, exclude_if=lambda value: value is None, description="In a page: the next `cursor`.")
+
+
+class KnowledgePage(KnowledgeReply):
+    next: str | None  # the last page says null, as in the other lists
 
 
 class Behavior(Output):
@@ -256,12 +267,24 @@ def mood_of(call: Call, memory: Memory, *, stopped: bool = False, agent: str | N
     return Mood(memory, stopped, PROTOCOL_BALANCE if call.is_trusted_local else None, agent)
 
 
+def _in_one_list(selection: Selection) -> list[Belief]:
+    return [belief for group in all_beliefs(selection) for belief in group]
+
+
 @operation()
-def get_strategy_knowledge(call: Call, request: StrategyQuery) -> KnowledgeReply:
-    """What each strategy has done by symbol, session, regime, volatility and ATR, with n and 95% intervals."""
-    grouped = all_beliefs(request.memory(call).selection)
-    found = [Knowledge(**knowledge(belief)) for group in grouped for belief in group]
-    return KnowledgeReply(count=len(found), knowledge=found, warnings=request.unknown_fields("ignored"))
+def get_strategy_knowledge(call: Call, request: KnowledgeQuery) -> KnowledgeReply:
+    """What each strategy has done by symbol, session, regime, volatility and ATR, with n and 95% intervals.
+
+    The whole list can be long, so give a limit.
+    """
+    memory = request.memory(call)
+    warnings = request.unknown_fields("ignored")
+    if not request.is_paged:
+        found = [Knowledge(**knowledge(belief)) for belief in _in_one_list(memory.selection)]
+        return KnowledgeReply(count=len(found), knowledge=found, warnings=warnings)
+    page = part_of(memory.selection, request, _in_one_list)
+    found = [Knowledge(**knowledge(belief)) for belief in page.rows]
+    return KnowledgePage(count=len(found), knowledge=found, total=page.total, next=page.next, warnings=warnings)
 
 
 @operation()
