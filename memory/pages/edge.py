@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from memory.amounts import counted
 from memory.learning.edge.growth import growth
-from memory.learning.edge.results import edges
+from memory.learning.edge.results import Edges, edges
 from memory.learning.edge.uncounted import still_open
 from memory.learning.edge.verdict import NEGATIVE, POSITIVE, Edge
 from memory.pages.intervals import Estimate, Plot, Row
@@ -17,6 +17,10 @@ from memory.selection.trades import Selection
 MOST_STRATEGIES = 6
 
 _REACH = 2  # times the narrowest interval or the largest mean. Wider intervals are cut, so that they hide no other
+_FINDINGS = {
+    POSITIVE: ("has shown an edge", "have shown an edge"),
+    NEGATIVE: ("loses more than luck explains", "lose more than luck explains"),
+}
 _TONES = {POSITIVE: "win", NEGATIVE: "loss"}
 
 
@@ -57,6 +61,7 @@ def edge_section(selection: Selection, receipts: Receipts, *, in_full: bool) -> 
     if [row.edge for row in rows] != [found.whole]:
         shown = [named("All these trades", found.whole, receipts), *shown]
     return {
+        "headline": _headline(found),
         "whole": found.whole,
         "plot": edge_plot(shown),
         "more": more,
@@ -80,6 +85,20 @@ def growth_chart(selection: Selection, receipts: Receipts) -> Chart | None:
     data |= {"text": [f"{label}: {value}" for label, value, _ in rows], "links": [url for _, _, url in rows]}
     data |= {"reach": 1.5 * _reach([steps[-1][0].edge]), "suffix": R if unit == R else ""}
     return Chart(data, ("Trades", "Mean, with its interval"), rows)
+
+
+def _headline(found: Edges) -> str:
+    """The verdict on the whole, or else on the strategies that have one."""
+    if found.whole.verdict == POSITIVE:
+        return "These trades have shown an edge"
+    if found.whole.verdict == NEGATIVE:
+        return "These trades lose more than luck explains"
+    clauses = []
+    for verdict, (of_one, of_several) in _FINDINGS.items():
+        names = [name for name, edge in found.by_strategy.items() if edge.verdict == verdict]
+        if names:
+            clauses.append(f"{names[0]} {of_one}" if len(names) == 1 else f"{len(names)} strategies {of_several}")
+    return ", and ".join(clauses) or "These trades have not yet shown an edge or the lack of one"
 
 
 def _estimate(edge: Edge) -> Estimate | None:

@@ -137,10 +137,23 @@ def test_a_risk_manager_follows_a_blocked_signal_and_a_quarantined_perp(visit):
 
 
 def test_a_methodology_leads_to_its_trades_and_their_candles(visit):
-    page = visit("/learned/")
+    page = visit("/learned/methodologies/")
     page.get_by_role("link", name="Range break").click()
     page.get_by_role("row", name=re.compile("% in 24h Range break")).first.get_by_role("link").click()
     expect(page.locator("[data-chart=candles] path.box").first).to_be_visible()
     for level in ("Entry", "Stop", "Target", "Exit"):
         expect(page.locator("[data-chart=candles]")).to_contain_text(level)
     expect(page.locator("#runs")).to_contain_text("direction v1")
+
+
+def test_an_interval_is_drawn_on_its_own_row_and_opens_its_trades(visit):
+    page = visit("/learned/", viewport={"width": 1280, "height": 900})
+    row = page.locator("#edge li").nth(1)
+    name, track = row.locator("a").inner_text(), row.locator(".interval").bounding_box()
+    dot = page.locator("#edge .scatterlayer .trace").last.locator(".point").nth(1).bounding_box()
+    assert track["y"] < dot["y"] + dot["height"] / 2 < track["y"] + track["height"]
+    page.mouse.move(dot["x"] + 4, dot["y"] + 6)
+    expect(page.locator("#edge .hovertext")).to_be_visible()
+    page.mouse.click(dot["x"] + 6, dot["y"] + 6)
+    expect(page.locator("#filter-strategy")).to_have_value(name)
+    expect(page).to_have_url(re.compile("/activity/"))

@@ -44,7 +44,7 @@ def test_only_promoted_runs_count_and_a_reevaluation_waits_for_its_own_promotion
     lab.prices([101] * 23 + [None, 101])
     lab.evaluate()
     assert lab.record("trades", "n", "mean") == (1, 0, None)
-    assert "1 run waits to be promoted" in text_of(browse.get("/learned/"))
+    assert "1 run waits to be promoted" in text_of(browse.get("/learned/methodologies/"))
     lab.promote()
     [first] = lab.runs()
 
@@ -134,7 +134,7 @@ def test_a_supported_methodology_on_its_page_and_modes_apart(lab, browse):
     lab.prices([101] * 250)
     lab.evaluate()
     lab.promote()
-    assert "10 10 90.0% 59.6% to 98.2% +0.80% in 24h Supported" in text_of(browse.get("/learned/"))
+    assert "10 10 90.0% 59.6% to 98.2% +0.80% in 24h Supported" in text_of(browse.get("/learned/methodologies/"))
 
 
 def test_saving_a_methodology(lab, bot):
@@ -197,7 +197,7 @@ def test_trades_whose_horizons_overlap_count_once(lab, browse):
     lab.promote()
     assert lab.record("n", "wins", "independent", "independent_wins", "status") == (13, 12, 2, 2, "too_early")
     assert lab.record("wilson") == (pytest.approx([0.3424, 1], abs=1e-4),)
-    assert text_of(browse.get("/learned/")).count("34.2% to 100.0% From 2 right of 2 independent") == 2
+    assert text_of(browse.get("/learned/methodologies/")).count("34.2% to 100.0% From 2 right of 2 independent") == 2
     results = profile_results(run_sums(Selection.of(lab.desk.account, Filters())))
     assert {one.profile: one.estimate.independent.n for one in results} == {"direction": 2, "net": 12}
 

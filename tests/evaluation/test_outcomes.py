@@ -147,7 +147,7 @@ def test_the_most_specific_profile_wins_and_a_change_is_a_new_version(lab, brows
     assert save(horizon_hours=6) == 2
     lab.evaluate()
     assert [(run["version"], run["value"]) for run in lab.runs(profile="gold")] == [(1, 4), (2, 6)]
-    text = text_of(browse.get("/learned/"))
+    text = text_of(browse.get("/learned/methodologies/"))
     assert all(part in text for part in ("gold v1", "gold v2", "+6.00% in 6h"))
 
 

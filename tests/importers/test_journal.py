@@ -39,7 +39,7 @@ def test_a_journals_own_words_stand_and_a_date_is_no_time(desk, bot, browse):
     assert "2026-02-13 XAUUSD" in text_of(browse.get("/activity/?mode=backtest"))
     assert bot.listed(mode="backtest", confidence="high", session="newyork") == ["BT-XAUUSD-2"]
     assert "2.png" in text_of(browse.get("/trades/default/BT-XAUUSD-2/"))
-    assert "Hindsight High 1" in text_of(browse.get("/learned/?mode=backtest"))
+    assert "Hindsight High 1" in text_of(browse.get("/learned/calibration/?mode=backtest"))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_each_band_has_its_record_in_one_instrument_and_in_each_session(bot, tra
         "49.0% to 94.3%) and made 60.00 USD. It is one band of many, and luck alone makes some stand out."
     )
     assert len({one["memory_id"] for one in known}) == len(known)
-    assert "In the London session in high volatility 10 80" in text_of(browse.get("/learned/?all=yes"))
+    assert "In the London session in high volatility 10 80" in text_of(browse.get("/learned/strategies/?all=yes"))
 
 
 def test_a_recall_gives_the_bands_that_it_asks_about(bot, traded):

@@ -25,7 +25,7 @@ def test_a_sentence_says_what_its_numbers_say(bot, browse):
         "at a mean of -0.25R. That is too few to tell from luck."
     )
     assert whole["mean_r_interval"] == pytest.approx([-0.25 - 3.182 * 0.75, -0.25 + 3.182 * 0.75])
-    assert whole["proposition"] in text_of(browse.get("/learned/"))
+    assert whole["proposition"] in text_of(browse.get("/learned/strategies/"))
     assert bot.recall("London", memory_types=["semantic"])["memories"][0]["sample_size"] == 4
 
 

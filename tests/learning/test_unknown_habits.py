@@ -11,7 +11,7 @@ STATEMENT = """OpenTime,Position,Symbol,Type,Volume,OpenPrice,S / L,T / P,CloseT
 def test_a_statement_with_only_the_last_stop_does_not_read_as_having_had_none(desk, bot, browse):
     desk.load(STATEMENT, timezone="UTC")
     record(bot, results("L"))
-    [table] = document(browse.get("/learned/")).xpath("//section[@id='behaviour']//table")
+    [table] = document(browse.get("/learned/behaviour/")).xpath("//section[@id='behaviour']//table")
     column = table.xpath("thead//th/text()").index("Had a stop")
     shown = {row.find("th/a").text: row[column].text_content() for row in table.xpath("tbody/tr")}
     assert (shown["Breakout"], shown["No strategy"][0]) == ("0.0%", "—")

@@ -17,7 +17,7 @@ def test_each_row_of_the_market_and_of_knowledge_opens_its_trades(bot, browse):
     assert rows_of(browse, "regime") == {"Ranging": [a], "None recorded": [b, c]}
     assert bot.listed(volatility="Quiet", atr_band="30 to 40") == [b]
 
-    rows = document(browse.get("/learned/", {"all": "yes"})).xpath("//section[@id='knowledge']//tbody/tr")
+    rows = document(browse.get("/learned/strategies/", {"all": "yes"})).xpath("//section[@id='knowledge']//tbody/tr")
     opened = {row.find("th/a").text: behind(browse, row.find("th/a").get("href")) for row in rows}
     assert [len(trades) for trades in opened.values()] == [int(row[1].text) for row in rows]
     for label, trade_id in {
@@ -32,7 +32,7 @@ def test_knowledge_of_trades_with_no_strategy_opens_them(desk, bot, browse):
     row = "AAPL,buy,1,2026-01-05 15:00,100,2026-01-05 16:00,101,1\n"
     desk.load("symbol,side,quantity,entry_time,entry_price,exit_time,exit_price,pnl\n" + row, timezone="UTC")
     record(bot, results("W", symbol="AAPL"))
-    page = document(browse.get("/learned/"))
+    page = document(browse.get("/learned/strategies/"))
     links = page.xpath("//section[@id='knowledge' or @id='behaviour']//a[. = 'All' or . = 'No strategy']/@href")
     opened = sorted([trade["strategy"] for trade in behind(browse, link)] for link in links)
     assert opened == [[""], [""], ["Breakout"]]

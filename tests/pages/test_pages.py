@@ -35,7 +35,7 @@ def test_an_empty_page_says_how_to_fill_it(browse, path, command):
 
 def test_a_question_that_a_statement_cannot_answer_says_what_is_missing(feed, browse):
     feed.fills(fill(1, "buy", 1, 100), fill(2, "sell", 1, 104))
-    assert "No trade here has both a confidence and a result" in text_of(browse.get("/learned/"))
+    assert "No trade here has both a confidence and a result" in text_of(browse.get("/learned/calibration/"))
     assert "No filter or limit has stopped a signal" in text_of(browse.get("/audit/"))
 
 

@@ -105,7 +105,7 @@ def check_memory(bot, browse, items):
     for one in beliefs:
         due = Reckoning(items, strategy=one["strategy"], symbol=one["symbol"])
         assert (one["win_rate"], one["net"]) == (approx(due.win_rate), due.net("closed"))
-        assert one["proposition"] in text_of(browse.get("/learned/", {"mode": MODE, "all": "yes"}))
+        assert one["proposition"] in text_of(browse.get("/learned/strategies/", {"mode": MODE, "all": "yes"}))
     base_rate, due = bot.recall(mode=MODE)["base_rate"], Reckoning(items, symbol="XAUUSD")
     assert (base_rate["n"], base_rate["wins"], base_rate["net"]) == (due.with_result, due.wins, due.net())
     assert bot.get("/owm/state", mode=MODE)["current_equity"] == approx(BALANCE + Reckoning(items).converted)

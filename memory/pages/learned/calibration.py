@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.utils.text import get_text_list
+
 from memory.amounts import counted
 from memory.learning.calibration import Band, Calibration, calibrations
 from memory.pages.learned.base import LearnedSection
@@ -22,13 +24,22 @@ class CalibrationPage(LearnedSection):
         return {
             "calibrations": groups,
             "has_sealed": bool(sealed),
-            "astray": [band for band in sealed if band.verdict != "consistent"],
+            "astray": _astray(sealed),
             "chart_data": {"calibration": data} if points else {},
         }
 
     def _trades_behind(self, one: Calibration, band: Band) -> str:
         about = {"sealed": "yes" if one.sealed else "no", "confidence": band.name}
         return self.receipts.url(domain=None, status="closed", with_result="yes", **about)
+
+
+def _astray(bands: list[Band]) -> str:
+    """Such as "Trades won less often than was stated at medium and high confidence"."""
+    clauses = []
+    for verdict, how in (("overconfident", "less"), ("underconfident", "more")):
+        if names := [band.name for band in bands if band.verdict == verdict]:
+            clauses.append(f"{how} often than was stated at {get_text_list(list(names), 'and')} confidence")
+    return f"Trades won {', and '.join(clauses)}" if clauses else ""
 
 
 def _point(one: Calibration, band: Band, url: str) -> dict[str, Any]:

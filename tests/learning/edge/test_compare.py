@@ -22,7 +22,7 @@ def groups(bot, by, **query):
 def opened_by_rows(browse, path):
     """The ids of the trades that each row's link opens."""
     opened = {}
-    for link in document(browse.get(path)).xpath("//ul[@class='edge-rows']//a"):
+    for link in document(browse.get(path)).xpath("//div[@class='intervals']//a"):
         export = browse.get(link.get("href").replace("/activity/", "/activity/export.csv"))
         rows = csv.DictReader(io.StringIO(b"".join(export.streaming_content).decode("utf-8-sig")))
         opened[link.text_content()] = sorted(row["trade_id"] for row in rows)
@@ -161,5 +161,6 @@ def test_what_it_learned_leads_with_the_verdict_and_cuts_wide_intervals(bot, bro
     section = document(browse.get("/learned/")).get_element_by_id("edge")
     assert section.findtext(".//h2") == "These trades have shown an edge"
     assert [one.text for one in section.find_class("tag")] == ["Positive", "Positive", "Undecided"]
-    assert len(section.xpath(".//span[@class='cut-low cut-high']")) == 1
+    reach = float(section.find_class("intervals")[0].get("data-end"))
+    assert [float(one.get("data-high")) > reach for one in section.find_class("interval")] == [False, False, True]
     assert opened_by_rows(browse, "/learned/") == {"All these trades": good + new, "Good": good, "New": new}

@@ -111,7 +111,7 @@ def test_a_strategy_with_no_r_is_judged_in_money_beside_those_that_have_it(bot, 
         ("R", 10, 0),
         ("USD", 1, -100),
     ]
-    _, stops, grid, _ = document(browse.get("/learned/")).xpath("//ul[@class='edge-rows']/li")
+    _, stops, grid = document(browse.get("/learned/")).xpath("//section[@id='edge']//li")
     assert (len(stops.find_class("interval")), len(grid.find_class("interval"))) == (1, 0)
     assert "100.00 USD" in grid.text_content()
 

@@ -108,7 +108,7 @@ def test_only_sealed_confidence_can_be_an_edge(bot, browse, sealed):
     pattern = found(bot, confidence="low")
     assert (pattern and pattern["status"]) == ("established" if sealed else None)
     # (0.1² + 0.3²) ÷ 2, against 0.5 × 0.5.
-    page = document(browse.get("/learned/")).get_element_by_id("calibration")
+    page = document(browse.get("/learned/calibration/")).get_element_by_id("calibration")
     assert f"{'Sealed' if sealed else 'Hindsight'} Brier score 0.050, against 0.250" in page.text_content()
     assert browse.get(page.xpath(".//a/@href")[0]).context["page"].paginator.count == 20
 
@@ -151,7 +151,7 @@ def test_other_modes_and_domains_make_no_pattern(bot):
 
 def test_the_pages_lead_from_a_pattern_to_its_trades(bot, browse):
     ids = record(bot, losing_segment(strategy="<b>Fade"))
-    page = document(browse.get("/learned/"))
+    page = document(browse.get("/learned/patterns/"))
     (link,) = page.xpath("//*[@id='patterns']//a[text()='<b>Fade trades']/@href")
     assert document(browse.get(link)).xpath("//a[starts-with(@href, '/trades/')]/text()") == ids[:0:-2]
     assert browse.get("/learned/patterns/PAT-none/").status_code == 404
