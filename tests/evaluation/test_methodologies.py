@@ -134,7 +134,9 @@ def test_a_supported_methodology_on_its_page_and_modes_apart(lab, browse):
     lab.prices([101] * 250)
     lab.evaluate()
     lab.promote()
-    assert "10 10 90.0% 59.6% to 98.2% +0.80% in 24h Supported" in text_of(browse.get("/learned/methodologies/"))
+    assert "10 trades, 10 promoted 90.0% (59.6% to 98.2%) Supported a mean of +0.80% in 24h" in text_of(
+        browse.get("/learned/methodologies/")
+    )
 
 
 def test_saving_a_methodology(lab, bot):
@@ -197,7 +199,8 @@ def test_trades_whose_horizons_overlap_count_once(lab, browse):
     lab.promote()
     assert lab.record("n", "wins", "independent", "independent_wins", "status") == (13, 12, 2, 2, "too_early")
     assert lab.record("wilson") == (pytest.approx([0.3424, 1], abs=1e-4),)
-    assert text_of(browse.get("/learned/methodologies/")).count("34.2% to 100.0% From 2 right of 2 independent") == 2
+    page = text_of(browse.get("/learned/methodologies/"))
+    assert (page.count("34.2% to 100.0%"), page.count("rom 2 right of 2 independent")) == (2, 2)
     results = profile_results(run_sums(Selection.of(lab.desk.account, Filters())))
     assert {one.profile: one.estimate.independent.n for one in results} == {"direction": 2, "net": 12}
 

@@ -25,7 +25,7 @@ def is_loading(response):
 
 def test_each_page_answers_and_is_whole_once_its_own_cache_is(desk, bot, browse):
     bot.trade(5, trade_id="a")
-    pages = ["/activity/", "/audit/", "/performance/", "/learned/", "/trades/default/a/", "/notes/"]
+    pages = ["/activity/", "/audit/", "/performance/", "/learned/methodologies/", "/trades/default/a/", "/notes/"]
     for cache in (trade_tables, run_sums_cache):
         cache.expect(desk.account)
     assert [page for page in pages if is_loading(browse.get(page))] == pages[:5]
@@ -33,7 +33,7 @@ def test_each_page_answers_and_is_whole_once_its_own_cache_is(desk, bot, browse)
     bot.trade(7)
     with trade_tables.warming(desk.account):
         pass
-    assert [page for page in pages if is_loading(browse.get(page))] == ["/learned/"]
+    assert [page for page in pages if is_loading(browse.get(page))] == ["/learned/methodologies/"]
     assert "+12.00" in text_of(browse.get("/performance/"))
 
 

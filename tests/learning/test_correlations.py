@@ -40,7 +40,8 @@ def test_strategies_that_share_their_days_in_the_accounts_zone(desk, bot, browse
     assert [(one["days"], one["correlation"], one["verdict"]) for one in others] == [(19, None, "too_few_days")] * 2
     assert [one["days"] for one in pairs(bot, strategy="pullback")] == [24, 19]
     page = text_of(browse.get("/learned/behaviour/"))
-    assert f"Breakout and Pullback Together 24 {expected:+.2f}" in page.replace("PullbackT", "Pullback T")
+    assert f"Breakout and Pullback 24 {expected:+.2f}" in page
+    assert " Together " in page
     assert "2 pairs have fewer than 20 days" in page
     pattern = found(bot, behaviour="correlation", strategy="Breakout", **{"with": "Pullback"})
     assert (pattern["status"], sorted(pattern["evidence"])) == ("tentative", ids)

@@ -32,8 +32,8 @@ def test_knowledge_of_trades_with_no_strategy_opens_them(desk, bot, browse):
     row = "AAPL,buy,1,2026-01-05 15:00,100,2026-01-05 16:00,101,1\n"
     desk.load("symbol,side,quantity,entry_time,entry_price,exit_time,exit_price,pnl\n" + row, timezone="UTC")
     record(bot, results("W", symbol="AAPL"))
-    page = document(browse.get("/learned/strategies/"))
-    links = page.xpath("//section[@id='knowledge' or @id='behaviour']//a[. = 'All' or . = 'No strategy']/@href")
+    links = document(browse.get("/learned/strategies/")).xpath("//section[@id='knowledge']//a[. = 'All']/@href")
+    links += document(browse.get("/learned/behaviour/")).xpath("//a[. = 'No strategy']/@href")
     opened = sorted([trade["strategy"] for trade in behind(browse, link)] for link in links)
     assert opened == [[""], [""], ["Breakout"]]
 
