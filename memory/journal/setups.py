@@ -9,6 +9,7 @@ from typing import Any
 
 from memory import sessions
 from memory.inputs import fields
+from memory.journal.negation import affirmed
 from memory.journal.terms import words_in
 
 MOST_LABEL = 60
@@ -39,6 +40,7 @@ class Setup:
     trend: str = ""
     atr: Decimal | None = None
     words: tuple[str, ...] = ()
+    search_in: tuple[str, ...] = ()  # where a query looks for its words, if not only in what was known at entry
 
     @property
     def directed_regime(self) -> str:
@@ -47,21 +49,30 @@ class Setup:
 
 def setup_of(context: dict[str, Any], reasoning: str = "") -> Setup:
     """A stated label stands. Otherwise it is read from the description, and never from the reasoning."""
-    nested = context["regime"] if isinstance(context.get("regime"), dict) else {}
-    known = nested | {name: value for name, value in context.items() if value is not nested and value is not None}
-    description = _text(known, "description").lower()
+    known = _flattened(context)
+    description = affirmed(_text(known, "description").lower())
     regime = label("regime", _text(known, "regime", "market_regime")) or _named(description, _REGIMES)
     volatility = label("volatility", _text(known, "volatility", "volatility_regime"))
     trend = label("trend", _text(known, "trend", "trend_state")) or regime_parts(regime)[1]
-    texts = [value for name, value in known.items() if isinstance(value, str) and name not in ("session", "regime")]
     return Setup(
         session=sessions.fold(_text(known, "session")) or _named(description, _SESSIONS),
         regime=regime,
         volatility=volatility or _named(description, _VOLATILITY),
         trend=trend or _named(description, _TRENDS),
         atr=_atr(known),
-        words=words_in(*texts, reasoning),
+        words=words_in(*texts_of(known), reasoning),
     )
+
+
+def texts_of(context: dict[str, Any]) -> list[str]:
+    """What a context says in words. The session and the regime count as labels."""
+    known = _flattened(context) if isinstance(context.get("regime"), dict) else context
+    return [value for name, value in known.items() if isinstance(value, str) and name not in ("session", "regime")]
+
+
+def _flattened(context: dict[str, Any]) -> dict[str, Any]:
+    nested = context["regime"] if isinstance(context.get("regime"), dict) else {}
+    return nested | {name: value for name, value in context.items() if value is not nested and value is not None}
 
 
 @lru_cache(maxsize=1024)
@@ -88,13 +99,13 @@ def _named(description: str, phrases: dict[str, str]) -> str:
     """The label that a text names, if it names just one."""
     if not description:
         return ""
-    named = [name for name, phrase in phrases.items() if _affirmed(phrase).search(description)]
+    named = [name for name, phrase in phrases.items() if _pattern(phrase).search(description)]
     return named[0] if len(named) == 1 else ""
 
 
 @cache
-def _affirmed(phrase: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?=({phrase})\b)(?<!\bnot )(?<!\bno )(?<!\bnon-)")
+def _pattern(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({phrase})\b")
 
 
 def _atr(context: dict[str, Any]) -> Decimal | None:

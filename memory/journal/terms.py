@@ -1,4 +1,4 @@
-"""The words of a text that are worth matching on."""
+"""The single words of a text that are worth matching on. Rows keep these, so they do not use the glossary."""
 
 import re
 from functools import lru_cache
@@ -12,7 +12,7 @@ MOST_WORDS = 100
 # Chinese and Japanese have no spaces, so each pair of neighbouring characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W\d_{_UNSPACED}]{{2,40}})")
-_CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
+CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
 _NEW_YORK = re.compile(r"\bnew[\s_-]york\b")
 
 _EMPTY = """
@@ -41,7 +41,7 @@ _SYNONYMS = {
 def words_in(*texts: str) -> tuple[str, ...]:
     """The first MOST_WORDS distinct words, without numbers and without those that say nothing."""
     found: dict[str, None] = {}
-    for run, word in _WORD.findall(_NEW_YORK.sub("newyork", _CAMEL.sub(" ", " ".join(texts)).casefold())):
+    for run, word in _WORD.findall(_NEW_YORK.sub("newyork", CAMEL.sub(" ", " ".join(texts)).casefold())):
         if run:
             found.update(dict.fromkeys(run[at : at + 2] for at in range(max(len(run) - 1, 1))))
         elif word not in _STOP_WORDS:
@@ -49,11 +49,15 @@ def words_in(*texts: str) -> tuple[str, ...]:
     return tuple(found)[:MOST_WORDS]
 
 
-@lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     """What two words must share to match. Rows keep whole words, since a library's stems may change."""
+    return plain_stem(_SYNONYMS.get(word, word))
+
+
+@lru_cache(maxsize=2**16)
+def plain_stem(word: str) -> str:
     # A stemmer has state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(_SYNONYMS.get(word, word)))
+    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 SESSION_WORDS = frozenset(map(stem, words_in(*sessions.STANDARD, *sessions.STANDARD.values())))

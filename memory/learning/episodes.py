@@ -1,16 +1,18 @@
 """The closed trades that a recall scores, as plain arrays, with all that does not depend on the query."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.journal.meanings import satisfying
 from memory.learning.semantic import Belief
 from memory.performance.answers import until_results_change
 from memory.performance.figures import COLUMNS, Figures, added_up
 from memory.performance.frames import Floats, Mask, Positions
+from memory.performance.postings import ENTRY
 from memory.performance.trade_table import table_of
 from memory.selection.trades import Selection
 
@@ -39,8 +41,10 @@ class Episodes:
     def ids(self, positions: Positions | slice) -> list[str]:
         return list(map(self._table.columns["key"].item, self._rows[positions].tolist()))
 
-    def with_word(self, word: str) -> Mask:
-        return self._table.with_word(word).take(self._rows)
+    def with_word(self, word: str, sources: Sequence[str] = ()) -> Mask:
+        """Say which have a term, in any spelling, or a kind of it. By default only what was known at entry counts."""
+        size = len(self._table.columns["id"])
+        return self._table.postings.having(satisfying(word), sources or [ENTRY], size).take(self._rows)
 
     def rated(self, name: str, rate: Callable[[str], int]) -> NDArray[np.int8]:
         """Apply a function to each trade's label. It is called once for each different label."""

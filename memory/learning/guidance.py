@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from memory.facts.rows import Rows
 from memory.instruments.matching import covers, is_same_product
 from memory.instruments.resolver import instrument_of
-from memory.journal.terms import SESSION_WORDS, stem, words_in
+from memory.journal.meanings import implied, keys_in
+from memory.journal.terms import SESSION_WORDS, stem
 from memory.models import Account, Methodology, Note
 from memory.words import NoteType
 
@@ -31,14 +32,13 @@ def is_about(ticker: str, symbol: str) -> bool:
 
 
 def methodologies_for(account: Account, said: Sequence[str], index: int | None) -> list[tuple[Methodology, list[str]]]:
-    """Those that share two words with the context, or half the words of their name. Most words first."""
-    context, found = {stem(word): word for word in said}, []
+    """Those that share two terms with the context, or half the terms of their name. Most terms first."""
+    meant, found = {term: implied(term) for term in said}, []
+    context = set().union(*meant.values())
     for one in Rows.as_of(account, index).select(Methodology, retired=False):
-        name = set(map(stem, words_in(one.name)))
-        roots = name | set(map(stem, words_in(one.description)))
-        shared = [word for root, word in context.items() if root in roots]
-        if len(shared) >= 2 or (
-            set(map(stem, shared)) - SESSION_WORDS and 0 < len(name) <= 2 * len(name & context.keys())
-        ):
+        name = set(keys_in(one.name))
+        own = name | set(keys_in(one.description))
+        shared = [term for term, keys in meant.items() if keys & own]
+        if len(shared) >= 2 or (set(map(stem, shared)) - SESSION_WORDS and 0 < len(name) <= 2 * len(name & context)):
             found.append((one, shared))
     return sorted(found, key=lambda match: (-len(match[1]), match[0].key))

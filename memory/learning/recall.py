@@ -21,9 +21,9 @@ from memory.inputs import fields, strict_json
 from memory.journal.atr_bands import atr_band
 from memory.journal.backtest_runs import InARun
 from memory.journal.facts import Framework
+from memory.journal.meanings import terms_in
 from memory.journal.repeats import answered_under
 from memory.journal.setups import Setup, regime_parts, setup_of
-from memory.journal.terms import words_in
 from memory.learning import guidance
 from memory.learning.cases import roles
 from memory.learning.cases.role_cases import standing_cases
@@ -96,9 +96,8 @@ class RecallQuery(InARun):
         stated = {name: getattr(self, name) for name in ("session", "volatility", "trend")}
         atr = self.context_atr_d1 if self.symbol else None  # one instrument's ATR says nothing of another's
         context = {"description": self.market_context, "regime": self.context_regime, "atr": atr}
-        of_symbol = words_in(self.symbol or "")
-        said = [word for word in words_in(self.market_context) if word not in of_symbol]
-        return replace(setup_of(context | stated), words=tuple(said))
+        said = terms_in(self.market_context, leaving_out=self.symbol or "")
+        return replace(setup_of(context | stated), words=said)
 
 
 @dataclass(frozen=True)
@@ -204,7 +203,7 @@ class Recollection:
     @cached_property
     def methodologies(self) -> list[tuple[Methodology, list[str]]]:
         setup = self.scores.setup
-        said = words_in(*setup.words, self.query.strategy_name or "", setup.regime, sessions.label(setup.session))
+        said = [*setup.words, *terms_in(self.query.strategy_name or "", setup.regime, sessions.label(setup.session))]
         return guidance.methodologies_for(self.memory.account, said, self.guidance_index)
 
     def plans(self, price: Decimal | None = None) -> list[Checked]:

@@ -26,7 +26,8 @@ SIMILAR_FROM = 0.5
 
 _TIE = 1e-12
 _DEFINING = ("session", "regime", "direction")
-_OF_VOLATILITY = frozenset(map(stem, ("low", "normal", "medium", "moderate", "high", "extreme", "vol", "volatility")))
+_DEGREES = ("low", "normal", "medium", "moderate", "high", "extreme")
+_OF_VOLATILITY = frozenset(map(stem, (*_DEGREES, "volatility", "low volatility", "high volatility")))
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,11 @@ class Scores:
 
     @cached_property
     def words(self) -> list[str]:
-        """One for each stem."""
-        return list({stem(word): word for word in reversed(self.setup.words)}.values())[::-1]
+        return list(self.setup.words)
 
     @cached_property
     def hits(self) -> dict[str, Mask]:
-        return {word: self.episodes.with_word(word) for word in self.words}
+        return {word: self.episodes.with_word(word, self.setup.search_in) for word in self.words}
 
     @cached_property
     def parts(self) -> dict[str, Floats]:

@@ -12,7 +12,6 @@ from django.db.models.functions import Cast, Coalesce
 from memory.amounts import ZERO, total
 from memory.facts.rows import chunks
 from memory.journal.r_multiple import score
-from memory.journal.terms import stem, words_in
 from memory.models import Trade
 from memory.models.exact import stored_amount
 from memory.models.raw import Micros, raw_chunks
@@ -52,8 +51,9 @@ UNCLAIMED: dict[str, Any] = {
 }
 
 _CHUNK = 2000
+_TEXTS = ("market_context", "reasoning", "lessons", "exit_reasoning")  # for the postings, and not kept
 _ASKED: dict[str, Any] = {
-    **{name: name for name in ("id", "key", "valid_from", "words", "book", "claimed", *LABELS, *FLAGS)},
+    **{name: name for name in ("id", "key", "valid_from", "book", "claimed", *_TEXTS, *LABELS, *FLAGS)},
     **{name: Micros(name) for name in _TIMES},
     **{name: Cast(name, FloatField()) for name in _NUMBERS},
     **dict(zip(AMOUNTS, ("net_pnl", "fees", "funding"), strict=True)),
@@ -120,17 +120,3 @@ def _in_micros(status: str, stored: str | Decimal | None) -> int | Decimal:
     if stored is None or status == Status.OPEN:
         return 0
     return micros(stored_amount(stored))
-
-
-def stems_of(chunk: Chunk) -> Iterator[set[str]]:
-    """Yield the stems of each row's words. Only closed trades are recalled, so the others have none."""
-    worded = ("status", "words", "strategy", "session", "regime", "volatility", "trend")
-    for status, words, *labels in zip(*(chunk[name] for name in worded), strict=True):
-        yield {*map(stem, words.split()), *_label_stems(*labels)} if status == Status.CLOSED else set()
-
-
-@lru_cache(maxsize=4096)
-def _label_stems(strategy: str, session: str, regime: str, volatility: str, trend: str) -> tuple[str, ...]:
-    spoken_volatility = {"low": "quiet", "high": "violent"}.get(volatility, "")
-    spoken_trend = {"up": "uptrend", "down": "downtrend"}.get(trend, "")
-    return tuple(map(stem, words_in(strategy, session, regime, spoken_volatility, spoken_trend)))

@@ -1,8 +1,6 @@
 """Every version of an account's trades, as columns in this process. A past ledger index is only another filter."""
 
-from array import array
 from bisect import bisect_left
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,12 +11,12 @@ from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows, chunks
 from memory.facts.totals import COMPARISONS
 from memory.instruments.matching import product_of
-from memory.journal.terms import stem
 from memory.models import Account, CashMovement, Rate, Trade
 from memory.performance.column_store import ColumnStore
 from memory.performance.figures import kind_column
 from memory.performance.frames import Frame, Mask, Positions, frame_time
-from memory.performance.trade_columns import FLAGS, LABELS, TYPES, UNCLAIMED, read_columns, read_unclaimed, stems_of
+from memory.performance.postings import Postings
+from memory.performance.trade_columns import FLAGS, LABELS, TYPES, UNCLAIMED, read_columns, read_unclaimed
 from memory.selection.trades import Selection
 from memory.words import Status
 
@@ -30,7 +28,7 @@ class TradeTable:
     store: ColumnStore
     columns: dict[str, NDArray[Any]]
     labels: dict[str, list[Any]]
-    postings: dict[str, "array[int]"]  # by stem, the rows that have the word
+    postings: Postings
     first_spellings: dict[str, str]  # by product
     by_close: Positions  # the rows of closed trades, by time and then id
     unclaimed_store: ColumnStore
@@ -94,20 +92,11 @@ class TradeTable:
         product = product_of(symbol) if symbol else ""
         return product if product.startswith("/") else self.first_spellings.get(product, symbol)
 
-    def with_word(self, word: str) -> Mask:
-        """Say which rows have a word, in any of its forms."""
-        found = np.zeros(len(self.columns["id"]), bool)
-        posted = self.postings.get(stem(word), array("i"))
-        # The slice is a copy, so a top-up in another thread may go on appending.
-        rows = np.frombuffer(posted[: bisect_left(posted, len(found))], np.intc)
-        found[rows.astype(np.intp)] = True
-        return found
-
 
 class TradeTables(LedgerCache[None, TradeTable]):
     def load(self, account: Account, question: None, index: int) -> TradeTable:
         store = ColumnStore(TYPES, (*LABELS, "product", "kind"))
-        empty = _snapshot(store, ColumnStore(UNCLAIMED, ()), defaultdict(lambda: array("i")), {}, np.empty(0, np.int32))
+        empty = _snapshot(store, ColumnStore(UNCLAIMED, ()), Postings(), {}, np.empty(0, np.int32))
         return self.advance(empty, account, question, -1, index)
 
     def advance(self, table: TradeTable, account: Account, question: None, since: int, index: int) -> TradeTable:
@@ -121,11 +110,7 @@ class TradeTables(LedgerCache[None, TradeTable]):
 
 
 def _snapshot(
-    store: ColumnStore,
-    unclaimed: ColumnStore,
-    postings: dict[str, "array[int]"],
-    first_spellings: dict[str, str],
-    by_close: Positions,
+    store: ColumnStore, unclaimed: ColumnStore, postings: Postings, first_spellings: dict[str, str], by_close: Positions
 ) -> TradeTable:
     labels = {name: list(codes) for name, codes in store.labels.items()}
     return TradeTable(store, store.views(), labels, postings, first_spellings, by_close, unclaimed, unclaimed.views())
@@ -140,9 +125,7 @@ def _with_new_versions(table: TradeTable, account: Account, since: int, index: i
         store["valid_to"][touched] = [ends[pk] for pk in store["id"][touched].tolist()]
     first = store.size
     for chunk in read_columns(versions.filter(valid_from__range=span)):
-        for row, stems in enumerate(stems_of(chunk), store.size):
-            for word in stems:
-                table.postings[word].append(row)
+        table.postings.add(chunk, store.size)
         products = {}
         for symbol in dict.fromkeys(chunk["symbol"]):
             products[symbol] = table.product(symbol)
