@@ -20,12 +20,13 @@ _MONEY = re.compile(r" and (made|lost|broke even) ")
 
 
 def note_recall(rows: Rows, trade: Trade) -> None:
-    """Of several recalls that count, the last one does."""
+    """Of several recalls that count, the last one does. One that searched lessons or tags showed no edge."""
     if trade.decision_index is None:
         return
     cited = rows.entries([trade.decision_index])[0].body.get("recalls", [])
     # A filtered pack lacks the recalls of trades that are in it only because its own depend on them.
     counted = [recall for recall in rows.entries_at_hand(sorted(cited)) if _came_before(recall, trade)]
+    counted = [recall for recall in counted if not recall.body.get("hindsight")]
     trade.recall = leaning(counted[-1].body["base_rate"]) if counted else ""
 
 

@@ -37,6 +37,7 @@ class RecallMade(Answered):
     methodologies: list[Framework]
     notes: list[str]
     cases: list[str] | None = None  # the ids of their trades
+    hindsight: bool | None = None  # it searched lessons or tags, so its base rate is no edge
 
 
 class PlanMade(Answered):

@@ -48,13 +48,19 @@ EVERY_SYMBOL = "all symbols"
 _SHOWN = (
     *("id", "account_id", "key", "symbol", "strategy", "direction", "session", "regime", "confidence", "sealed"),
     *("market_context", "reasoning", "exit_reasoning", "lessons", "quantity", "closed_at", "net_pnl", "currency"),
-    *("r", "result", "volatility", "trend", "atr", "derived"),
+    *("r", "result", "volatility", "trend", "atr", "derived", "tags"),
 )
 
 _DOMAINS = ["learning", "automated"]
 # Release 0.1.0 ignored `domain`, whatever it held, so another value gets a warning and no refusal.
 _AskedDomain = Annotated[Any, fields.any_case(), WithJsonSchema({"type": "string", "enum": _DOMAINS})]
 MemoryType = Annotated[Literal["episodic", "semantic", "procedural", "affective", "prospective"], fields.any_case()]
+Searched = Annotated[Literal["entry", "lessons", "tags"], fields.any_case()]
+
+HINDSIGHT = (
+    "Lessons and tags were written once the result was known, so the base rate of a search in them is no edge: "
+    "it says how often this was noted, and not how such a setup turns out."
+)
 
 
 class RecallQuery(InARun):
@@ -68,6 +74,9 @@ class RecallQuery(InARun):
     indicators: JsonObject | None = Field(None, description=INDICATORS)
     direction: fields.Direction | None = Field(None, description="The side in mind. It ranks, and does not filter.")
     strategy_name: fields.Text | None = Field(None, description="Only this strategy's trades.")
+    search_in: Annotated[list[Searched], Field(min_length=1, max_length=10)] = Field(
+        ["entry"], description="Where to look for the words. lessons, with exit reasoning, and tags are hindsight."
+    )
     memory_types: Annotated[list[MemoryType], Field(max_length=10)] = ["episodic", "semantic"]
     limit: Annotated[fields.Count, Field(le=MOST_MEMORIES)] = 10
     order: Annotated[Literal["outcome", "losses_first"], fields.any_case()] = Field(
@@ -97,7 +106,12 @@ class RecallQuery(InARun):
         atr = self.context_atr_d1 if self.symbol else None  # one instrument's ATR says nothing of another's
         context = {"description": self.market_context, "regime": self.context_regime, "atr": atr}
         said = terms_in(self.market_context, leaving_out=self.symbol or "")
-        return replace(setup_of(context | stated), words=said)
+        search_in = tuple(dict.fromkeys(self.search_in)) if self.searches_hindsight else ()
+        return replace(setup_of(context | stated), words=said, search_in=search_in)
+
+    @property
+    def searches_hindsight(self) -> bool:
+        return set(self.search_in) != {"entry"}
 
 
 @dataclass(frozen=True)
@@ -192,9 +206,10 @@ class Recollection:
 
     @cached_property
     def base_rate_in_words(self) -> str:
-        return (
-            f"Similar setups {in_words(self.base_rate)}" if self.base_rate else "No closed trade had a similar setup."
-        )
+        if not self.base_rate:
+            return "No closed trade had a similar setup."
+        sentence = f"Similar setups {in_words(self.base_rate)}"
+        return f"{sentence} {HINDSIGHT}" if self.query.searches_hindsight else sentence
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -321,7 +336,8 @@ def recall(
                 scored=len(found.scores.episodes),
                 request_digest=digest,
                 idempotency_key=idempotency_key,
-                warnings=query.unknown_fields("ignored"),
+                hindsight=query.searches_hindsight or None,
+                warnings=[*query.unknown_fields("ignored"), *[HINDSIGHT] * query.searches_hindsight],
             )
             return found, writer.record(fact), False
     made = RecallMade.model_validate(first.body)

@@ -76,6 +76,7 @@ class Episode(_Scored):
     derived: list[str] = Field(description="Those of the last four that came from candles, and that nobody stated.")
     context: str
     reflection: str | None
+    tags: list[str]
 
 
 class Belief(memories.Knowledge, _Scored):
