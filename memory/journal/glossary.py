@@ -32,12 +32,15 @@ class Glossary:
         self._forms = {form: word for word, forms in tables["forms"].items() for form in _listed(forms)}
         self._roots: dict[str, str] = {}
         self.concepts = frozenset(name for name in tables["concepts"] if _AND not in name)
+        self.common = frozenset(_listed(tables["words"]["common"]))
+        self._check(*self.common)
         self.phrases: Node = {}  # a tree, with one level for each word's root
         for name, spellings in tables["concepts"].items():
             self._check(*name.split(_AND))
             for spelling in _listed(spellings) if _AND in name else (name, *_listed(spellings)):
                 self._add(name, spelling)
         self._kinds = {broader: _listed(kinds) for broader, kinds in tables["kinds"].items()}
+        self.themes = [_listed(members) for members in tables["themes"].values()]
         self._broader: dict[str, list[str]] = defaultdict(list)
         for broader, kinds in self._kinds.items():
             self._check(broader, *kinds)
@@ -52,8 +55,10 @@ class Glossary:
         if word in self._ignored:
             return ""
         word = self._forms.get(word, word)
-        # The mark keeps a whole word apart from a stem with the same letters.
-        return f"={word}" if word in self._whole else plain_stem(word)
+        for whole in (word, word.removesuffix("s")):
+            if whole in self._whole:
+                return f"={whole}"  # apart from a stem with the same letters
+        return plain_stem(word)
 
     def with_kinds(self, concept: str) -> set[str]:
         """A concept, its kinds, and theirs."""
@@ -61,6 +66,9 @@ class Glossary:
 
     def with_broader(self, concept: str) -> set[str]:
         return _reached(concept, self._broader)
+
+    def broader(self, concept: str) -> list[str]:
+        return self._broader.get(concept, [])
 
     def _check(self, *names: str) -> None:
         for name in names:

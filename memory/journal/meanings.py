@@ -1,6 +1,6 @@
 """What a text says, as terms: the glossary's concepts, its other words, and "no ..." for those that it denies. Pure."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -46,6 +46,24 @@ def satisfying(term: str) -> frozenset[str]:
 def implied(term: str) -> frozenset[str]:
     """The keys of this term and of all that it says too."""
     return frozenset(glossary().with_broader(key(term)))
+
+
+@lru_cache(maxsize=4096)
+def related(term: str) -> frozenset[str]:
+    """The keys of the terms that are one step broader, or that share a theme with it. A denial has none."""
+    its_key = key(term)
+    return frozenset(glossary().broader(its_key)).union(*(theme for theme in _themes() if its_key in theme))
+
+
+def is_telling(term: str) -> bool:
+    """Whether it names something particular, as "short squeeze" does and "today" or "buy" does not."""
+    concept = term.removeprefix(NO)
+    return concept in glossary().concepts and concept not in glossary().common
+
+
+@cache
+def _themes() -> list[frozenset[str]]:
+    return [frozenset().union(*map(satisfying, terms_in(*members))) for members in glossary().themes]
 
 
 def _word_key(word: str) -> str:

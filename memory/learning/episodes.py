@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.journal.meanings import satisfying
+from memory.journal.meanings import related, satisfying
 from memory.learning.semantic import Belief
 from memory.performance.answers import until_results_change
 from memory.performance.figures import COLUMNS, Figures, added_up
@@ -43,8 +43,15 @@ class Episodes:
 
     def with_word(self, word: str, sources: Sequence[str] = ()) -> Mask:
         """Say which have a term, in any spelling, or a kind of it. By default only what was known at entry counts."""
+        return self._having(satisfying(word), sources)
+
+    def near_word(self, word: str, sources: Sequence[str] = ()) -> Mask:
+        """Say which have a term that is related to it."""
+        return self._having(related(word), sources)
+
+    def _having(self, keys: frozenset[str], sources: Sequence[str]) -> Mask:
         size = len(self._table.columns["id"])
-        return self._table.postings.having(satisfying(word), sources or [ENTRY], size).take(self._rows)
+        return self._table.postings.having(keys, sources or [ENTRY], size).take(self._rows)
 
     def rated(self, name: str, rate: Callable[[str], int]) -> NDArray[np.int8]:
         """Apply a function to each trade's label. It is called once for each different label."""
