@@ -9,6 +9,7 @@ from django.db import DatabaseError, connections
 from memory.evaluation.run_sums import run_sums, run_sums_cache
 from memory.learning.adjustments.adapting import adapt
 from memory.models import Account
+from memory.performance.postings import ENTRY
 from memory.performance.trade_table import table_of, trade_tables
 from memory.recording.exposure import Exposure
 from memory.selection.filters import Filters
@@ -46,5 +47,6 @@ def fill(account: Account) -> None:
             adapt(account, "serve", patterns=False)  # for the trades that closed meanwhile
             run_sums(Selection.of(account, Filters()))
         Exposure.now_of(account).gauges(Mode.LIVE)  # or the first decision would load them under the lock
+        table_of(account).postings.read(ENTRY)
     except Exception:
         logger.exception("The caches of %s were not filled. Each will be when it is first read.", account)

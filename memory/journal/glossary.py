@@ -102,7 +102,9 @@ def _reached(start: str, steps: dict[str, list[str]]) -> set[str]:
     return found
 
 
-def _listed(text: str) -> list[str]:
+def _listed(text: object) -> list[str]:
+    if not isinstance(text, str):
+        raise TypeError(f"{text!r} must be one text, with commas between its items.")
     return [" ".join(item.split()) for item in re.split(r",\s", text) if item.strip()]
 
 

@@ -9,6 +9,7 @@ from memory.journal.negation import CLAUSE_END, NEGATORS, PAIRS, denied, tokens_
 from memory.journal.terms import CAMEL, MOST_WORDS, words_in
 
 _DENYING = NEGATORS | PAIRS.keys()
+_NO_TERM = NEGATORS | {"instead", "rather", "yet", "because", "though", "although"}
 
 
 class _Token(NamedTuple):
@@ -38,7 +39,7 @@ def key(term: str) -> str:
 
 @lru_cache(maxsize=4096)
 def satisfying(term: str) -> frozenset[str]:
-    """The keys of the terms that say this too: "CPI" says "inflation". A denial is met only by the same denial."""
+    """The keys of the terms that say this too: "CPI" says "inflation". A denial has no kinds."""
     return frozenset(glossary().with_kinds(key(term)))
 
 
@@ -53,6 +54,11 @@ def related(term: str) -> frozenset[str]:
     """The keys of the terms that are one step broader, or that share a theme with it. A denial has none."""
     its_key = key(term)
     return frozenset(glossary().broader(its_key)).union(*(theme for theme in _themes() if its_key in theme))
+
+
+def contrary(term: str) -> str:
+    """The denial of a term, or what it denies."""
+    return term.removeprefix(NO) if term.startswith(NO) else NO + term
 
 
 def is_telling(term: str) -> bool:
@@ -72,7 +78,7 @@ def _word_key(word: str) -> str:
 
 
 def _terms(texts: tuple[str, ...]) -> dict[str, str]:
-    # This runs for every trade as the table is loaded, so all that depends on one word alone is cached.
+    # This runs for every closed trade, so all that depends on one word alone is cached.
     pieces = f" {CLAUSE_END} ".join(texts).replace("\n", f" {CLAUSE_END} ").split()
     tokens = list(chain.from_iterable(map(_tokens, pieces)))
     tokens.append(_END)
@@ -109,6 +115,6 @@ def _tokens(piece: str) -> tuple[_Token, ...]:
     for written in tokens_of(piece):
         if root := known.root(written):
             word = written.casefold()
-            terms = {} if word in NEGATORS else {_word_key(one): one for one in words_in(word)}
+            terms = {} if word in _NO_TERM else {_word_key(one): one for one in words_in(word)}
             tokens.append(_Token(word, root, known.phrases.get(root), terms))
     return tuple(tokens)

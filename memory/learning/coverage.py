@@ -1,10 +1,10 @@
-"""How much of a query's terms each episode covers. It ranks, and has no say in a base rate."""
+"""How much of a query's terms each episode covers, and which episodes say the contrary."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from memory.journal.meanings import is_telling, related
+from memory.journal.meanings import contrary, is_telling, related
 from memory.learning.episodes import Episodes
 from memory.performance.frames import Floats, Mask
 
@@ -13,14 +13,23 @@ TELLING_WEIGHT = 2
 _SAME, _RELATED = 3, 1
 
 
-def coverage(episodes: Episodes, hits: dict[str, Mask], sources: Sequence[str]) -> Floats:
+def contradicting(episodes: Episodes, hits: dict[str, Mask], sources: Sequence[str]) -> Mask:
+    """Say which deny a telling term of the query, or have one that the query denies."""
+    found = np.zeros(len(episodes), bool)
+    for term, hit in hits.items():
+        if is_telling(term) and contrary(term) not in hits:
+            found |= episodes.with_word(contrary(term), sources) & ~hit
+    return found
+
+
+def coverage(episodes: Episodes, hits: dict[str, Mask], contradicts: Mask, sources: Sequence[str]) -> Floats:
     """A weighted mean over the terms: 1 for one that the episode has, and a third if it only has a related one."""
     thirds, most = np.zeros(len(episodes), np.int16), 0
     for term, hit in hits.items():
         weight = TELLING_WEIGHT if is_telling(term) else 1
         thirds += hit.view(np.int8) * np.int8(weight * _SAME)
         if related(term):
-            only_near = episodes.near_word(term, sources) & ~hit
+            only_near = episodes.near_word(term, sources) & ~(hit | contradicts)
             thirds += only_near.view(np.int8) * np.int8(weight * _RELATED)
         most += weight * _SAME
     return thirds / most

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memory.facts.rows import Rows
 from memory.instruments.matching import covers, is_same_product
 from memory.instruments.resolver import instrument_of
-from memory.journal.meanings import implied, keys_in
+from memory.journal.meanings import contrary, implied, key, keys_in
 from memory.journal.terms import SESSION_WORDS, stem
 from memory.models import Account, Methodology, Note
 from memory.words import NoteType
@@ -32,13 +32,19 @@ def is_about(ticker: str, symbol: str) -> bool:
 
 
 def methodologies_for(account: Account, said: Sequence[str], index: int | None) -> list[tuple[Methodology, list[str]]]:
-    """Those that share two terms with the context, or half the terms of their name. Most terms first."""
+    """Those that share two terms with the context, or half the terms of their name. Most terms first.
+
+    One whose name the context denies is left out: "no breakout" does not call for "London breakout".
+    """
     meant, found = {term: implied(term) for term in said}, []
     context = set().union(*meant.values())
+    denied = {key(contrary(term)) for term in said} - context
     for one in Rows.as_of(account, index).select(Methodology, retired=False):
         name = set(keys_in(one.name))
         own = name | set(keys_in(one.description))
         shared = [term for term, keys in meant.items() if keys & own]
-        if len(shared) >= 2 or (set(map(stem, shared)) - SESSION_WORDS and 0 < len(name) <= 2 * len(name & context)):
+        shares_two = len(shared) >= 2 and len(own & context) >= 2
+        is_named = set(map(stem, shared)) - SESSION_WORDS and 0 < len(name) <= 2 * len(name & context)
+        if (shares_two or is_named) and not name & denied:
             found.append((one, shared))
     return sorted(found, key=lambda match: (-len(match[1]), match[0].key))

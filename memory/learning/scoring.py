@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from memory.journal.setups import Setup, regime_parts
 from memory.journal.terms import SESSION_WORDS, stem
+from memory.learning.coverage import contradicting, coverage
 from memory.learning.episodes import UNKNOWN, Episodes
 from memory.performance.frames import Floats, Mask, Positions, frame_time
 
@@ -46,10 +47,18 @@ class Scores:
         return {word: self.episodes.with_word(word, self.setup.search_in) for word in self.words}
 
     @cached_property
+    def contradicts(self) -> Mask:
+        return contradicting(self.episodes, self.hits, self.setup.search_in)
+
+    @cached_property
+    def covered(self) -> Floats:
+        return coverage(self.episodes, self.hits, self.contradicts, self.setup.search_in)
+
+    @cached_property
     def parts(self) -> dict[str, Floats]:
         return {
             "outcome": self.episodes.outcome,
-            "similarity": self._similarity(),
+            "similarity": self._similarity(self.covered if self.words else None),
             "recency": self.episodes.recency(frame_time(self.now)),
             "calibration": self.episodes.calibration,
         }
@@ -66,7 +75,7 @@ class Scores:
         """The parts of one episode's similarity, for whatever the query states."""
         parts = {name: halves.item(position) / 2 for name, halves in self._labels.items()}
         if self.words:
-            parts["words"] = self._shared.item(position) / len(self.words)
+            parts["words"] = self.covered.item(position)
         if self._atr is not None:
             parts["atr"] = self._atr.item(position)
         return {name: parts[name] for name in LIKENESS if name in parts}
@@ -75,8 +84,9 @@ class Scores:
     def is_similar(self) -> Mask:
         """Something agrees, and no defining label differs. Only a word other than a session's shows the setup."""
         if telling := [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]:
-            is_close = self.parts["similarity"] >= SIMILAR_FROM - _TIE / 2
-            agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2))
+            # Related terms only rank, so here the plain share of the words counts.
+            is_close = self._similarity(self._shared / len(self.words)) >= SIMILAR_FROM - _TIE / 2
+            agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2)) & ~self.contradicts
             if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | SESSION_WORDS:
                 agrees = self._labels["volatility"] == 2  # the words only spell the label
         else:
@@ -115,7 +125,7 @@ class Scores:
         alike[np.isnan(alike)] = UNKNOWN
         return alike
 
-    def _similarity(self) -> Floats:
+    def _similarity(self, of_words: Floats | None) -> Floats:
         stated = [*self._labels, *["words"] * bool(self.words), *["atr"] * (self._atr is not None)]
         if not stated:
             return np.full(len(self.episodes), UNKNOWN)
@@ -123,8 +133,8 @@ class Scores:
         if self._labels:
             percents = (halves * np.int8(round(100 * LIKENESS[name])) for name, halves in self._labels.items())
             parts.append(reduce(np.add, percents) * (1 / 200 / weight))
-        if self.words:
-            parts.append(self._shared * (LIKENESS["words"] / len(self.words) / weight))
+        if of_words is not None:
+            parts.append(of_words * (LIKENESS["words"] / weight))
         if self._atr is not None:
             parts.append(self._atr * (LIKENESS["atr"] / weight))
         return np.asarray(reduce(np.add, parts), float)

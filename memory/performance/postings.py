@@ -1,11 +1,13 @@
 """Which rows of the trade table have each term. The glossary is applied here, so nothing stored depends on it."""
 
 import json
+import threading
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -17,39 +19,47 @@ from memory.words import Status
 
 ENTRY, LESSONS, TAGS = "entry", "lessons", "tags"
 
-_COLUMNS = ("status", "market_context", "reasoning", "lessons", "exit_reasoning", "tag_keys")
 _LABELS = ("strategy", "session", "regime", "volatility", "trend")
+_COLUMNS = {
+    ENTRY: ("market_context", "reasoning", *_LABELS),
+    LESSONS: ("lessons", "exit_reasoning"),
+    TAGS: ("tag_keys",),
+}
 
 
 class Postings:
-    """It only grows, so the tables of all moments share one."""
+    """It only grows, so the tables of all moments share one.
+
+    Reading the texts takes longer than loading the rest of the table, so they wait until they are first searched.
+    """
 
     def __init__(self) -> None:
-        self._rows: dict[str, dict[str, array[int]]] = {
-            source: defaultdict(lambda: array("i")) for source in (ENTRY, LESSONS, TAGS)
-        }
+        self._rows: dict[str, dict[str, array[int]]] = {name: defaultdict(lambda: array("i")) for name in _COLUMNS}
+        self._unread: dict[str, deque[tuple[int, tuple[str, ...]]]] = {name: deque() for name in _COLUMNS}
+        self._reading = {name: threading.Lock() for name in _COLUMNS}
 
     def add(self, chunk: Chunk, first_row: int) -> None:
         """Only closed trades are recalled, so the others have no terms."""
-        of_entry, of_lessons, of_tags = self._rows.values()
-        rows = enumerate(zip(*(chunk[name] for name in (*_COLUMNS, *_LABELS)), strict=True), first_row)
-        for row, (status, context, reasoning, lessons, exit_reasoning, tags, *labels) in rows:
-            if status != Status.CLOSED:
-                continue
-            texts = texts_of(json.loads(context)) if context else []
-            for key in {*_keys(*texts, reasoning), *_label_keys(*labels)}:
-                of_entry[key].append(row)
-            if lessons or exit_reasoning:
-                for key in _keys(lessons, exit_reasoning):
-                    of_lessons[key].append(row)
-            if tags:
-                for key in _keys(tags):
-                    of_tags[key].append(row)
+        is_closed = [status == Status.CLOSED for status in chunk["status"]]
+        for source, names in _COLUMNS.items():
+            rows = enumerate(zip(*(chunk[name] for name in names), strict=True), first_row)
+            self._unread[source].extend([row for row in compress(rows, is_closed) if any(row[1])])
+
+    def read(self, source: str) -> None:
+        posted, unread = self._rows[source], self._unread[source]
+        keys_of: Callable[..., Iterable[str]] = _entry_keys if source == ENTRY else _keys
+        with self._reading[source]:
+            while unread:
+                row, texts = unread[0]
+                for key in keys_of(*texts):
+                    posted[key].append(row)
+                unread.popleft()  # last, so that a faulty glossary loses no row
 
     def having(self, keys: Iterable[str], sources: Iterable[str], size: int) -> Mask:
         """Say which of the first `size` rows have any of some keys."""
         found = np.zeros(size, bool)
         for source in sources:
+            self.read(source)
             for posted in filter(None, map(self._rows[source].get, keys)):
                 # The slice is a copy, so a top-up in another thread may go on appending.
                 rows = np.frombuffer(posted[: bisect_left(posted, size)], np.intc)
@@ -59,6 +69,13 @@ class Postings:
 
 # Bots say the same again and again.
 _keys = lru_cache(maxsize=1024)(keys_in)
+
+
+def _entry_keys(context: str, reasoning: str, *labels: str) -> set[str]:
+    texts = texts_of(json.loads(context)) if context else []
+    if reasoning not in texts:  # a remembered trade has its description twice
+        texts.append(reasoning)
+    return {*_keys(*texts), *_label_keys(*labels)}
 
 
 @lru_cache(maxsize=4096)

@@ -180,7 +180,11 @@ def test_the_page_shows_each_part_and_records_nothing(noon, desk, bot, browse):
     assert browse.get("/learned/recall/", {"symbol": "X", "at": "soon"}).status_code == 400
 
 
-WORDS = ["gap", "squeeze", "retest", "sweep", "news", "wedge"]
+WORDS = ["gap", "retest", "no retest", "news", "CPI", "overbought", "upper band", "apples"]
+# The glossary, as far as it bears on those.
+SATISFIED_BY = {"news": {"CPI"}}
+RELATED = {"overbought": {"upper band"}, "upper band": {"overbought"}}
+CONTRARY = {"retest": "no retest", "no retest": "retest"}
 LABELS = {
     "session": ["asian", "london"],
     "regime": ["calm_drift", "stormy"],
@@ -189,11 +193,22 @@ LABELS = {
 }
 
 
+def naive_coverage(had, asked):
+    def has(word):
+        return word in had or bool(SATISFIED_BY.get(word, set()) & had)
+
+    contradicts = any(CONTRARY.get(word) in had - asked and not has(word) for word in asked)
+    weights = {word: 1 if word == "apples" else 2 for word in asked}
+    near = {word for word in asked if RELATED.get(word, set()) & had and not contradicts}
+    credits = {word: 1 if has(word) else 1 / 3 if word in near else 0 for word in asked}
+    return sum(weights[word] * credits[word] for word in asked) / sum(weights.values())
+
+
 def naive_score(trade, query, everything, now):
     """The documented formula, one trade at a time."""
     usual = sum(abs(one["pnl"]) for one in everything) / len(everything)
     result = trade["pnl"] / usual if trade["r"] is None else trade["r"]
-    parts = [(0.4, len(trade["words"] & query["words"]) / len(query["words"]))] if query["words"] else []
+    parts = [(0.4, naive_coverage(trade["words"], query["words"]))] if query["words"] else []
     for name, weight in {"regime": 0.15, "session": 0.15, "direction": 0.1, "volatility": 0.1, "trend": 0.05}.items():
         if query[name]:
             parts.append((weight, 0.5 if trade[name] is None else trade[name] == query[name]))
@@ -230,7 +245,7 @@ def test_the_fast_recall_equals_a_naive_one(noon, desk, bot, seed):
             }
             context = {key: trade[key] for key in (*LABELS, "atr")} | {
                 "price": 1,
-                "description": " ".join(trade["words"]),
+                "description": ", ".join(trade["words"]),
             }
             entry = {"symbol": "XAUUSD", "strategy": "S", "reasoning": "Why not.", "timestamp": ago(noon, days=400)}
             entry |= {"market_context": context, "direction": trade["direction"], "confidence": trade["confidence"]}
@@ -250,7 +265,7 @@ def test_the_fast_recall_equals_a_naive_one(noon, desk, bot, seed):
             scores = {name: naive_score(trade, query, list(eligible.values()), at) for name, trade in eligible.items()}
             stated = {name: query[name] for name in ("session", "volatility", "trend", "direction")}
             stated |= {"context_regime": query["regime"], "context_atr_d1": query["atr"], "at": at.isoformat()}
-            found = bot.recall(" ".join(query["words"]), limit=7, **stated)["memories"]
+            found = bot.recall(", ".join(query["words"]), limit=7, **stated)["memories"]
             expected = sorted(scores, key=scores.get, reverse=True)[:7]
             assert [one["memory_id"] for one in found] == expected
             assert [one["score"] for one in found] == pytest.approx([scores[name] for name in expected], abs=1e-6)
