@@ -49,7 +49,7 @@ class Glossary:
 
     def root(self, token: str) -> str:
         """What a word of a text must share with a word of a spelling. It is empty for one that is passed over."""
-        if token in self._capitals:
+        if token in self._capitals or not token.isalpha():
             return token
         word = token.casefold()
         if word in self._ignored:

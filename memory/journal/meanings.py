@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 from itertools import chain
+from string import punctuation
 from typing import NamedTuple
 
 from memory.journal.glossary import ENDS, NO, Node, glossary
@@ -110,8 +111,8 @@ _END = _Token(CLAUSE_END, CLAUSE_END, None, {})
 @lru_cache(maxsize=2**16)
 def _tokens(piece: str) -> tuple[_Token, ...]:
     known, tokens = glossary(), []
-    if known.root(piece) not in known.phrases:  # "CHoCH" and "DeFi" are one word each
-        piece = CAMEL.sub(" ", piece)
+    if CAMEL.search(piece) and known.root(piece.strip(punctuation)) not in known.phrases:
+        piece = CAMEL.sub(" ", piece)  # "VolBreakout" is two words, but "DeFi" is one
     for written in tokens_of(piece):
         if root := known.root(written):
             word = written.casefold()

@@ -43,7 +43,7 @@ _HYPHENATED = re.compile(r"\bno-(?=\w)", re.IGNORECASE)
 _TOKEN = re.compile(
     r"(\d+(?:[.,]\d+)*|[^\W\d_]+)(?:['’][a-zA-Z]{1,2}\b)?|[.,;:!?()\[\]|\n—–。\uff0c\uff1b]|(?<!\S)-+(?!\S)"
 )
-_MAY_DENY = re.compile(rf"\b(?:{'|'.join(sorted({*NEGATORS, *PAIRS}))}|cannot)\b|n['’]?t\b")
+_MAY_DENY = re.compile(rf"\b(?:{'|'.join(sorted({*NEGATORS, *PAIRS}))})\b|{_CONTRACTION.pattern}|w/o")
 
 
 def tokens_of(text: str) -> list[str]:

@@ -57,6 +57,9 @@ def test_lessons_and_tags_are_searched_only_when_asked_for(noon, desk, bot):
     assert found() == found(search_in=["entry"]) == ({"said"}, False)
     assert found(search_in=["lessons"]) == ({"lesson", "exit"}, True)
     assert found(search_in=["entry", "Tags"]) == ({"said", "tagged"}, True)
+    brief = bot.post("/owm/brief", {"market_context": "moved stop", "search_in": ["lessons"]})
+    assert "no edge" in brief["base_rate"]["summary"]
+    assert desk.entries()[-1].body["hindsight"] is True
     assert [one["tags"] for one in bot.recall()["memories"] if one["tags"]] == [["Moved-Stop"]]
     bot.annotate("tagged", remove_tags=["Moved-Stop"])
     assert found(search_in=["entry", "tags"]) == ({"said"}, True)
