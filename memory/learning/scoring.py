@@ -89,6 +89,10 @@ class Scores:
             agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2)) & ~self.contradicts
             if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | SESSION_WORDS:
                 agrees = self._labels["volatility"] == 2  # the words only spell the label
+            elif self.setup.volatility:
+                # Sharing "high volatility" is sharing the label, which does not show the setup.
+                spelling = _OF_VOLATILITY | SESSION_WORDS
+                agrees &= reduce(np.logical_or, (hit for word, hit in self.hits.items() if stem(word) not in spelling))
         else:
             same = [halves == 2 for halves in self._labels.values()] + ([] if self._atr is None else [self._atr == 1])
             agrees = reduce(np.logical_or, same) if same else np.ones(len(self.episodes), bool)

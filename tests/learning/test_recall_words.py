@@ -85,3 +85,10 @@ def test_recording_and_projecting_do_not_read_the_glossary(noon, desk, bot, monk
     bot.remember(trade_id="told", market_context="Never trending, 200 DMA zzyzx")
     trade = desk.trade("told")
     assert (trade.words, trade.regime) == ("never trending dma zzyzx", "")
+
+
+def test_a_shared_volatility_alone_does_not_make_a_setup_similar(noon, bot):
+    bot.remember(10, market_context="high volatility breakout")
+    bot.remember(-10, market_context="high volatility fade")
+    base = bot.recall("high volatility breakout")["base_rate"]
+    assert (base["n"], base["wins"]) == (1, 1)
