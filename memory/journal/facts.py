@@ -5,7 +5,7 @@ from memory.instruments.instrument import Instrument
 from memory.journal.origin import Evidence
 from memory.risk.facts import Violation
 
-DECLINED = "declined"  # the code of a confirmation that the person refused, which uses its preview up
+DECLINED = "declined"  # the code of a confirmation that the person or their client refused, which uses its preview up
 
 
 class TradeFact(Fact):
@@ -105,6 +105,7 @@ class ConfirmationRejected(Answered):
     message: str
     request: str  # JSON text
     breaches: list[Violation] = []
+    answered: str | None = None  # what came of the server's own question, if that is the cause
 
 
 class EventRecorded(Answered):

@@ -5,6 +5,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import is_version_at_least
+from pydantic import ValidationError
 
 from audit import clock
 from memory.amounts import plain
@@ -16,9 +17,11 @@ from memory.operations import writes
 from memory.recording.previews import Answer, awaiting
 
 _ASKED = "confirmation"
+# The field has no default, because a client may send a form's defaults without showing it to anyone.
 _FORM = {
     "type": "object",
-    "properties": {"confirm": {"type": "boolean", "title": "Confirm this trade", "default": True}},
+    "properties": {"confirm": {"type": "boolean", "title": "Confirm this trade"}},
+    "required": ["confirm"],
 }
 # From this version a server does not call its client. It returns the question, and is called again with the answer.
 _RETURNS_QUESTIONS = "2026-07-28"
@@ -51,7 +54,7 @@ async def ask(
     if not is_version_at_least(context.protocol_version, _RETURNS_QUESTIONS):
         try:
             return _answer(await context.session.elicit_form(text, _FORM, context.request_id))
-        except MCPError:
+        except (MCPError, ValidationError):
             return Answer.DISMISSED
     # The state is sealed and bound to these arguments, so an answer counts only after our own question.
     given = (params.input_responses or {}).get(_ASKED) if params.request_state == _ASKED else None
@@ -62,7 +65,12 @@ async def ask(
 
 
 def _answer(result: types.ElicitResult) -> Answer:
+    """Only a true or a false in the form is the person's. A client can choose any of the actions by itself."""
     if result.action == "cancel":
         return Answer.DISMISSED
-    agreed = result.action == "accept" and (result.content or {}).get("confirm", True) is True
-    return Answer.ELICITED if agreed else Answer.DECLINED
+    if result.action == "decline":
+        return Answer.CLIENT_DECLINED
+    said = (result.content or {}).get("confirm")
+    if not isinstance(said, bool):
+        return Answer.BLANK
+    return Answer.ELICITED if said else Answer.DECLINED

@@ -12,8 +12,26 @@ from memory.models import DecisionEvent, Trade
 from memory.operations.base import Output, Reply
 from memory.operations.errors import ErrorReply, error_body
 from memory.recording.agent_records import Recorded
+from memory.recording.previews import Answer
 from memory.recording.voids import outcome_id
 from memory.words import DecisionType, Direction, Domain, LinkBasis, Market, Mode, Origin
+
+_STOP = " Do not send the order."
+_WITHOUT_THE_QUESTION = (
+    " If it never reached them and they tell you that they want the trade, call record_decision, with a new trade_id"
+    " or none. That trade will not count as confirmed by a person."
+)
+_STILL_USABLE = f"{_STOP} Ask the person whether they saw the question. To put it again, call confirm again."
+# What an assistant is to do after each answer that is no yes.
+_WAYS_ON: dict[str, str] = {
+    Answer.DECLINED: _STOP,
+    Answer.CLIENT_DECLINED: (
+        f"{_STOP} This preview is used up. Ask the person whether they declined the question, and if so, stop."
+        + _WITHOUT_THE_QUESTION
+    ),
+    Answer.BLANK: _STILL_USABLE + _WITHOUT_THE_QUESTION,
+    Answer.DISMISSED: _STILL_USABLE + _WITHOUT_THE_QUESTION,
+}
 
 
 class Receipt(Output, from_attributes=True):
@@ -134,7 +152,7 @@ def reply_to(result: Recorded) -> Written:
         url = DecisionEvent.url_of("events", entry.account, fact.event_id)
         return EventReply.of(fact, **shared, timestamp=entry.occurred_at, summary=in_words(fact), url=url)
     if isinstance(fact, facts.ConfirmationRejected):
-        error = error_body(fact.code, fact.message, fact.field)
+        error = error_body(fact.code, fact.message + _WAYS_ON.get(fact.answered or "", ""), fact.field)
         return RefusalReply(**shared, **error, trade_id=fact.trade_id, violations=fact.breaches)
     if trade is None:
         raise TypeError(f"no reply is known for {entry.kind}")

@@ -73,7 +73,7 @@ HEADINGS = {
     "unsigned": ("Breaches not signed off", "Nobody has recorded a review of these."),
     "refusals": ("Refusals", "Each reason is one limit or halt that stopped a decision or a preview."),
     "halts": ("Halts", "Spells in which entries were refused, in any mode."),
-    "rejected": ("Rejected confirmations", "Reused, late or changed, in any mode."),
+    "rejected": ("Rejected confirmations", "Reused, late, changed, declined or not answered, in any mode."),
     "loosened": ("Loosened limits", "Edits that raised or removed a limit, of the account or of its desk."),
     "voids": ("Voids", "What was withdrawn, in any mode, and how that changed the totals when it was done."),
     "attested": ("Attestations", "Manual on a person's word alone."),

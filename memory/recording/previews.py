@@ -31,12 +31,26 @@ from memory.words import DecisionType, Status
 
 
 class Answer(StrEnum):
-    """How the person answered."""
+    """What came of asking for the person's yes."""
 
     RELAYED = "relayed"  # the assistant says that they said yes
     ELICITED = "elicited"  # they said yes to the server's own question
-    DECLINED = "declined"
+    DECLINED = "declined"  # they said no to it
+    CLIENT_DECLINED = "client_declined"  # their client declined it, perhaps without showing it
+    BLANK = "blank"  # their client accepted it, with neither a yes nor a no
     DISMISSED = "dismissed"
+
+
+# The code and the message for each answer that is no yes.
+_REJECTIONS = {
+    Answer.DECLINED: (DECLINED, "The person said no."),
+    Answer.CLIENT_DECLINED: (
+        DECLINED,
+        "The MCP client declined the question. Some do so without showing it to anyone.",
+    ),
+    Answer.BLANK: ("not_answered", "The MCP client returned the question with no yes or no. Nobody may have seen it."),
+    Answer.DISMISSED: ("not_answered", "The MCP client dismissed the question, or could not ask it."),
+}
 
 
 def preview_fact(writer: Writer, preview: requests.Preview, judged: DecisionRecorded) -> DecisionRecorded:
@@ -82,10 +96,9 @@ def confirmation_fact(
     if difference := _difference(preview, request):
         return rejected(*difference, f"{difference[1]} is not what was previewed. Preview the new order.")
 
-    if answered == Answer.DECLINED:
-        return rejected(DECLINED, None, "The person said no. Do not send the order.")
-    if answered == Answer.DISMISSED:
-        return rejected("not_answered", None, "The person did not answer. Do not send the order.")
+    if answered in _REJECTIONS:
+        code, message = _REJECTIONS[answered]
+        return rejected(code, None, message).model_copy(update={"answered": answered.value})
 
     # If its fills came first, they were judged, and there is nothing left to refuse.
     if trade.status == Status.PREVIEWED and preview.decision_type == DecisionType.ENTRY:

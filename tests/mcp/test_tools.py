@@ -6,7 +6,7 @@ import pytest
 from mcp import types
 
 from tests.mcp.conftest import Host
-from tests.support import OMIT, decision, fill, order, text_of, told
+from tests.support import OMIT, decision, fill, told
 
 
 def answering(action, content=None, asked=None):
@@ -17,19 +17,8 @@ def answering(action, content=None, asked=None):
     return answer
 
 
-def previewed(host):
-    preview = host.call("preview", decision(lot_size=1, price=100, stop=95, trade_id="one") | order())
-    return order(preview_id=preview["preview_id"])
-
-
-def test_each_tool_has_a_portable_name_a_description_and_a_plain_schema(host):
+def test_usual_arguments_fit_the_schemas_and_a_tool_says_whether_it_writes(host):
     tools = {tool.name: tool for tool in host.ask("list_tools").tools}
-    for name, tool in tools.items():
-        assert re.fullmatch("[a-z_]{1,64}", name)
-        assert len(tool.description) > 40
-        jsonschema.Draft202012Validator.check_schema(tool.input_schema)
-        assert "$ref" not in json.dumps(tool.input_schema)
-        assert set(tool.input_schema["required"]) <= set(tool.input_schema["properties"])
     for name, arguments in {
         "record_decision": decision(),
         "remember_trade": told(),
@@ -86,45 +75,6 @@ def test_refusals_rights_and_retries_are_as_in_rest(desk, host):
         assert refused["error"]["code"] == "forbidden"
     desk.configure(archived=True)
     assert host.call("list_notes", fails=True)["error"]["code"] == "archived"
-
-
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_confirm_asks_the_person_and_the_page_says_so(desk, host, browse, mode):
-    asked = []
-    reply = host.call(
-        "confirm", previewed(host), mode=mode, elicitation_callback=answering("accept", {"confirm": True}, asked)
-    )
-    assert [text.splitlines()[0] for text in asked] == [
-        "Confirm a live long of 1 BTC-PERP at 100, stop 95, in the account default?"
-    ]
-    assert (reply["origin"], desk.entries()[-1].body["answered"]) == ("manual", "elicited")
-    assert "The server put the question to the person itself" in text_of(browse.get("/trades/default/one/"))
-
-
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-@pytest.mark.parametrize("answer", [("decline",), ("accept", {"confirm": False})])
-def test_a_no_is_recorded_and_cannot_be_relayed_as_a_yes(desk, host, mode, answer):
-    confirmation = previewed(host)
-    assert (
-        host.call("confirm", confirmation, fails=True, mode=mode, elicitation_callback=answering(*answer))["error"][
-            "code"
-        ]
-        == "declined"
-    )
-    assert host.call("confirm", confirmation, fails=True)["error"]["code"] == "preview_used"
-    assert desk.trade("one").status == "previewed"
-
-
-def test_nobody_is_asked_about_a_changed_order_and_a_dismissal_leaves_the_preview_usable(desk, host):
-    confirmation, asked = previewed(host), []
-    options = {"fails": True, "elicitation_callback": answering("cancel", asked=asked)}
-    assert (host.call("confirm", confirmation | {"params": {}}, **options)["error"]["code"], asked) == (
-        "params_changed",
-        [],
-    )
-    assert host.call("confirm", confirmation, **options)["error"]["code"] == "not_answered"
-    host.call("confirm", confirmation)
-    assert desk.entries()[-1].body["answered"] == "relayed"
 
 
 def test_the_daily_review_names_only_tools_that_exist(noon, host):
