@@ -7,8 +7,15 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidatorFunctionWrapHandler, model_validator
-from pydantic_core import ErrorDetails
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    model_validator,
+)
+from pydantic_core import CoreSchema, ErrorDetails
 
 from memory.amounts import plain
 from memory.errors import Invalid, quoted
@@ -29,6 +36,7 @@ _WORDING = {
     "too_short": "must not be empty",
     "value_error": "{error}",
 }
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
@@ -41,6 +49,16 @@ class Input(BaseModel):
             return cls.model_validate(data)
         except ValidationError as error:
             raise _first_problem(error.errors()) from None
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /) -> dict[str, Any]:
+        """Give bounds their names in JSON Schema. pydantic keeps its own for a bound that follows a validator."""
+        schema = handler(core_schema)
+        for field in handler.resolve_ref_schema(schema).get("properties", {}).values():
+            for option in (field, *field.get("anyOf", [])):
+                for name in option.keys() & _BOUNDS.keys():
+                    option[_BOUNDS[name]] = option.pop(name)
+        return schema
 
 
 class Request(Input):

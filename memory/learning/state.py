@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
 from audit import ledger
 from audit.proofs.entry import Entry
@@ -18,6 +18,9 @@ from memory.journal.repeats import answered_under, with_digest
 from memory.learning.facts import StateSaved
 from memory.models import Account, SavedState, Token
 
+# Anything is kept. The schema names the usual two, since model APIs refuse a list whose items have no type.
+_Position = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]})]
+
 
 class State(Verbatim):
     """It replaces the state saved before. Any other keys are welcome, and it is kept whole."""
@@ -27,7 +30,7 @@ class State(Verbatim):
     personality: fields.Text | None = None
     session_id: fields.Id | None = None
     warm_memory: dict[str, Any] = Field({}, description="Anything to carry into the next session.")
-    active_positions: list[Any] = Field([], description="Kept. It opens and closes nothing.")
+    active_positions: list[_Position] = Field([], description="Kept. It opens and closes nothing.")
     risk_constraints: dict[str, Any] = Field({}, description="Kept. It changes no limit.")
 
 

@@ -11,6 +11,7 @@ from pydantic import AliasChoices
 from memory.errors import Forbidden, Invalid, TooLarge, quoted
 from memory.facts.callers import Caller
 from memory.inputs import strict_json
+from memory.mcp.schemas import KEY, input_schema, takes_any
 from memory.models import Account
 from memory.operations import (
     adjustments,
@@ -32,8 +33,6 @@ from memory.operations import (
 )
 from memory.operations.base import Call, Operation
 from memory.recording.previews import Answer
-
-KEY = "idempotency_key"
 
 TOOLS = {
     operation.name: operation
@@ -58,7 +57,7 @@ def listed() -> list[types.Tool]:
         types.Tool(
             name=name,
             description=operation.description,
-            input_schema=_input_schema(operation),
+            input_schema=input_schema(operation),
             annotations=types.ToolAnnotations(
                 read_only_hint=operation.right is None, destructive_hint=False, open_world_hint=False
             ),
@@ -76,14 +75,14 @@ def checked(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
     if operation is state.save_state and "agent_id" in sent:
         return sent  # what load_state returned
     known = _argument_names(operation)
-    for name, schema in _input_schema(operation)["properties"].items():
+    for name, schema in input_schema(operation)["properties"].items():
         if name != "market_context":  # it is kept whole, whatever its keys
             _check_within(operation, name, sent.get(name), schema)
     for name in sent:
         if operation.schema.also_reads(name):
             continue
-        near = [] if name in known else get_close_matches(name, known, 1, 0.8 if _takes_any(operation) else 0.6)
-        if near or not (name in known or _takes_any(operation)):
+        near = [] if name in known else get_close_matches(name, known, 1, 0.8 if takes_any(operation) else 0.6)
+        if near or not (name in known or takes_any(operation)):
             hint = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."
             raise Invalid(
                 f"{operation.name} has no argument {quoted(name)}. {hint}", field=name[:80], code="unknown_argument"
@@ -118,46 +117,3 @@ def _argument_names(operation: Operation) -> list[str]:
         others = field.validation_alias.choices if isinstance(field.validation_alias, AliasChoices) else []
         names += dict.fromkeys([name, *map(str, others)])
     return names + [KEY] * operation.keyed
-
-
-def _takes_any(operation: Operation) -> bool:
-    return operation is writes.record_event
-
-
-@cache
-def _input_schema(operation: Operation) -> dict[str, Any]:
-    schema = operation.schema.model_json_schema()
-    plain = _plain(schema, schema.get("$defs", {}))
-    if operation.keyed:
-        plain["properties"][KEY] = {
-            "type": "string",
-            "description": "Any new id. A retry with it records nothing twice.",
-        }
-    # Some clients refuse anyOf at the top of a schema.
-    required = plain.get("required", []) + [name for one in plain.get("anyOf", [])[:1] for name in one["required"]]
-    return {
-        "type": "object",
-        "properties": plain["properties"],
-        "required": required,
-        "additionalProperties": _takes_any(operation),
-    }
-
-
-def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Without references, titles and nulls, which cost a model tokens and which some clients cannot read."""
-    plain = {name: part for name, part in schema.items() if name not in ("title", "$defs", "$ref") and part is not None}
-    if "$ref" in schema:
-        return _plain(definitions[schema["$ref"].rpartition("/")[2]] | plain, definitions)
-    if "anyOf" in plain:
-        # Null only means left out. Decimal strings are taken, but a model does better with one type.
-        options = [one for one in plain.pop("anyOf") if one.get("type") != "null" and one.get("format") != "decimal"]
-        if len(options) == 1:
-            return _plain(options[0] | plain, definitions)
-        plain["anyOf"] = [_plain(one, definitions) for one in options]
-    if "items" in plain:
-        plain["items"] = _plain(plain["items"], definitions)
-    if "properties" in plain:
-        plain["properties"] = {name: _plain(part, definitions) for name, part in plain["properties"].items()}
-    if plain.get("type") == "number" and "default" in plain:
-        plain["default"] = float(plain["default"])
-    return plain
