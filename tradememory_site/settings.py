@@ -27,6 +27,8 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS = LOOPBACK_HOSTS + os.environ.get("TRADEMEMORY_ALLOWED_HOSTS", "").replace(",", " ").split()
+# Django compares names without their ports, so an entry with a port would match nothing.
+ALLOWED_HOSTS += [host.rpartition(":")[0] for host in ALLOWED_HOSTS if re.fullmatch(r".+:\d+", host)]
 
 BEHIND_PROXY = os.environ.get("TRADEMEMORY_BEHIND_PROXY", "").lower() in ("1", "true", "yes")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BEHIND_PROXY

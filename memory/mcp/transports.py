@@ -14,6 +14,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from memory.accounts.tokens import caller_with
 from memory.facts.callers import Caller
+from memory.mcp.hosts import HostGuard
 from memory.mcp.server import build, in_thread
 from memory.operations import rates
 from memory.operations.base import MAX_BATCH_BYTES
@@ -53,15 +54,12 @@ def _calling() -> Caller:
 def serve_http(listener: socket.socket, url: str, hosts: list[str]) -> None:
     """`hosts` are the names that it may be called by."""
     pool = ThreadPoolExecutor(THREADS)
-    named = [name for host in hosts for name in (host, f"{host}:*")]
-    origins = [f"{scheme}://{name}" for name in named for scheme in ("http", "https")]
     # Sessions are kept, since an older client can only be asked a question within one.
     application = build(_calling, pool).streamable_http_app(
         auth=AuthSettings(issuer_url=url, resource_server_url=None),
         token_verifier=_Tokens(pool),
-        transport_security=TransportSecuritySettings(
-            enable_dns_rebinding_protection="*" not in hosts, allowed_hosts=named, allowed_origins=origins
-        ),
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # HostGuard does it
         max_request_body_size=MAX_BATCH_BYTES,
     )
-    uvicorn.Server(uvicorn.Config(application, log_config=None, timeout_graceful_shutdown=5)).run([listener])
+    config = uvicorn.Config(HostGuard(application, hosts), log_config=None, timeout_graceful_shutdown=5)
+    uvicorn.Server(config).run([listener])

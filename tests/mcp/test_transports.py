@@ -53,11 +53,12 @@ def test_over_stdio(installation):
 
 def test_over_http_with_a_bearer_token(installation):
     token = installation.run("token", "create", "remote", "--kind", "assistant")
+    installation.environment["TRADEMEMORY_ALLOWED_HOSTS"] = ".example.test,ported.test:8443"
     bearer = {"Authorization": f"Bearer {token}"}
 
     async def session(url, mode):
         async with (
-            httpx2.AsyncClient(headers=bearer, timeout=60, trust_env=False) as http,
+            httpx2.AsyncClient(headers=bearer | {"Host": "mcp.example.test"}, timeout=60, trust_env=False) as http,
             Client(streamable_http_client(url, http_client=http), mode=mode, **AGREEING) as client,
         ):
             return await trade_with_a_framework(client, mode)
@@ -71,6 +72,8 @@ def test_over_http_with_a_bearer_token(installation):
             assert [anyio.run(session, url, mode) for mode in ("auto", "legacy")] == ["remote"] * 2
             assert (status(url, {}), status(url, {"Authorization": "Bearer tm_no_such"})) == (401, 401)
             assert status(url, bearer | {"Origin": "https://elsewhere.example"}) == 403
+            names = ["a.example.test:8001", "EXAMPLE.test", "ported.test:8443", "[::1]:8001", "other.test"]
+            assert [status(url, {"Host": name}) for name in names] == [401, 401, 401, 401, 421]
             installation.run("token", "revoke", "remote")
             assert status(url, bearer) == 401
         finally:
