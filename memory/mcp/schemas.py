@@ -8,6 +8,9 @@ from memory.operations.base import Operation
 
 KEY = "idempotency_key"
 
+# The server still checks these, and says so when one is broken.
+_SELDOM_NEEDED = ("maxLength", "maxItems", "additionalProperties")
+
 
 def takes_any(operation: Operation) -> bool:
     return operation is writes.record_event
@@ -30,6 +33,25 @@ def input_schema(operation: Operation) -> dict[str, Any]:
         "required": required,
         "additionalProperties": takes_any(operation),
     }
+
+
+def narrowed(schema: dict[str, Any], listed: list[str], defaults: dict[str, Any]) -> dict[str, Any]:
+    """With only the required and the `listed` properties, and open to the others."""
+    narrow = {name: part for name, part in schema.items() if name not in _SELDOM_NEEDED}
+    if narrow.get("default") in ("", [], {}):
+        del narrow["default"]
+    if "items" in narrow:
+        narrow["items"] = narrowed(narrow["items"], listed, {})
+    if "properties" not in narrow:
+        return narrow
+    properties = {}
+    for name, part in narrow["properties"].items():
+        if name in listed or name in narrow.get("required", []):
+            inner = [one.removeprefix(f"{name}.") for one in listed if one.startswith(f"{name}.")]
+            properties[name] = narrowed(part, inner, {})
+            if name in defaults:
+                properties[name]["default"] = defaults[name]
+    return narrow | {"properties": properties}
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

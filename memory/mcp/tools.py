@@ -1,11 +1,9 @@
-"""Which operations are tools, how each describes itself, and one call of one."""
+"""Which operations are tools, and one call of one."""
 
 import json
 from difflib import get_close_matches
-from functools import cache
 from typing import Any
 
-from mcp import types
 from pydantic import AliasChoices
 
 from memory.errors import Forbidden, Invalid, TooLarge, quoted
@@ -49,21 +47,6 @@ TOOLS = {
         *(notes.save_note, notes.list_notes, evaluation.save_methodology, evaluation.list_methodologies),
     )
 }
-
-
-@cache
-def listed() -> list[types.Tool]:
-    return [
-        types.Tool(
-            name=name,
-            description=operation.description,
-            input_schema=input_schema(operation),
-            annotations=types.ToolAnnotations(
-                read_only_hint=operation.right is None, destructive_hint=False, open_world_hint=False
-            ),
-        )
-        for name, operation in TOOLS.items()
-    ]
 
 
 def checked(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:

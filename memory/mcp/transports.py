@@ -15,6 +15,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from memory.accounts.tokens import caller_with
 from memory.facts.callers import Caller
 from memory.mcp.hosts import HostGuard
+from memory.mcp.profiles import PROFILES
 from memory.mcp.server import build, in_thread
 from memory.operations import rates
 from memory.operations.base import MAX_BATCH_BYTES
@@ -23,9 +24,9 @@ VIA = "mcp"
 THREADS = 4
 
 
-def serve_stdio(caller: Caller) -> None:
+def serve_stdio(caller: Caller, tools: str) -> None:
     async def serve() -> None:
-        server = build(lambda: caller)
+        server = build(lambda: caller, profile=PROFILES[tools])
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -47,15 +48,14 @@ class _Tokens:
 
 def _calling() -> Caller:
     caller: Caller = cast("_Grant", get_access_token()).caller
-    rates.spend(caller)
     return caller
 
 
-def serve_http(listener: socket.socket, url: str, hosts: list[str]) -> None:
+def serve_http(listener: socket.socket, url: str, hosts: list[str], tools: str) -> None:
     """`hosts` are the names that it may be called by."""
     pool = ThreadPoolExecutor(THREADS)
     # Sessions are kept, since an older client can only be asked a question within one.
-    application = build(_calling, pool).streamable_http_app(
+    application = build(_calling, pool, PROFILES[tools], rates.spend).streamable_http_app(
         auth=AuthSettings(issuer_url=url, resource_server_url=None),
         token_verifier=_Tokens(pool),
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # HostGuard does it

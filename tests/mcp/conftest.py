@@ -4,14 +4,15 @@ from mcp import Client
 
 from memory.facts.actor import Actor
 from memory.facts.callers import Caller
+from memory.mcp.profiles import PROFILES
 from memory.mcp.server import build
 
 
 class Host:
     """The SDK's client, connected to the server in this process."""
 
-    def __init__(self, account, kind):
-        self.server = build(lambda: Caller(account, Actor("helper", kind, "mcp")))
+    def __init__(self, account, kind, tools="all"):
+        self.server = build(lambda: Caller(account, Actor("helper", kind, "mcp")), profile=PROFILES[tools])
 
     def ask(self, method, *args, **options):
         async def session():

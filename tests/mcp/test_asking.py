@@ -84,11 +84,8 @@ def test_a_decline_is_the_clients_and_the_way_on_that_the_reply_names_works(desk
     assert all(words in reply["detail"] for words in ("MCP client declined", "Do not send", "record_decision"))
     for address in ("/trades/default/one/", "/audit/"):
         page = text_of(browse.get(address))
-        assert (
-            "The MCP client declined the question" in page,
-            "person said no" in page,
-            "record_decision" in page,
-        ) == (True, False, False)
+        assert "The MCP client declined the question" in page
+        assert ("person said no" in page, "record_decision" in page) == (False, False)
     recorded = host.call("record_decision", decision(lot_size=1, price=100, stop=95), **declining)
     assert (recorded["status"], recorded["origin"] != "manual") == ("recorded", True)
 

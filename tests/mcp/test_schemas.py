@@ -5,7 +5,7 @@ import re
 import jsonschema
 from drf_spectacular.generators import SchemaGenerator
 
-from memory.mcp.tools import listed
+from memory.mcp.profiles import ALL, CORE
 
 # Gemini's Schema is the narrowest of the three. Only its form on Vertex AI has additionalProperties.
 PORTABLE = {"type", "description", "enum", "default", "format", "properties", "required", "items", "anyOf"}
@@ -23,7 +23,7 @@ def parts(schema):
 
 
 def test_every_tools_schema_is_portable():
-    for tool in listed():
+    for tool in [offer.tool for offer in [*ALL.offers.values(), *CORE.offers.values()]]:
         assert re.fullmatch("[a-z_]{1,64}", tool.name)
         assert 40 < len(tool.description) <= 1024, tool.name
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
@@ -38,7 +38,7 @@ def test_every_tools_schema_is_portable():
 
 
 def test_bounds_are_kept_under_their_proper_names():
-    schemas = {tool.name: tool.input_schema["properties"] for tool in listed()}
+    schemas = {name: offer.tool.input_schema["properties"] for name, offer in ALL.offers.items()}
     limit = schemas["export_audit_trail"]["limit"]
     assert (limit["minimum"], limit["maximum"], schemas["recall_memories"]["limit"]["maximum"]) == (1, 1000, 1000)
     assert schemas["check_trade"]["lot_size"] == {"type": "number", "minimum": 0, "description": "Above 0."}

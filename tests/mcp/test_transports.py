@@ -9,6 +9,7 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from tests.mcp.test_core import CORE
 from tests.mcp.test_tools import answering
 from tests.support import ROOT, decision, order, outcome, perp
 
@@ -49,6 +50,30 @@ def test_over_stdio(installation):
             return await trade_with_a_framework(client, "a")
 
     assert anyio.run(session) == "desk"
+
+
+def test_the_core_tools_over_http_go_by_each_requests_token(installation):
+    tokens = [installation.run("token", "create", kind, "--kind", kind) for kind in ("bot", "reader")]
+
+    async def session(url, token, mode):
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http,
+            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+        ):
+            names = {tool.name for tool in (await client.list_tools()).tools}
+            reply = (await client.call_tool("record_decision", decision())).structured_content
+            return names, "record_decision" in client.instructions, reply["success"], "receipt" in reply
+
+    with installation.start("mcp", "--http", "--port", "0", "--tools", "core") as process:
+        try:
+            url = re.search(r"http://\S+/mcp", process.stdout.readline())[0]
+            for mode in ("auto", "legacy"):
+                seen = [anyio.run(session, url, token, mode) for token in tokens]
+                assert seen == [(CORE["bot"], True, True, False), (CORE["reader"], False, False, False)]
+        finally:
+            process.terminate()
+            _, errors = process.communicate(timeout=60)
+    assert "Traceback" not in errors, errors
 
 
 def test_over_http_with_a_bearer_token(installation):

@@ -25,12 +25,22 @@ class Command(AccountCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--agent", metavar="NAME", help="who calls on stdio; default: assistant")
         parser.add_argument("--kind", help="one of bot, assistant, feed, reader; default: assistant")
+        parser.add_argument(
+            "--tools", choices=("all", "core"), default="all", help="core is the few that a trade needs; default: all"
+        )
         parser.add_argument("--http", action="store_true", help="serve /mcp, where each call brings a bearer token")
         parser.add_argument("--host", help="default: 127.0.0.1")
         parser.add_argument("--port", type=int, help="default: 8001; 0 picks a free one")
 
     def run(
-        self, agent: str | None, kind: str | None, http: bool, host: str | None, port: int | None, **options: Any
+        self,
+        agent: str | None,
+        kind: str | None,
+        http: bool,
+        host: str | None,
+        port: int | None,
+        tools: str,
+        **options: Any,
     ) -> None:
         transports = import_module("memory.mcp.transports")  # the SDK takes a second to load
         Scheduler().start([signing])
@@ -43,7 +53,7 @@ class Command(AccountCommand):
             if named.kind == TokenKind.HOOK:
                 raise Invalid("--kind cannot be hook, which only posts to /hooks/.")
             name = spelling_of(named.agent, Token.objects.current().filter(account=self.account))
-            transports.serve_stdio(Caller(self.account, Actor(name, named.kind, transports.VIA)))
+            transports.serve_stdio(Caller(self.account, Actor(name, named.kind, transports.VIA)), tools)
             return
         if agent or kind or "account" in options:
             self.warn("With --http each token names its own agent, kind and account, so those options do nothing.")
@@ -57,4 +67,4 @@ class Command(AccountCommand):
                 f"MCP is at http://{name}:{port}/mcp. Send `Authorization: Bearer TOKEN`. Ctrl+C stops it.", flush=True
             )
             uses.start_saving()
-            transports.serve_http(listener, f"http://{name}:{port}", [*settings.ALLOWED_HOSTS, name])
+            transports.serve_http(listener, f"http://{name}:{port}", [*settings.ALLOWED_HOSTS, name], tools)
