@@ -51,10 +51,10 @@ def build(
     def offered() -> list[types.Tool]:
         return profile.tools_for(caller().actor)
 
-    async def instruct(context: Context, call_next: CallNext) -> HandlerResult:
+    async def instruct(ctx: Context, call_next: CallNext) -> HandlerResult:
         """The SDK holds one text for all callers, and over HTTP they are of several kinds."""
-        result = await call_next(context)
-        if context.method in ("initialize", "server/discover") and isinstance(result, dict):
+        result = await call_next(ctx)
+        if ctx.method in ("initialize", "server/discover") and isinstance(result, dict):
             return result | {"instructions": prompts.instructions(offered())}
         return result
 

@@ -6,6 +6,10 @@ import pytest
 from asgiref.sync import async_to_sync
 from mcp import Client
 
+from memory.facts.actor import Actor
+from memory.facts.callers import Caller
+from memory.mcp.profiles import PROFILES
+from memory.mcp.server import build
 from tests.mcp.conftest import Host
 from tests.mcp.test_tools import answering
 from tests.support import decision, fill, order, outcome, perp, told
@@ -32,7 +36,6 @@ def names_of(host):
 
 def test_the_whole_list_is_under_14000_characters(core):
     listing = core.ask("list_tools").model_dump(mode="json", by_alias=True)
-    print("SIZE", len(json.dumps(listing)))
     assert len(json.dumps(listing)) < 14_000
 
 
@@ -77,7 +80,6 @@ def test_the_sdks_client_takes_a_trade_from_brief_to_outcome(noon, desk, kind):
                 jsonschema.validate(arguments, schemas[tool] | {"additionalProperties": False})
                 result = await client.call_tool(tool, arguments)
                 text = result.content[0].text
-                print("SIZE", kind, tool, len(text), text)
                 assert (result.is_error, len(text) < most) == (False, True), text
                 assert text == json.dumps(result.structured_content, separators=(",", ":"), ensure_ascii=False)
                 return result.structured_content
@@ -122,7 +124,6 @@ def test_short_replies_keep_warnings_reasons_and_ids(noon, desk, host, core):
         ("record_outcome", outcome("a", -60, exit_price=2100), False, "outcome_id breaches warnings"),
         ("get_trade_reflection", {"trade_id": "a"}, False, "breached contradiction pnl currency"),
         ("list_activity", {"domain": "automated"}, False, "left_out"),
-        ("record_fills", {"fills": [fill(1, "buy", 5, 10)]}, False, "breaches"),
     ]:
         short, whole = core.call(tool, arguments, fails=fails), host.call(tool, arguments, fails=fails)
         assert len(json.dumps(short)) <= len(json.dumps(whole))
@@ -130,6 +131,8 @@ def test_short_replies_keep_warnings_reasons_and_ids(noon, desk, host, core):
         for name in needed.split():
             assert short[name] == whole[name], (tool, name)
             assert whole[name], (tool, name)
+    filled = core.call("record_fills", {"fills": [fill(1, "buy", 5, 10)]})
+    assert ("over the limit of 1" in filled["warnings"][0], filled["breaches"][0]["limit"]) == (True, "max_lot_size")
 
 
 def test_a_core_tool_takes_the_arguments_that_it_does_not_list(desk, core):
@@ -142,3 +145,13 @@ def test_a_tool_that_is_not_listed_is_refused_with_the_reason(desk, core):
     assert "--tools all" in core.call("remember_trade", told(), fails=True)["detail"]
     refused = Host(desk.account, "bot", "core").call("preview", decision() | order(), fails=True)
     assert refused["detail"] == "A bot token may not preview or confirm."
+
+
+def test_a_call_counts_once_against_the_rate_and_a_listing_does_not(desk, core):
+    spent = []
+    core.server = build(
+        lambda: Caller(desk.account, Actor("helper", "bot", "mcp")), profile=PROFILES["core"], spend=spent.append
+    )
+    core.ask("list_tools")
+    core.call("list_notes")
+    assert len(spent) == 1
