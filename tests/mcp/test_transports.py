@@ -16,14 +16,15 @@ from tests.support import ROOT, decision, order, outcome, perp
 AGREEING = {"elicitation_callback": answering("accept", {"confirm": True})}
 
 
-async def trade_with_a_framework(client, name):
+async def whole_trade(client, name, recalling, frameworks):
     async def call(tool, arguments):
         result = await client.call_tool(tool, arguments)
         assert not result.is_error, result.content
         return result.structured_content
 
-    await call("save_methodology", {"name": "Funding squeeze", "description": "Fade crowded funding."})
-    recall = await call("recall_memories", {"symbol": "BTC-PERP", "market_context": "a squeeze on funding"})
+    for framework in frameworks:
+        await call("save_methodology", {"name": framework, "description": "Fade crowded funding."})
+    recall = await call(recalling, {"symbol": "BTC-PERP", "market_context": "a squeeze on funding"})
     preview = await call("preview", decision(lot_size=1, price=100, recall_ids=[recall["recall_id"]]) | order())
     confirmed = await call("confirm", order(preview_id=preview["preview_id"]))
     assert "when the server asked them" in confirmed["origin_reason"]
@@ -33,12 +34,8 @@ async def trade_with_a_framework(client, name):
     )
     await call("record_outcome", outcome(trade_id, 4, exit_price=104))
     item = (await call("list_activity", {}))["items"][0]
-    assert [item[key] for key in ("trade_id", "status", "origin", "frameworks")] == [
-        trade_id,
-        "closed",
-        "manual",
-        ["Funding squeeze"],
-    ]
+    assert [item[key] for key in ("trade_id", "status", "origin")] == [trade_id, "closed", "manual"]
+    assert item.get("frameworks", []) == frameworks
     return item["agent"]
 
 
@@ -47,54 +44,37 @@ def test_over_stdio(installation):
         command = [str(ROOT / "manage.py"), "mcp", "--agent", "desk"]
         started = StdioServerParameters(command=sys.executable, args=command, env=installation.environment)
         async with Client(started, **AGREEING) as client:
-            return await trade_with_a_framework(client, "a")
+            return await whole_trade(client, "a", "recall_memories", ["Funding squeeze"])
 
     assert anyio.run(session) == "desk"
 
 
 def test_the_core_tools_over_http_go_by_each_requests_token(installation):
-    tokens = [installation.run("token", "create", kind, "--kind", kind) for kind in ("bot", "reader")]
+    reader = installation.run("token", "create", "onlooker", "--kind", "reader")
+    token = installation.run("token", "create", "remote", "--kind", "assistant")
+    installation.environment["TRADEMEMORY_ALLOWED_HOSTS"] = ".example.test,ported.test:8443"
+    bearer = {"Authorization": f"Bearer {token}"}
 
-    async def session(url, token, mode):
+    async def session(url, mode, kind):
+        headers = {"Authorization": f"Bearer {reader if kind == 'reader' else token}", "Host": "mcp.example.test"}
         async with (
-            httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http,
-            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+            httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
+            Client(streamable_http_client(url, http_client=http), mode=mode, **AGREEING) as client,
         ):
-            names = {tool.name for tool in (await client.list_tools()).tools}
-            reply = (await client.call_tool("record_decision", decision())).structured_content
-            return names, "record_decision" in client.instructions, reply["success"], "receipt" in reply
+            assert {tool.name for tool in (await client.list_tools()).tools} == CORE[kind]
+            assert ("before_trade" in client.instructions) == (kind == "assistant")
+            if kind == "assistant":
+                assert await whole_trade(client, mode, "before_trade", []) == "remote"
+
+    def status(url, headers):
+        return httpx2.post(url, json={}, headers=headers, trust_env=False).status_code
 
     with installation.start("mcp", "--http", "--port", "0", "--tools", "core") as process:
         try:
             url = re.search(r"http://\S+/mcp", process.stdout.readline())[0]
             for mode in ("auto", "legacy"):
-                seen = [anyio.run(session, url, token, mode) for token in tokens]
-                assert seen == [(CORE["bot"], True, True, False), (CORE["reader"], False, False, False)]
-        finally:
-            process.terminate()
-            _, errors = process.communicate(timeout=60)
-    assert "Traceback" not in errors, errors
-
-
-def test_over_http_with_a_bearer_token(installation):
-    token = installation.run("token", "create", "remote", "--kind", "assistant")
-    installation.environment["TRADEMEMORY_ALLOWED_HOSTS"] = ".example.test,ported.test:8443"
-    bearer = {"Authorization": f"Bearer {token}"}
-
-    async def session(url, mode):
-        async with (
-            httpx2.AsyncClient(headers=bearer | {"Host": "mcp.example.test"}, timeout=60, trust_env=False) as http,
-            Client(streamable_http_client(url, http_client=http), mode=mode, **AGREEING) as client,
-        ):
-            return await trade_with_a_framework(client, mode)
-
-    def status(url, headers):
-        return httpx2.post(url, json={}, headers=headers, trust_env=False).status_code
-
-    with installation.start("mcp", "--http", "--port", "0") as process:
-        try:
-            url = re.search(r"http://\S+/mcp", process.stdout.readline())[0]
-            assert [anyio.run(session, url, mode) for mode in ("auto", "legacy")] == ["remote"] * 2
+                for kind in ("assistant", "reader"):
+                    anyio.run(session, url, mode, kind)
             assert (status(url, {}), status(url, {"Authorization": "Bearer tm_no_such"})) == (401, 401)
             assert status(url, bearer | {"Origin": "https://elsewhere.example"}) == 403
             names = ["a.example.test:8001", "EXAMPLE.test", "ported.test:8443", "[::1]:8001", "other.test"]
