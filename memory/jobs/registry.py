@@ -26,6 +26,8 @@ from memory.jobs.rates import record_rates
 from memory.jobs.stamping import STAMPING, stamp_latest
 from memory.journal.facts import ImportRecorded
 from memory.learning.cases.judge import judge_cases
+from memory.learning.meaning.embedding import embed, waiting
+from memory.learning.meaning.encoder import Unusable
 from memory.learning.reflection.reports import today
 from memory.learning.reflection.whole_reflection import catch_up
 from memory.models import Account, JobState
@@ -59,6 +61,7 @@ _CONVERT_SECONDS = 60
 _DUE_SECONDS = 15
 _DESK_SECONDS = 2
 _ALERT_SECONDS = 30
+_TEXTS_A_TURN = 500
 
 
 def job(name: str, seconds: float, **options: Any) -> Callable[[Work], Job]:
@@ -153,6 +156,21 @@ def reflecting(account: Account, cursor: Cursor) -> list[str]:
     tell_patterns(account)
     cursor.update(head=head, basis=basis)
     return judge_cases(account, "serve", cursor).faults
+
+
+@job("Embedding", _DUE_SECONDS, is_on=bool(settings.EMBEDDINGS))
+def embedding(account: Account, cursor: Cursor) -> list[str]:
+    """It keeps no cursor, because the stored vectors show what is left. A long history takes many turns."""
+    if account.settings.archived:
+        return []
+    try:
+        trade_ids = waiting(account)
+        made = sum(embed(account, trade_ids[:_TEXTS_A_TURN]))
+    except Unusable as unusable:
+        return [unusable.in_full]
+    if made < len(trade_ids):
+        embedding.wake()
+    return []
 
 
 @job("Alerting", _ALERT_SECONDS, in_worker=False, watch=Courier().make_round)

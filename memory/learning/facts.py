@@ -38,6 +38,11 @@ class RecallMade(Answered):
     notes: list[str]
     cases: list[str] | None = None  # the ids of their trades
     hindsight: bool | None = None  # it searched lessons or tags, so its base rate is no edge
+    method: str | None = None  # words or meaning. An entry without one used words
+    model: str | None = None
+    without_vector: int | None = None
+    last_vector: int | None = None  # the newest that counted, if some trades lacked one
+    method_warnings: list[str] | None = None
 
 
 class PlanMade(Answered):

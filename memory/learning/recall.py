@@ -31,6 +31,7 @@ from memory.learning.conditions import Reading
 from memory.learning.episodes import episodes_of
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.lessons import with_findings
+from memory.learning.meaning.method import Method, MethodName, method_again, method_for
 from memory.learning.plans import INDICATORS, Checked, JsonObject, check_plans
 from memory.learning.scope import Memory
 from memory.learning.scoring import WEIGHTS, Scores, best
@@ -137,6 +138,7 @@ class Recollection:
 
     query: RecallQuery
     memory: Memory
+    repeats: RecallMade | None = None
 
     @classmethod
     def of(
@@ -158,7 +160,24 @@ class Recollection:
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores(episodes_of(self.memory.selection), self.query.setup, self.query.direction or "", self.memory.now)
+        episodes, query = episodes_of(self.memory.selection), self.query
+        return Scores(episodes, query.setup, query.direction or "", self.memory.now, self.matching.cosines)
+
+    @cached_property
+    def matching(self) -> Method:
+        account, episodes = self.memory.account, episodes_of(self.memory.selection)
+        if self.repeats:
+            return method_again(self.repeats, account, episodes, self.query.setup)
+        return method_for(account, episodes, self.query.setup)
+
+    @property
+    def method(self) -> MethodName:
+        return self.matching.name
+
+    @property
+    def method_warnings(self) -> list[str]:
+        """Why the model that the owner asked for was not used."""
+        return list(self.matching.warnings)
 
     @cached_property
     def memories(self) -> list[Match]:
@@ -321,6 +340,11 @@ def recall(
         "methodologies": [Framework(name=one.name, version=one.version) for one in chosen.methodologies],
         "notes": [note.key for note in chosen.notes],
         "cases": [case.key for case in chosen.cases] or None,
+        "method": found.method,
+        "model": found.matching.model,
+        "without_vector": found.matching.without_vector,
+        "last_vector": found.matching.last_vector,
+        "method_warnings": found.method_warnings or None,
     }
     with writing(account, actor, Right.RECALL) as writer:
         first = answered_under(writer, idempotency_key, digest)
@@ -341,7 +365,7 @@ def recall(
             )
             return found, writer.record(fact), False
     made = RecallMade.model_validate(first.body)
-    return Recollection.of(account, query, made.seen, made.now), first, True
+    return replace(Recollection.of(account, query, made.seen, made.now), repeats=made), first, True
 
 
 def _as_asked(query: RecallQuery) -> dict[str, Any]:

@@ -7,10 +7,12 @@ from functools import cached_property, reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.journal.meanings import contrary
 from memory.journal.setups import Setup, regime_parts
 from memory.journal.terms import SESSION_WORDS, stem
 from memory.learning.coverage import contradicting, coverage
 from memory.learning.episodes import UNKNOWN, Episodes
+from memory.learning.meaning.blend import blend
 from memory.performance.frames import Floats, Mask, Positions, frame_time
 
 WEIGHTS = {"outcome": 0.4, "similarity": 0.3, "recency": 0.2, "calibration": 0.1}
@@ -37,6 +39,7 @@ class Scores:
     setup: Setup
     direction: str
     now: datetime
+    cosines: Floats | None = None  # given if the method is meaning
 
     @cached_property
     def words(self) -> list[str]:
@@ -52,7 +55,12 @@ class Scores:
 
     @cached_property
     def covered(self) -> Floats:
-        return coverage(self.episodes, self.hits, self.contradicts, self.setup.search_in)
+        by_words = coverage(self.episodes, self.hits, self.contradicts, self.setup.search_in)
+        if self.cosines is None:
+            return by_words
+        # The model reads every word, so here the contrary of any counts, and not only of a telling one.
+        opposed = (self.episodes.with_word(contrary(word)) & ~hit for word, hit in self.hits.items())
+        return blend(by_words, self.cosines, reduce(np.logical_or, opposed))
 
     @cached_property
     def parts(self) -> dict[str, Floats]:
@@ -84,7 +92,7 @@ class Scores:
     def is_similar(self) -> Mask:
         """Something agrees, and no defining label differs. Only a word other than a session's shows the setup."""
         if telling := [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]:
-            # Related terms only rank, so here the plain share of the words counts.
+            # Related terms and the model only rank, so here the plain share of the words counts.
             is_close = self._similarity(self._shared / len(self.words)) >= SIMILAR_FROM - _TIE / 2
             agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2)) & ~self.contradicts
             if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | SESSION_WORDS:

@@ -17,3 +17,4 @@ from memory.models.reflection import Adjustment, ReflectionReport, RoleCase
 from memory.models.risk import Breach, Halt, LimitSet, Note
 from memory.models.statements import ColumnChoice, Import, LegacyRow
 from memory.models.trades import RequestKey, Trade, VoidedTrade
+from memory.models.vectors import Vector

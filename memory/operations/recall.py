@@ -15,6 +15,7 @@ from memory.learning import recall
 from memory.learning.affective import form, standing
 from memory.learning.conditions import Reading
 from memory.learning.left_out import kept_apart, left_out
+from memory.learning.meaning.method import MethodName
 from memory.learning.plans import check_plans
 from memory.models import Trade
 from memory.operations import cases, memories, notes, plans, replies
@@ -119,6 +120,9 @@ class RecallReply(replies.Written, _NotesFirst):
     memory_types_queried: list[str]
     order: str
     scored: int = Field(description="The episodes that were eligible. All of them were scored.")
+    method: MethodName = Field(description="meaning if an embedding model joined the words.")
+    model: str | None = Field(description="That model.")
+    without_vector: int | None = Field(description="With meaning: the episodes that the model has yet to read.")
     matches_found: int
     affective_state: Affect | None
     base_rate: BaseRate
@@ -166,7 +170,7 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     warnings = entry.body.get("warnings", []) + ([] if len(found.scores.episodes) else kept_apart(found))
     limits = _limits(call, found) if request.role else None
     return RecallReply(
-        **replies.written(entry, duplicate, warnings),
+        **replies.written(entry, duplicate, warnings + found.method_warnings),
         notes=notes.described(found.notes),
         precedence=cases.precedence(found, limits) if limits else None,
         role_cases=[cases.described(case) for case in found.cases],
@@ -178,6 +182,9 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
         memory_types_queried=wanted,
         order=request.order,
         scored=len(found.scores.episodes),
+        method=found.method,
+        model=found.matching.model,
+        without_vector=found.matching.without_vector,
         matches_found=len(shown),
         affective_state=_affect(memory.history, memories.mood_of(call, memory).assumed_balance),
         base_rate=BaseRate(**memories.track_record(found.base_rate), summary=found.base_rate_in_words),

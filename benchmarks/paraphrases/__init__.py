@@ -1,0 +1,1 @@
+"""How often a paraphrase finds its memory. The pairs are model-labelled."""

@@ -1,0 +1,1 @@
+"""Recall by meaning: a local embedding model, and the vectors that it makes of trades."""
