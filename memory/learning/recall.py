@@ -111,6 +111,10 @@ class RecallQuery(InARun):
         return replace(setup_of(context | stated), words=said, search_in=search_in)
 
     @property
+    def cautions(self) -> list[str]:
+        return self.unknown_fields("ignored") + ([HINDSIGHT] if self.searches_hindsight else [])
+
+    @property
     def searches_hindsight(self) -> bool:
         return set(self.search_in) != {"entry"}
 
@@ -361,7 +365,7 @@ def recall(
                 request_digest=digest,
                 idempotency_key=idempotency_key,
                 hindsight=query.searches_hindsight or None,
-                warnings=[*query.unknown_fields("ignored"), *[HINDSIGHT] * query.searches_hindsight],
+                warnings=query.cautions,
             )
             return found, writer.record(fact), False
     made = RecallMade.model_validate(first.body)

@@ -59,7 +59,7 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
         constraints, doubts = constraints_of(exposure, **about), exposure.doubts(**about)
     wins, losses = ([_near(match, match.trade, query) for match in side if match.trade] for side in briefing.nearest)
     return BriefReply(
-        warnings=[*doubts, *query.unknown_fields("ignored")],
+        warnings=[*doubts, *query.cautions, *found.method_warnings],
         recall_id="",
         duplicate=False,
         notes=[parts.BriefNote(note_id=one.key, statement=one.statement, hard=one.is_hard) for one in found.notes],
@@ -78,6 +78,8 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
         ],
         plans=[_plan(one) for one in briefing.plans],
         state=_state(call, found, is_halted=bool(constraints.halts), is_stopped=constraints.status == "stopped"),
+        method=found.method,
+        without_vector=found.matching.without_vector or None,
         scored=len(found.scores.episodes),
         left_out=left_out(found) + _not_asked_for(briefing),
     )

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from memory.learning.meaning.method import MethodName
 from memory.operations.base import Reply
 from memory.operations.risk import Room
 from memory.words import Direction
@@ -87,5 +88,7 @@ class BriefReply(Reply):
     methodologies: list[BriefMethodology]
     plans: list[BriefPlan]
     state: BriefState
+    method: MethodName = Field(description="meaning if an embedding model joined the words.")
+    without_vector: int | None = _if_any("The trades that the model has yet to read.")
     scored: int = Field(description="The closed trades that were compared.")
     left_out: list[str] = Field(description="What did not fit, and what a thin recall could find elsewhere.")

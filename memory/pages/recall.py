@@ -37,5 +37,8 @@ class RecallPage(Page):
         asked = {name: value for name, value in self.request.GET.dict().items() if value.strip() and name != "account"}
         if not asked.keys() & {"symbol", "market_context"}:
             return {}
-        found = Recollection.of(self.account, RecallQuery.parse({"market_context": ""} | asked))
+        fields: dict[str, Any] = {"market_context": ""} | asked
+        if "search_in" in asked:
+            fields["search_in"] = asked["search_in"].split()
+        found = Recollection.of(self.account, RecallQuery.parse(fields))
         return {"found": found, "left_out": left_out(found), "weights": WEIGHTS, "likeness": LIKENESS}

@@ -149,3 +149,11 @@ def test_a_repeat_has_the_first_memories_and_a_recall_cannot_share_its_key(noon,
     again = brief(bot, key="k")
     assert again == first | {"duplicate": True}
     bot.post("/owm/recall", {"symbol": "XAUUSD", "market_context": "London breakout"}, key="k", expect=409)
+
+
+def test_it_names_its_method_and_warns_of_hindsight(noon, bot, browse):
+    bot.remember(-5, trade_id="chase", reflection="I chased it.")
+    reply = brief(bot, "chasing", search_in=["lessons"])
+    assert (reply["method"], reply["base_rate"]["n"], "hindsight" in reply["warnings"][0]) == ("words", 1, True)
+    page = browse.get("/learned/recall/", {"market_context": "chasing", "search_in": "lessons tags"})
+    assert "won 0 of 1 trade" in page.content.decode()
