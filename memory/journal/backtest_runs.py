@@ -1,6 +1,7 @@
 """The name of a backtest run. Release 0.1.0 kept `run` as an unknown field, whatever it held."""
 
 import json
+from datetime import date
 from typing import Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, ValidatorFunctionWrapHandler, model_validator
@@ -18,6 +19,11 @@ def run_named(sent: Any) -> str | None:
         return _NAME.validate_python(sent)
     except ValidationError:
         return None
+
+
+def own_run(run: str | None, mode: str) -> str:
+    """Return the run that keeps something apart. Outside the mode backtest a run is only a label."""
+    return (run or "") if mode == words.Mode.BACKTEST else ""
 
 
 def run_among(unknown_fields: str | None) -> str:
@@ -70,13 +76,30 @@ class InARun(Request):
 
     @property
     def own_run(self) -> str:
-        """In any other mode a run is only a label, which parts nothing."""
-        return (self.run or "") if vars(self)["mode"] == words.Mode.BACKTEST else ""
+        return own_run(self.run, vars(self)["mode"])
 
     def unknown_fields(self, fate: str) -> list[str]:
         warnings = super().unknown_fields(fate)
         if self.run and not self.own_run:
             warnings.append(f"run was ignored: only mode backtest has runs, and this is mode {vars(self)['mode']}.")
+        return warnings
+
+
+class OnARunsClock(InARun):
+    """A request about the present, which for a run is the time that it gives."""
+
+    at: fields.DateOrTime | None = Field(None, description="With run: the time on its own clock.")
+
+    @property
+    def own_time(self) -> date | None:
+        return self.at if self.own_run else None
+
+    def unknown_fields(self, fate: str) -> list[str]:
+        warnings = super().unknown_fields(fate)
+        if self.at and not self.own_run:
+            warnings.append("at was ignored: only a backtest run has a clock of its own. Send run with it.")
+        if self.own_run and not self.at:
+            warnings.append("It names a run and no at, so it goes by the real time, and not by the run's.")
         return warnings
 
 

@@ -161,7 +161,8 @@ class Mood:
         entered = history.without("at", "status").trades().filter(status__in=(Status.OPEN, Status.CLOSED))
         if end := history.period.get("at__lte"):
             entered = entered.filter(opened_at__lte=end)
-        latest = entered.order_by("-opened_at", "-valid_from")[:WATCHED_ENTRIES]
+        # A later close gives a trade a new row, which must not reorder a run's past.
+        latest = entered.order_by("-opened_at", "-decision_index" if history.run else "-valid_from")[:WATCHED_ENTRIES]
         return [sign for number, trade in enumerate(latest) for sign in self._signs(trade, is_latest=not number)]
 
     @cached_property

@@ -62,6 +62,7 @@ class PlanMade(Answered):
     expires_at: Moment
     reads_indicators: bool = False  # an earlier plan that names one was told that it would never trigger
     unknown_fields: str | None = None
+    run: str | None = None  # its entry, and that of its end, then occurred at the time on that run's clock
 
 
 class PlanEnded(Fact):
@@ -76,6 +77,12 @@ class StateSaved(Answered):
 
     agent_id: str
     state: str  # JSON text
+    run: str | None = None  # its entry then occurred at the time on that run's clock
+
+
+def state_key(agent_id: str, run: str | None) -> str:
+    """No name holds a line break, so a run's key is never an agent's."""
+    return f"{agent_id.casefold()}\n{run}" if run else agent_id.casefold()
 
 
 projects(RecallMade, PlanMade, StateSaved)(remember_request)
@@ -89,17 +96,17 @@ def _add_recall(rows: Rows, fact: RecallMade, entry: Entry) -> None:
 
 @projects(PlanMade)
 def _add_plan(rows: Rows, fact: PlanMade, entry: Entry) -> None:
-    given = {name: value for name, value in fact if name in Plan.content_fields()}
-    rows.add(
-        Plan(key=fact.plan_id, index=entry.index, agent=entry.actor["name"], created_at=entry.recorded_at, **given)
-    )
+    given = {name: value for name, value in fact if name in Plan.content_fields()} | {"run": fact.run or ""}
+    created_at = entry.occurred_at if fact.run else entry.recorded_at
+    rows.add(Plan(key=fact.plan_id, index=entry.index, agent=entry.actor["name"], created_at=created_at, **given))
 
 
 @projects(PlanEnded)
 def _end_plan(rows: Rows, fact: PlanEnded, entry: Entry) -> None:
-    rows.put(rows.require(Plan, fact.plan_id).replaced(ended_at=entry.recorded_at, end_reason=fact.reason))
+    plan = rows.require(Plan, fact.plan_id)
+    rows.put(plan.replaced(ended_at=entry.occurred_at if plan.run else entry.recorded_at, end_reason=fact.reason))
 
 
 @projects(StateSaved)
 def _save_state(rows: Rows, fact: StateSaved, entry: Entry) -> None:
-    rows.put(SavedState(key=fact.agent_id.casefold(), index=entry.index, agent=Actor.of(entry).agent))
+    rows.put(SavedState(key=state_key(fact.agent_id, fact.run), index=entry.index, agent=Actor.of(entry).agent))

@@ -33,7 +33,7 @@ def lessons_of(account: Account, trade: Trade) -> list[str]:
     after = AfterTrade(trade)
     if not after.is_due:
         return []
-    return [*after.lessons, *_Findings(Memory.of(account, mode=trade.mode).history).about(trade)]
+    return [*after.lessons, *_Findings(Memory.of(account, mode=trade.mode, run=trade.own_run).history).about(trade)]
 
 
 def stored_lesson(case: RoleCase) -> str:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any
 
+from django.db.models import Q
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from audit.proofs.entry import Entry
@@ -17,10 +18,12 @@ from memory.facts.writing import writing
 from memory.inputs import fields, strict_json
 from memory.inputs.schema import Request
 from memory.instruments.matching import is_same_product
+from memory.journal.backtest_runs import OnARunsClock
 from memory.journal.repeats import answered_under
 from memory.learning.conditions import IN_WORDS, Reading, Test, all_met, tests_of
 from memory.learning.facts import PlanEnded, PlanMade
 from memory.models import Account, Plan
+from memory.selection.filters import last_moment, time_of
 
 MOST_DAYS = 3650
 
@@ -54,7 +57,7 @@ _ObjectOrWords = Annotated[JsonObject, BeforeValidator(_worded)]
 INDICATORS = 'For the plans: indicators by name, such as {"rsi_14": 28}.'
 
 
-class NewPlan(Request):
+class NewPlan(OnARunsClock):
     trigger_type: fields.Label = Field(description="Any short name, such as market_condition.")
     trigger_condition: _ObjectOrWords = Field(
         description="A JSON object, all of which must hold: price_above, price_below, atr_d1_min, atr_d1_max, regime, "
@@ -80,6 +83,7 @@ class _About(Request):
 class EndPlan(Request):
     plan_id: fields.Label
     reason: fields.Text = Field("", description="Such as: carried out, or no longer valid.")
+    at: fields.DateOrTime | None = Field(None, description="For a backtest run's plan: the time on its own clock.")
 
 
 @dataclass(frozen=True)
@@ -116,19 +120,21 @@ def make_plan(
     with writing(account, actor, Right.PLAN) as writer:
         if first := answered_under(writer, idempotency_key, request.digest()):
             return first, True
+        made_at = time_of(request, writer.settings)
         fact = PlanMade(
             **{name: "" if value is None else strict_json.dumps(value) for name, value in objects.items()},
             **{name: getattr(request, name) for name in ("mode", "trigger_type", "reasoning", "priority")},
             plan_id=f"plan-{secrets.token_hex(6)}",
             symbol=symbol,
             reads_indicators=True,
-            expires_at=writer.now + timedelta(days=float(request.expiry_days)),
+            run=request.own_run or None,
+            expires_at=(made_at or writer.now) + timedelta(days=float(request.expiry_days)),
             unknown_fields=request.unknown_as_json(),
             request_digest=request.digest(),
             idempotency_key=idempotency_key,
             warnings=warnings,
         )
-        return writer.record(fact), False
+        return writer.record(fact, made_at), False
 
 
 def _cautions(name: str, tests: list[Test]) -> list[str]:
@@ -165,15 +171,19 @@ def end_plan(*, account: Account, actor: Actor, request: EndPlan) -> tuple[Entry
             raise Conflict(f"Plan {plan.key} has already ended.", field="plan_id")
         if plan.ended_at:
             return writer.log.entry(plan.valid_from), True
-        return writer.record(PlanEnded(plan_id=plan.key, reason=request.reason)), False
+        if plan.run and not request.at and plan.expires_at <= writer.now:
+            raise Invalid(f"Plan {plan.key} is on the clock of a backtest run. Send at.", field="at", code="required")
+        ended_at = last_moment(request.at, writer.settings) if plan.run and request.at else None
+        return writer.record(PlanEnded(plan_id=plan.key, reason=request.reason), ended_at), False
 
 
 def check_plans(
-    account: Account, reading: Reading, *, mode: str, now: datetime, index: int | None = None
+    account: Account, reading: Reading, *, mode: str, now: datetime, index: int | None = None, run: str = ""
 ) -> list[Checked]:
     """The plans that are active at `now`, highest priority first. Those about another symbol are left out."""
+    has_not_ended = Q(ended_at=None) | Q(ended_at__gt=now) if run else Q(ended_at=None)
     active = Plan.objects.as_of(index).filter(
-        account=account, mode=mode, ended_at=None, created_at__lte=now, expires_at__gt=now
+        has_not_ended, account=account, mode=mode, run=run, created_at__lte=now, expires_at__gt=now
     )
     return [
         checked(plan, reading)

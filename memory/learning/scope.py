@@ -5,14 +5,17 @@ from datetime import datetime
 from typing import Any, Self, cast
 
 from audit import clock
+from memory.errors import quoted
 from memory.instruments.matching import is_same_product
 from memory.instruments.traded import spellings
 from memory.models import Account
+from memory.performance.totals import totals
 from memory.selection.filters import RESULTS, Filters, last_moment
 from memory.selection.trades import Selection
 from memory.words import Domain, Mode, Status
 
 _UNFILTERED = Filters()
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,19 @@ class Memory:
     @property
     def history(self) -> Selection:
         """Every trade in memory up to the end of the period, whatever else is filtered."""
-        of_run = ("run",) if self.selection.filters.mode == Mode.BACKTEST else ()
-        return self.selection.keeping("mode", "domain", "status", "at__lte", *of_run)
+        return self.selection.keeping_run("mode", "domain", "status", "at__lte")
+
+    @property
+    def runs_left_out(self) -> list[str]:
+        """A warning for a question about backtests that names no run, if there are runs."""
+        if self.selection.run != "":
+            return []
+        by_run = totals(self.history.without("run", "at"), ("run",)).by("run")
+        names = sorted(run for run, part in by_run.items() if run and part.trades)
+        if not names:
+            return []
+        some = ", ".join(map(quoted, names[:_MOST_NAMED])) + (" and others" if names[_MOST_NAMED:] else "")
+        return [f"Left out: the trades of the backtest runs {some}. Each has its own memory, so name one in run."]
 
 
 def with_results(selection: Selection) -> Selection:

@@ -13,10 +13,13 @@ from memory.errors import Forbidden
 from memory.facts.actor import Actor, Right
 from memory.facts.writing import writing
 from memory.inputs import fields, strict_json
-from memory.inputs.schema import Request, Verbatim
+from memory.inputs.schema import Verbatim
+from memory.journal.backtest_runs import OnARunsClock
 from memory.journal.repeats import answered_under, with_digest
-from memory.learning.facts import StateSaved
+from memory.learning.facts import StateSaved, state_key
 from memory.models import Account, SavedState, Token
+from memory.selection.filters import time_of
+from memory.words import Mode
 
 # Anything is kept. The schema names the usual two, since model APIs refuse a list whose items have no type.
 _Position = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]})]
@@ -34,8 +37,9 @@ class State(Verbatim):
     risk_constraints: dict[str, Any] = Field({}, description="Kept. It changes no limit.")
 
 
-class SaveState(Request):
+class SaveState(OnARunsClock):
     state: State
+    mode: fields.Mode = Field(Mode.LIVE, description="Modes share one saved state. Only a backtest run has its own.")
 
     @model_validator(mode="before")
     @classmethod
@@ -58,7 +62,7 @@ def save_state(
     state, digest = request.state, request.digest()
     agent_id = state.agent_id or actor.name
     with writing(account, actor, Right.PLAN) as writer:
-        earlier = writer.rows.get(SavedState, agent_id.casefold())
+        earlier = writer.rows.get(SavedState, state_key(agent_id, request.own_run))
         owner = _owner(account, actor, agent_id, earlier)
         if owner.casefold() != actor.name.casefold():
             raise Forbidden(f"The state of {agent_id} is {owner}'s to save.", field="state.agent_id")
@@ -68,16 +72,22 @@ def save_state(
         warnings = request.unknown_fields("ignored")
         warnings += ["risk_constraints were kept, and change no limit."] * bool(state.risk_constraints)
         answer = {"request_digest": digest, "idempotency_key": idempotency_key, "warnings": warnings}
-        return writer.record(StateSaved(agent_id=agent_id, state=strict_json.dumps(state.sent), **answer)), False
+        fact = StateSaved(agent_id=agent_id, state=strict_json.dumps(state.sent), run=request.own_run or None, **answer)
+        return writer.record(fact, time_of(request, writer.settings)), False
 
 
-def saved_state(account: Account, actor: Actor, agent_id: str) -> Saved:
-    row = SavedState.objects.current().filter(account=account, key=agent_id.casefold()).first()
+def saved_state(account: Account, actor: Actor, agent_id: str, run: str = "", at: datetime | None = None) -> Saved:
+    """With `at`, a run gets the last that it had saved by then on its own clock."""
+    row = SavedState.objects.current().filter(account=account, key=state_key(agent_id, run)).first()
     owner = _owner(account, actor, agent_id, row)
     if row is None or row.agent.casefold() not in ("", owner.casefold()):
         return Saved(owner, {}, None)
-    entry = ledger.read(account.log_id, [row.index])[0]
-    return Saved(owner, json.loads(entry.body["state"]), entry.recorded_at)
+    versions = SavedState.objects.filter(account=account, key=row.key, index__lte=row.index).order_by("-index")
+    for index in versions.values_list("index", flat=True) if at else [row.index]:
+        entry = ledger.read(account.log_id, [index])[0]
+        if at is None or entry.occurred_at <= at:
+            return Saved(owner, json.loads(entry.body["state"]), entry.occurred_at if run else entry.recorded_at)
+    return Saved(owner, {}, None)
 
 
 def _owner(account: Account, actor: Actor, agent_id: str, saved: SavedState | None) -> str:

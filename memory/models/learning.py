@@ -21,6 +21,7 @@ class Plan(Projection):
     agent = models.TextField()
     symbol = models.TextField(blank=True)
     mode = models.TextField(choices=Mode)
+    run = models.TextField(blank=True, help_text="The backtest run whose clock its times are on.")
     trigger_type = models.TextField()
     trigger_condition = models.TextField()
     exit_condition = models.TextField(blank=True)
@@ -36,7 +37,7 @@ class Plan(Projection):
 
 
 class SavedState(Projection):
-    """Keyed by an agent_id with its letter case folded. The entry at `index` holds the state."""
+    """Keyed by an agent_id with its letter case folded, and any backtest run. The entry at `index` holds the state."""
 
     index = models.BigIntegerField()
     agent = models.TextField(blank=True, help_text="Whose token saved it. One that was migrated is nobody's yet.")

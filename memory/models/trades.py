@@ -161,6 +161,11 @@ class Trade(Projection):
         return self.key
 
     @property
+    def own_run(self) -> str:
+        """The run that keeps it apart from others. Outside the mode backtest, `run` is only a label."""
+        return self.run if self.mode == Mode.BACKTEST else ""
+
+    @property
     def derived_fields(self) -> list[str]:
         return self.derived.split()
 

@@ -80,9 +80,9 @@ class Reviewed(Written):
     in_force: bool
 
 
-def described(row: Adjustment) -> AdjustmentRecord:
+def described(row: Adjustment, now: datetime | None = None) -> AdjustmentRecord:
     optional = {name: getattr(row, name) or None for name in ("source_pattern_id", "reviewed_by", "lift_reason")}
-    return AdjustmentRecord.of(row, **optional, adjustment_id=row.key, in_force=row.is_in_force(clock.now()))
+    return AdjustmentRecord.of(row, **optional, adjustment_id=row.key, in_force=row.is_in_force(now or clock.now()))
 
 
 def _newest_first(account: Account, **wanted: object) -> list[Adjustment]:

@@ -10,6 +10,7 @@ from memory.errors import quoted
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
+from memory.journal.backtest_runs import InARun
 from memory.learning.affective import Mood
 from memory.learning.correlations import FEWEST_DAYS, Verdict, correlations
 from memory.learning.procedural import habits
@@ -23,17 +24,22 @@ from memory.performance.figures import Figures
 from memory.performance.totals import by_domain, by_strategy, totals
 from memory.performance.trade_table import closed_trades, trade_ids
 from memory.recording.exposure import Exposure
+from memory.selection.filters import earliest
 from memory.selection.trades import Selection
 
 # What clients of tradememory-protocol take an account to start with. They cannot read a null drawdown.
 PROTOCOL_BALANCE = 10_000
 
 
-class ModeQuery(AsOf):
+class ModeQuery(AsOf, InARun):
     mode: fields.Mode = Field(words.Mode.LIVE, description="Modes are never pooled.")
+    at: fields.DateOrTime | None = Field(None, description="For backtests: only the trades that had closed by then.")
 
     def memory(self, call: Call) -> Memory:
-        return Memory.of(call.account, mode=self.mode, as_of=self.as_of)
+        return Memory.of(call.account, mode=self.mode, run=self.own_run, end=self.at, as_of=self.as_of)
+
+    def warnings_about(self, memory: Memory) -> list[str]:
+        return self.unknown_fields("ignored") + memory.runs_left_out
 
 
 class AgentQuery(ModeQuery):
@@ -53,8 +59,9 @@ class StrategyQuery(ModeQuery):
     end: fields.DateOrTime | None = Field(None, description="A time, or a day, which is included.")
 
     def memory(self, call: Call) -> Memory:
-        chosen = {name: getattr(self, name) for name in ("mode", "as_of", "symbol", "start", "end")}
-        return Memory.of(call.account, strategy=self.strategy_name, **chosen)
+        chosen = {name: getattr(self, name) for name in ("mode", "as_of", "symbol", "start")}
+        end = earliest(call.account.settings, self.end, self.at)
+        return Memory.of(call.account, strategy=self.strategy_name, run=self.own_run, end=end, **chosen)
 
 
 class KnowledgeQuery(MayBePaged, StrategyQuery):
@@ -278,7 +285,7 @@ def get_strategy_knowledge(call: Call, request: KnowledgeQuery) -> KnowledgeRepl
     The whole list can be long, so give a limit.
     """
     memory = request.memory(call)
-    warnings = request.unknown_fields("ignored")
+    warnings = request.warnings_about(memory)
     if not request.is_paged:
         found = [Knowledge(**knowledge(belief)) for belief in _in_one_list(memory.selection)]
         return KnowledgeReply(count=len(found), knowledge=found, warnings=warnings)
@@ -304,17 +311,18 @@ def get_behavioral_analysis(call: Call, request: StrategyQuery) -> BehaviorReply
         correlations=Correlations.of(
             related, pairs=[Correlation.of(one) for one in related.about(request.strategy_name)]
         ),
-        warnings=request.unknown_fields("ignored"),
+        warnings=request.warnings_about(memory),
     )
 
 
 @operation()
 def get_agent_state(call: Call, request: AgentQuery) -> AgentState:
     """The account's confidence, drawdown, streaks, risk appetite and signs of tilt. Check it before a session."""
-    exposure = Exposure.now_of(call.account)
+    memory = request.memory(call)
+    exposure = Exposure.now_of(call.account).in_run(request.own_run, memory.now if request.at else None)
     stopped = exposure.is_stopped(agent=request.agent or call.actor.name, symbol="", mode=request.mode)
-    mood = mood_of(call, request.memory(call), stopped=stopped, agent=request.agent)
-    warnings = request.unknown_fields("ignored")
+    mood = mood_of(call, memory, stopped=stopped, agent=request.agent)
+    warnings = request.warnings_about(memory)
     standing = mood.standing
     if standing.drawdown.value is None:
         warnings.append(f"There is no drawdown: {standing.drawdown.reason}.")
@@ -345,7 +353,8 @@ def get_agent_state(call: Call, request: AgentQuery) -> AgentState:
 @operation()
 def get_strategy_performance(call: Call, request: StrategyQuery) -> Strategies:
     """Win rate, profit factor and P&L of each strategy, over every closed trade in memory."""
-    closed, strategies = _strategies(request.memory(call).selection)
+    memory = request.memory(call)
+    closed, strategies = _strategies(memory.selection)
     return Strategies(
         strategy=request.strategy_name or "all",
         symbol=request.symbol or "all",
@@ -353,7 +362,7 @@ def get_strategy_performance(call: Call, request: StrategyQuery) -> Strategies:
         trade_count=closed,
         strategies=strategies,
         message=None if closed else "No closed trade matches.",
-        warnings=request.unknown_fields("ignored"),
+        warnings=request.warnings_about(memory),
     )
 
 

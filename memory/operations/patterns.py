@@ -9,6 +9,7 @@ from pydantic import Field
 from memory import words
 from memory.inputs import fields
 from memory.inputs.past import AsOf
+from memory.journal.backtest_runs import InARun
 from memory.learning.edge.results import Edges, edges
 from memory.learning.lessons import recommendation_for
 from memory.learning.patterns.behaviour import Behaviour, behaviours
@@ -19,6 +20,7 @@ from memory.operations.base import Call, Output, Reply, operation
 from memory.performance.figures import Figures
 from memory.performance.frames import moment_of
 from memory.performance.trade_table import trade_ids
+from memory.selection.filters import earliest
 
 MOST_EVIDENCE = 1000
 
@@ -26,9 +28,10 @@ Standing = Literal["established", "tentative"]
 Kind = Literal["positive", "negative", "neutral"]
 
 
-class _Scope(AsOf):
+class _Scope(AsOf, InARun):
     mode: fields.Mode = words.Mode.LIVE
     end: fields.DateOrTime | None = Field(None, description="Only trades that had closed by then.")
+    at: fields.DateOrTime | None = Field(None, description="The same as end.")
 
 
 class Discovery(_Scope):
@@ -141,14 +144,16 @@ def _described(call: Call, found: Pattern | Behaviour, mode: str, verdicts: Edge
 
 
 def _found(call: Call, request: _Scope) -> tuple[list[PatternRecord], dict[str, Any]]:
-    history = Memory.of(call.account, mode=request.mode, end=request.end, as_of=request.as_of).history
+    end = earliest(call.account.settings, request.end, request.at)
+    memory = Memory.of(call.account, mode=request.mode, run=request.own_run, end=end, as_of=request.as_of)
+    history = memory.history
     done = search(history)
     found: list[Pattern | Behaviour] = [*done.patterns, *behaviours(history)]
     return [_described(call, one, request.mode, edges(history)) for one in found], {
         "segments_searched": done.segments_searched,
         "observations": len(done.observations.trades),
         "search": done.in_words,
-        "warnings": request.unknown_fields("ignored"),
+        "warnings": request.unknown_fields("ignored") + memory.runs_left_out,
     }
 
 

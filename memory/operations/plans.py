@@ -11,11 +11,13 @@ from memory import sessions, words
 from memory.facts.actor import Right
 from memory.inputs import fields
 from memory.inputs.past import AsOf
+from memory.journal.backtest_runs import OnARunsClock
 from memory.journal.setups import label
 from memory.learning import plans
 from memory.learning.conditions import Reading
 from memory.operations.base import Call, Output, Reply, operation
 from memory.operations.replies import Written, written
+from memory.selection.filters import time_of
 
 
 class PlanReply(Written):
@@ -30,7 +32,7 @@ class EndedReply(Written):
     status: Literal["ended"] = "ended"
 
 
-class MarketNow(AsOf):
+class MarketNow(AsOf, OnARunsClock):
     context_regime: fields.Text | None = Field(
         None, validation_alias=AliasChoices("context_regime", "regime"), description="Also read from regime."
     )
@@ -121,7 +123,7 @@ def create_trading_plan(call: Call, request: plans.NewPlan) -> PlanReply:
     return PlanReply(
         **written(entry, duplicate),
         plan_id=entry.body["plan_id"],
-        status="active" if expiry > entry.recorded_at else "expired",
+        status="active" if expiry > entry.occurred_at else "expired",
         expiry=expiry,
         message=f"The plan is active until {expiry:%Y-%m-%d %H:%M} UTC.",
     )
@@ -145,5 +147,6 @@ def check_active_plans(call: Call, request: MarketNow) -> PlansReply:
         sessions.fold(request.session or ""),
         request.indicators or {},
     )
-    checked = plans.check_plans(call.account, reading, mode=request.mode, now=clock.now())
+    now = time_of(request, call.account.settings) or clock.now()
+    checked = plans.check_plans(call.account, reading, mode=request.mode, now=now, run=request.own_run)
     return PlansReply(**described(checked), warnings=request.unknown_fields("ignored"))

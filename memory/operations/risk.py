@@ -12,13 +12,14 @@ from memory.inputs.other_names import Lenient
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
 from memory.instruments.resolver import Said
+from memory.journal.backtest_runs import OnARunsClock
 from memory.journal.field_names import PRICE, SESSION, SIZE, STOP
-from memory.learning.adjustments.causes import STREAKS
 from memory.operations.adjustments import AdjustmentRecord, described
 from memory.operations.base import Call, Reply, operation
 from memory.operations.replies import Violation, Written, written
 from memory.recording.exposure import Exposure
 from memory.recording.instruments import resolve_in
+from memory.risk.adaptive import STREAKS
 from memory.risk.gauges import DAILY, DRAWDOWN, OPEN_RISK, room_under
 from memory.risk.halts import violation_of
 from memory.risk.idle_limits import limit_warnings
@@ -26,10 +27,11 @@ from memory.risk.judge import Candidate, Risk, Verdict
 from memory.risk.limits import Limits, Scope, set_limits, strictest
 from memory.risk.multiples import own_limits, spelt_out
 from memory.risk.stops import Order, stop_fault
+from memory.selection.filters import time_of
 from memory.words import DrawdownFrom, Mode
 
 
-class ConstraintsQuery(AsOf):
+class ConstraintsQuery(AsOf, OnARunsClock):
     agent_id: fields.Label | None = Field(None, description="Default: the token's agent.")
     symbol: fields.Symbol | None = Field(None, description="Adds the limits that are narrowed to this symbol.")
     mode: fields.Mode = Mode.LIVE
@@ -109,7 +111,7 @@ class ConstraintsReply(Reply, RiskConstraints):
     constraints: ProtocolConstraints
 
 
-class Proposal(Lenient):
+class Proposal(Lenient, OnARunsClock):
     other_names = (STOP, SIZE, PRICE, SESSION)
 
     symbol: fields.Symbol
@@ -149,6 +151,11 @@ class TightenedReply(Written):
     constraints: ProtocolConstraints
 
 
+def exposure_for(call: Call, request: OnARunsClock) -> Exposure:
+    exposure = Exposure.now_of(call.account)
+    return exposure.in_run(request.own_run, time_of(request, exposure.settings))
+
+
 def enforced_limits(exposure: Exposure, *, agent: str, symbol: str, mode: str) -> Limits:
     own = strictest(spelt_out([limits for _, limits in exposure.limits_for(agent=agent, symbol=symbol)]))
     return exposure.adaptation(mode).shown(own, symbol)
@@ -182,7 +189,7 @@ def constraints_of(exposure: Exposure, *, agent: str, symbol: str = "", mode: st
         last_updated=changed_at,
         updated_at=changed_at,
         reason=" ".join(reasons) if sets or in_force else "No limits are set.",
-        adjustments=[described(one) for one in in_force],
+        adjustments=[described(one, exposure.moment) for one in in_force],
         risk_per_trade_pct=limits.risk_per_trade_percent,
         daily_loss_limit=limits.max_daily_loss,
         status="stopped" if exposure.is_stopped(agent=agent, symbol=symbol, mode=mode) else status,
@@ -198,7 +205,7 @@ def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
     agent = own if (request.agent_id or own).casefold() == own.casefold() else request.agent_id or own
     if agent != own:
         warnings.append(f"These are the limits of {agent}. This token's decisions meet those of {own}.")
-    exposure, symbol = Exposure.now_of(call.account), request.symbol or ""
+    exposure, symbol = exposure_for(call, request), request.symbol or ""
     constraints = constraints_of(exposure, agent=agent, symbol=symbol, mode=request.mode)
     warnings += exposure.doubts(agent=agent, symbol=symbol, mode=request.mode)
     return ConstraintsReply.of(constraints, agent_id=agent, constraints=constraints, warnings=warnings)
@@ -207,10 +214,10 @@ def get_constraints(call: Call, request: ConstraintsQuery) -> ConstraintsReply:
 @operation()
 def check_trade(call: Call, request: Proposal) -> CheckReply:
     """Whether a trade would pass the limits now, and at what size. It records nothing, and says nothing of merit."""
-    exposure, agent = Exposure.now_of(call.account), call.actor.name
-    said = Said(request.market, multiplier=request.multiplier, year=exposure.now.year)
+    exposure, agent = exposure_for(call, request), call.actor.name
+    said = Said(request.market, multiplier=request.multiplier, year=exposure.moment.year)
     instrument, warnings = resolve_in(exposure.settings, request.symbol, said)
-    session = sessions.fold(request.session) if request.session else sessions.session_at(exposure.now)
+    session = sessions.fold(request.session) if request.session else sessions.session_at(exposure.moment)
 
     def judged(size: Decimal) -> Verdict:
         order, stop = Order(request.symbol, instrument, request.price, size, exposure.settings), request.stop or None
@@ -227,8 +234,8 @@ def check_trade(call: Call, request: Proposal) -> CheckReply:
             request.strategy,
             request.confidence,
         )
-        candidate = Candidate(*about, risk, False, instrument.market, notional, has_stop)
-        return exposure.judge_entry(candidate, at=exposure.now)
+        candidate = Candidate(*about, risk, False, instrument.market, notional, has_stop, exposure.run)
+        return exposure.judge_entry(candidate, at=exposure.moment)
 
     verdict = judged(request.lot_size)
     caps = [one.allowed for one in verdict.violations if one.code == "max_lot_size" and one.allowed is not None]

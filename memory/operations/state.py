@@ -4,14 +4,17 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
+from django.db.models import Q
 from pydantic import BaseModel, Field
 
+from audit import ledger
 from memory import words
 from memory.evaluation.prices.marks import Marks
 from memory.executions.valuation import Mark
 from memory.facts.actor import Right
 from memory.inputs import fields
 from memory.inputs.past import AsOf
+from memory.journal.backtest_runs import OnARunsClock
 from memory.learning import state
 from memory.learning.affective import form
 from memory.learning.guidance import notes_about
@@ -22,15 +25,15 @@ from memory.operations import notes
 from memory.operations.base import Call, Output, Reply, operation
 from memory.operations.notes import NoteRecord
 from memory.operations.replies import Written, written
-from memory.operations.risk import ProtocolConstraints, constraints_of
+from memory.operations.risk import ProtocolConstraints, constraints_of, exposure_for
 from memory.performance.summary import Summary
 from memory.performance.trade_table import trade_ids
-from memory.recording.exposure import Exposure
+from memory.selection.filters import time_of
 
 MOST_EVIDENCE = 20
 
 
-class StateQuery(AsOf):
+class StateQuery(AsOf, OnARunsClock):
     agent_id: fields.Label | None = Field(None, description="Default: the token's agent.")
     mode: fields.Mode = words.Mode.LIVE
 
@@ -97,10 +100,16 @@ class SavedReply(Written):
 def load_state(call: Call, request: StateQuery) -> SessionState:
     """Start a session with this: the person's notes, open positions, limits, insights, performance and warm memory."""
     agent_id = request.agent_id or call.actor.name
-    saved = state.saved_state(call.account, call.actor, agent_id)
-    memory = Memory.of(call.account, mode=request.mode, agent=saved.agent)
-    trades, marks = memory.selection.keeping("mode").trades(), Marks(call.account)
-    still_open = sorted(trades.filter(agent=saved.agent, status=words.Status.OPEN), key=attrgetter("opened_at", "key"))
+    run, at = request.own_run, time_of(request, call.account.settings)
+    saved = state.saved_state(call.account, call.actor, agent_id, run, at)
+    memory = Memory.of(call.account, mode=request.mode, run=run, end=at, agent=saved.agent)
+    trades, is_open = memory.selection.keeping_run("mode").trades(), Q(status=words.Status.OPEN)
+    if at:
+        trades, is_open = trades.filter(opened_at__lte=at), is_open | Q(status=words.Status.CLOSED, at__gt=at)
+    still_open = sorted(trades.filter(is_open, agent=saved.agent), key=attrgetter("opened_at", "key"))
+    # The last stored price, and a note that was written later, would tell a run of its future.
+    marks = None if at else Marks(call.account)
+    noted_by = min(memory.index, ledger.index_at(call.account.log_id, at)) if at else None
     # A client may list positions that it reports only after their close.
     listed = [one for one in saved.content.get("active_positions") or [] if isinstance(one, str)]
     known = set(trades.filter(key__in=listed[:1000]).values_list("key", flat=True))
@@ -112,17 +121,17 @@ def load_state(call: Call, request: StateQuery) -> SessionState:
         last_active=saved.at or memory.now,
         warm_memory=saved.content.get("warm_memory") or {},
         curated_insights=_insights(memory),
-        risk_constraints=constraints_of(Exposure.now_of(call.account), agent=saved.agent, mode=request.mode),
+        risk_constraints=constraints_of(exposure_for(call, request), agent=saved.agent, mode=request.mode),
         performance=_performance(memory),
         active_positions=[trade.key for trade in still_open] + [one for one in listed if one not in known],
     )
     return SessionState.of(
         protocol,
-        notes=notes.described(notes_about(call.account, None)),
+        notes=notes.described(notes_about(call.account, None, noted_by)),
         active_positions=[_position(trade, marks) for trade in still_open],
         saved=saved.content,
         state=protocol,
-        warnings=request.unknown_fields("ignored"),
+        warnings=request.unknown_fields("ignored") + memory.runs_left_out,
     )
 
 
@@ -145,8 +154,8 @@ def _insights(memory: Memory) -> list[Insight]:
     ]
 
 
-def _position(trade: Trade, marks: Marks) -> OpenPosition:
-    mark = marks.of(trade) or Mark()
+def _position(trade: Trade, marks: Marks | None) -> OpenPosition:
+    mark = (marks and marks.of(trade)) or Mark()
     pnl, priced_at = (mark.pnl, mark.priced_at) if mark.currency == trade.currency else (None, None)
     return OpenPosition.of(
         trade, lot_size=trade.quantity, entry_time=trade.opened_at, unrealized_pnl=pnl, priced_at=priced_at

@@ -37,5 +37,5 @@ def later_record(account: Account, then: int, named: dict[str, str], query: Quer
 def _is_found(account: Account, pattern_id: str, query: QueryDict) -> bool:
     """A pattern is worked out and not recorded, so it has no time."""
     filters = Filters.parse(query.dict())
-    history = Memory.of(account, mode=filters.mode, end=filters.end).history
+    history = Memory.of(account, mode=filters.mode, run=filters.run, end=filters.end).history
     return pattern_id in {one.id for one in search(history).patterns} | {one.id for one in behaviours(history)}

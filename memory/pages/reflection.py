@@ -112,7 +112,9 @@ class PatternPage(Page):
         query = self.request.GET
         filters, seen = Filters.parse(query.dict()), query.get("seen", "")
         index = min(int(seen), self.account.last_index) if seen.isdecimal() and len(seen) < 19 else None
-        memory = Memory.of(self.account, index, mode=filters.mode, end=filters.end, as_of=filters.as_of)
+        memory = Memory.of(
+            self.account, index, mode=filters.mode, run=filters.run, end=filters.end, as_of=filters.as_of
+        )
         done = search(memory.history)
         findings: list[Pattern | Behaviour] = [*done.patterns, *behaviours(memory.history)]
         pattern = next((one for one in findings if one.id == self.kwargs["pattern_id"]), None)

@@ -95,7 +95,9 @@ class TradePage(Page):
 
     def _case(self) -> RoleCase | None:
         case = standing_cases(self.account, self.trade.mode).filter(key=self.trade.key).first()
-        return case and with_findings([case], Memory.of(self.account, mode=case.mode).history)[0]
+        return (
+            case and with_findings([case], Memory.of(self.account, mode=case.mode, run=self.trade.own_run).history)[0]
+        )
 
     @cached_property
     def _breaches(self) -> list[Breach]:

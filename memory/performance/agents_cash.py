@@ -9,7 +9,7 @@ LEFT_OUT = "Cash that only an agent reported does not count in its favour."
 
 def has_agents_cash(selection: Selection) -> bool:
     reported = CashMovement.objects.as_of(selection.index).filter(account=selection.account, by_agent=True)
-    return reported.filter(mode=selection.filters.mode, voided=False).exists()
+    return not selection.run and reported.filter(mode=selection.filters.mode, voided=False).exists()
 
 
 def limiting_curves(selection: Selection, assumed_balance: float | None = None) -> list[Curve]:

@@ -116,11 +116,11 @@ def equity_curve(
 ) -> Curve:
     """Return the exact curve of one currency, or with None that of them all in the account's own.
 
-    A result is earned on the equity of its whole domain, whatever else the selection filters.
+    A result is earned on the equity of its whole domain and backtest run, whatever else the selection filters.
     """
     if currency:
         selection = selection.having(currency=currency)
-    domain = selection.keeping("mode", "domain", "currency").having(status__in=Trade.COUNTED)
+    domain = selection.keeping_run("mode", "domain", "currency").having(status__in=Trade.COUNTED)
     settings, converter = selection.settings, Converter(selection)
     points, unit = _points(domain, counts), currency or settings.currency
     balance = settings.starting_balance if unit == settings.currency else None

@@ -107,5 +107,6 @@ def _of_entry(exposure: Exposure, trade: Trade, opening: list[Fill]) -> Verdict:
         market=trade.market,
         notional=order.notional(),
         has_stop=bool(stop) if stop or (trade.decided_at and not trade.remembered) else None,
+        run=trade.own_run,
     )
     return exposure.judge_entry(candidate, at=trade.opened_at, counted=trade)

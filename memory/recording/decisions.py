@@ -7,7 +7,7 @@ from memory.inputs import strict_json
 from memory.instruments.matching import is_same_product
 from memory.instruments.overrides import setting_for
 from memory.instruments.resolver import Resolved, Said, resolve
-from memory.journal.backtest_runs import run_cautions
+from memory.journal.backtest_runs import own_run, run_cautions
 from memory.journal.events import earlier_markers
 from memory.journal.facts import DecisionRecorded, DecisionRefused, Framework
 from memory.journal.origin import caller_evidence, doubts, is_marker, magic_evidence
@@ -152,6 +152,7 @@ def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, exec
         fact.market,
         order.notional(),
         None if fact.remembered and not has_stop else has_stop,
+        own_run(fact.run, fact.mode),
     )
 
 

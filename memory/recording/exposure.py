@@ -1,6 +1,7 @@
 """Holding trades to an account's limits and halts, counted over all three domains and every currency."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -22,10 +23,12 @@ from memory.risk.day_sessions import DaySessions
 from memory.risk.gauges import DAILY, DRAWDOWN, Amount, Gauge, Open, doubts_of, room_under, warning_about
 from memory.risk.halts import binds, violation_of
 from memory.risk.judge import Candidate, Risk, Snapshot, Verdict, judge_entry
-from memory.risk.limits import Limits, applies
+from memory.risk.limits import SIZE_LIMITS, Limits, applies
+from memory.risk.run_cuts import cuts_at
 from memory.risk.trading_day import trading_day
 from memory.standing.gauging import Bound, Standing
-from memory.standing.money import TRADED, Scope, until
+from memory.standing.money import TRADED, Scope, scope_of, until, whole_of
+from memory.standing.run_results import RunResults
 from memory.words import Status
 
 _INSTANT = timedelta(microseconds=1)
@@ -52,11 +55,19 @@ class Exposure:
         self._limit_sets = [(row, _limits_of(row)) for row in rows.find(LimitSet) if row.limits]
         self._halts = rows.find(Halt)
         self._day_sessions = DaySessions(rows)
+        self._run_results: dict[str, RunResults] = {}
+        self.run, self.moment = "", now  # gauges are read, and intentions judged, at that moment
 
     @classmethod
     def now_of(cls, account: Account) -> Self:
         """For a reader, outside any transaction."""
         return cls(Rows.as_of(account, None), account.settings, clock.now())
+
+    def in_run(self, run: str, moment: datetime | None) -> Self:
+        """Return the view of a backtest run at a moment of its own clock. Limits and halts stay today's."""
+        view = copy(self)
+        view.run, view.moment = run, min(moment or self.now, self.now)
+        return view
 
     @property
     def has_limits(self) -> bool:
@@ -70,9 +81,20 @@ class Exposure:
         return [halt for halt in self._halts if binds(halt, agent, moment if moment < self.now else None)]
 
     def adaptation(self, mode: str, since: datetime | None = None) -> Adaptation:
-        """What is in force now, and already was at `since`."""
+        """What is in force now, and already was at `since`. A run has the cuts of its own moment."""
+        if self.run:
+            return Adaptation(self._cuts_of_run())
         in_force = [one for one in self._adjustments if one.mode == mode and one.is_in_force(self.now)]
         return Adaptation([one for one in in_force if not (since and one.applied_at and since < one.applied_at)])
+
+    def _cuts_of_run(self) -> list[Adjustment]:
+        size = next((one for _, limits in self._limit_sets for one in _sizes(limits)), None)
+        if size is None:
+            return []
+        if self.run not in self._run_results:
+            self._run_results[self.run] = RunResults(self.standing.money, self.run)
+        closes = self._run_results[self.run].up_to(self.moment, self.now)
+        return [cut.of(*size) for cut in cuts_at(self.moment, closes, self.settings.starting_balance)]
 
     @cached_property
     def _adjustments(self) -> list[Adjustment]:
@@ -81,12 +103,16 @@ class Exposure:
 
     def judge_entry(self, candidate: Candidate, *, at: datetime, counted: Trade | None = None) -> Verdict:
         """`counted` is the candidate's own row, if fills have already made it one."""
-        # An intention is judged as of now, or an old timestamp would get it past a limit.
-        moment = at if candidate.executed else self.now
+        view = self.in_run(candidate.run, at) if candidate.run else self
+        return view._judge_entry(candidate, at, counted)
+
+    def _judge_entry(self, candidate: Candidate, at: datetime, counted: Trade | None) -> Verdict:
+        # Outside a run an intention is judged as of now, or an old timestamp would get it past a limit.
+        moment = at if candidate.executed else self.moment
         # A trade that was decided before a halt or an adjustment is not held to it.
         decided = min(moment, (counted and counted.decided_at) or moment) if candidate.executed else self.now
         adaptation = self.adaptation(candidate.mode, decided)
-        halted = [violation_of(halt) for halt in self.halts(candidate.agent, decided)]
+        halted = [violation_of(halt) for halt in self.halts(candidate.agent, self.now if self.run else decided)]
         verdict, cut = Verdict(halted + adaptation.retirements(candidate.strategy)), adaptation.cut_for(candidate)
         for bound in self._bounds(candidate.agent, candidate.symbol, candidate.mode, candidate.market):
             limits = narrowed(bound.limits, cut) if cut else bound.limits
@@ -101,18 +127,21 @@ class Exposure:
     def judge_loss(self, trade: Trade, *, at: datetime, unrecorded: Decimal = ZERO) -> Verdict:
         """`unrecorded` is the part of the trade's loss that the day's total does not hold yet."""
         gauges = []
-        for bound in self._bounds(trade.agent, trade.symbol, trade.mode, trade.market):
+        for bound in self._bounds_of(trade):
             gauges += self.standing.daily(bound, at, Open(), anew=trade.key) + self.standing.drawdown(bound, at, Open())
         return _of_loss(gauges, self.standing.money.converted(unrecorded if gauges else ZERO, trade.currency, at))
 
     def judge_rest_of_day(self, trade: Trade, *, at: datetime) -> Verdict:
         """Judge a loss with all of its day's later ones, unless that day has its breach already."""
         gauges = []
-        for bound in self._bounds(trade.agent, trade.symbol, trade.mode, trade.market):
+        for bound in self._bounds_of(trade):
             start, end = trading_day(at, bound.limits.day_starts, self.settings.zone)
             flagged = {"refused": False, "voided": False, "mode": trade.mode, "at__gte": start, "at__lt": end}
             for gauge in self.standing.daily(bound, min(end - _INSTANT, self.now), Open(), anew=trade.key):
-                if not self.rows.count(Breach, limit=gauge.limit, limit_set=bound.key, **flagged):
+                breaches = self.rows.find(
+                    Breach, ("key", "trade_id"), limit=gauge.limit, limit_set=bound.key, **flagged
+                )
+                if not any(self.rows.require(Trade, one.trade_id).own_run == trade.own_run for one in breaches):
                     gauges.append(gauge)
         return _of_loss(gauges, self.standing.money.nothing())
 
@@ -129,7 +158,7 @@ class Exposure:
         return gauges
 
     def day_net(self, mode: str, day_starts: str | None = None) -> ConvertedSum:
-        return self.standing.day_net({"mode": mode}, self.now, day_starts)
+        return self.standing.day_net(scope_of(mode, self.run), self.moment, day_starts)
 
     def is_stopped(self, *, agent: str, symbol: str, mode: str) -> bool:
         """Whether it is halted, or has no room left under a daily or a drawdown limit."""
@@ -142,22 +171,22 @@ class Exposure:
         for bound in self._bounds(agent, symbol, mode):
             verdict.warn(*(warning for gauge in self._gauges(bound) for warning in gauge.warnings))
             if bound.limits.risk_per_trade_percent:
-                verdict.warn(*_of_equity(self.standing.equity(mode, self.now)))
+                verdict.warn(*_of_equity(self.standing.equity(whole_of(bound.scope), self.moment)))
         return verdict.warnings
 
     def _gauges(self, bound: Bound) -> list[Gauge]:
-        return self.standing.gauges(bound, self.now, self.standing.held(bound, self.now))
+        return self.standing.gauges(bound, self.moment, self.standing.held(bound, self.moment))
 
     def _counts(self, bound: Bound) -> Iterator[Gauge]:
         limits = bound.limits
         if limits.max_open_trades is not None:
-            count = self._open_trades(bound.scope, self.now)
+            count = self._open_trades(bound.scope, self.moment)
             yield Gauge(bound.key, "max_open_trades", Decimal(limits.max_open_trades), Decimal(count))
-        day, _ = trading_day(self.now, limits.day_starts, self.settings.zone)
+        day, _ = trading_day(self.moment, limits.day_starts, self.settings.zone)
         for session, own in limits.session_constraints.items():
             if own.max_trades_per_session is not None:
                 limit = f"session_constraints.{session}.max_trades_per_session"
-                count = self._session_trades(session, bound, self.now, so_far=False)
+                count = self._session_trades(session, bound, self.moment, so_far=True)
                 yield Gauge(bound.key, limit, Decimal(own.max_trades_per_session), Decimal(count), day=day)
 
     def _as_its_trades_have_it(self, agent: str) -> str:
@@ -168,9 +197,14 @@ class Exposure:
         applying = self.limits_for(agent=agent, symbol=symbol, market=market)
         return [self._bound(row, limits, agent, mode) for row, limits in applying]
 
+    def _bounds_of(self, trade: Trade) -> list[Bound]:
+        view = self.in_run(trade.own_run, None) if trade.own_run else self
+        return view._bounds(trade.agent, trade.symbol, trade.mode, trade.market)
+
     def _bound(self, row: LimitSet, limits: Limits, agent: str, mode: str) -> Bound:
         about = {"agent": row.agent and agent, "symbol__in": row.symbol and spellings_in(self.rows, row.symbol, covers)}
-        return Bound(row.key, limits, {"mode": mode} | {name: value for name, value in about.items() if value})
+        narrower = {name: value for name, value in about.items() if value}
+        return Bound(row.key, limits, scope_of(mode, self.run) | narrower)
 
     def _priced(self, candidate: Candidate, limits: Limits, moment: datetime) -> Candidate:
         """With the amounts that these limits ask about in the account's currency."""
@@ -190,25 +224,24 @@ class Exposure:
 
     def _snapshot(self, candidate: Candidate, bound: Bound, at: datetime, own: Trade | None) -> Snapshot:
         """The account without the candidate, whose row is `own` if it has one already."""
-        moment, limits = at if candidate.executed else self.now, bound.limits
+        moment, limits = at if candidate.executed else self.moment, bound.limits
         figures: dict[str, Any] = {"gauges": self._gauges_before(candidate, bound, at, own)}
         if limits.max_open_trades is not None:
             is_among_them = own is not None and (own.status == Status.OPEN or not self._has_passed(own, moment))
             figures["open_trades"] = self._open_trades(bound.scope, moment) - is_among_them
         if limits.risk_per_trade_percent and candidate.risk.amount is not None:
-            figures["equity"] = self.standing.equity(candidate.mode, moment)
+            figures["equity"] = self.standing.equity(whole_of(bound.scope), moment)
         _, of_session = limits.for_session(candidate.session)
         if of_session.max_trades_per_session is not None:
-            counts = [
-                self._session_trades(candidate.session, bound, when, so_far=candidate.executed) for when in {at, moment}
-            ]
+            so_far = candidate.executed or bool(self.run)
+            counts = [self._session_trades(candidate.session, bound, when, so_far=so_far) for when in {at, moment}]
             figures["session_trades"] = max(counts) - bool(own)
         return Snapshot(self.settings.currency, **figures)
 
     def _gauges_before(self, candidate: Candidate, bound: Bound, at: datetime, own: Trade | None) -> list[Gauge]:
-        moment, standing = at if candidate.executed else self.now, self.standing
+        moment, standing = at if candidate.executed else self.moment, self.standing
         # A past trade is not accused of what others had at stake, unless its own risk is known.
-        is_measured = moment >= self.now or candidate.risk.amount is not None
+        is_measured = moment >= self.moment or candidate.risk.amount is not None
         held = standing.held(bound, moment, own.key if own else "") if is_measured else Open()
         days = standing.daily(bound, moment, held)
         if at < moment:
@@ -237,6 +270,15 @@ class Exposure:
         if not entered:
             return still_open
         return still_open + self.rows.count(Trade, status=Status.CLOSED, at__gt=moment, **entered, **scope)
+
+
+def _sizes(limits: Limits) -> Iterator[tuple[str, Decimal]]:
+    """Yield the limits that a cut would scale, each under its path."""
+    yield from ((name, amount) for name in SIZE_LIMITS if (amount := getattr(limits, name)))
+    for group in ("session_constraints", "strategy_constraints"):
+        for name, own in getattr(limits, group).items():
+            if own.max_lot_size:
+                yield f"{group}.{name}.max_lot_size", own.max_lot_size
 
 
 def _of_loss(gauges: list[Gauge], unrecorded: ConvertedSum) -> Verdict:

@@ -103,7 +103,8 @@ def confirmation_fact(
     # If its fills came first, they were judged, and there is nothing left to refuse.
     if trade.status == Status.PREVIEWED and preview.decision_type == DecisionType.ENTRY:
         candidate = candidate_of(preview, trade.agent, exposure, executed=False)
-        if breaches := exposure.judge_entry(candidate, at=writer.now).violations:
+        at = trade.opened_at if candidate.run and preview.timed else writer.now
+        if breaches := exposure.judge_entry(candidate, at=at).violations:
             message = " ".join(one.message for one in breaches)
             return rejected(breaches[0].code, breaches[0].field, message, breaches)
     confirmed = {"trade_id": trade.key, "timed": preview.timed, "answered": answered}

@@ -16,6 +16,14 @@ from memory.risk.limits import Limits, SessionLimits, StrategyLimits, strictest
 from memory.risk.multiples import widened
 from memory.spelling import each_once, name_key
 
+HALF, QUARTER = Decimal("0.5"), Decimal("0.25")
+
+STREAKS = {4: HALF, 8: QUARTER}
+RECOVERING_WINS = 2
+STREAK_DAYS = 7
+DRAWDOWNS = {(0.10, 0.05): HALF, (0.20, 0.15): QUARTER}  # from this depth, until under that one
+MOST_EVIDENCE = 200
+
 
 def scaled(amount: Decimal | None, cut: Adjustment | None) -> Decimal | None:
     return amount if amount is None or cut is None else EXACT.multiply(amount, cut.factor)

@@ -46,6 +46,7 @@ class Candidate:
     market: str = ""
     notional: Risk = _UNPRICED
     has_stop: bool | None = None  # None where its record would not show one, as a statement's does not
+    run: str = ""  # the backtest run whose trades and clock it is judged by
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from memory.inputs.zones import day_start
 from memory.instruments.matching import is_listed_under
 from memory.instruments.traded import spellings
 from memory.journal.atr_bands import named_band
+from memory.journal.backtest_runs import OnARunsClock
 from memory.journal.setups import label
 from memory.models import Account, AccountSettings
 from memory.selection.entry_time import Weekday
@@ -157,6 +158,15 @@ def period_of(start: date | None, end: date | None, settings: AccountSettings) -
     if start and end and bounds["at__gte"] > bounds["at__lte"]:
         raise Invalid("end is before start.", field="end")
     return bounds
+
+
+def time_of(request: OnARunsClock, settings: AccountSettings) -> datetime | None:
+    """Return the moment on a run's clock that a request gives. A day stands for its end."""
+    return request.own_time and last_moment(request.own_time, settings)
+
+
+def earliest(settings: AccountSettings, *ends: date | None) -> date | None:
+    return min(filter(None, ends), key=lambda end: last_moment(end, settings), default=None)
 
 
 def last_moment(bound: date | datetime, settings: AccountSettings) -> datetime:

@@ -17,7 +17,7 @@ from memory.models import Account, AccountSettings, CashMovement, Trade, VoidedT
 from memory.models.base import past
 from memory.selection.entry_time import entered
 from memory.selection.filters import Filters, Lookup, last_moment, lookups_of
-from memory.words import CashKind, Status
+from memory.words import CashKind, Mode, Status
 
 Row = TypeVar("Row", bound=Model)
 
@@ -88,6 +88,16 @@ class Selection:
         return replace(self, lookups=frozenset(_on_columns(self.lookups, *columns)), refinements=frozenset())
 
     @property
+    def run(self) -> str | None:
+        """The backtest run that it is held to. That is empty for the backtests that name none."""
+        asked = dict(self.lookups)
+        return asked.get("run") if asked.get("mode") == Mode.BACKTEST else None
+
+    def keeping_run(self, *columns: str) -> Self:
+        """Like `keeping`, but it never reaches into another backtest run."""
+        return self.keeping(*columns) if self.run is None else self.keeping(*columns, "run")
+
+    @property
     def period(self) -> dict[str, datetime]:
         return dict(_on_columns(self.lookups, "at"))
 
@@ -116,14 +126,17 @@ class Selection:
         return self._rows(VoidedTrade).filter(*lookups, latest=True, replaced_by="")
 
     def cash(self) -> list[CashMovement]:
-        """Return what moved equity without being profit."""
+        """Return what moved equity without being profit. A cash movement names no run, so a run has none."""
+        if self.run:
+            return []
         kinds = (CashKind.DEPOSIT, CashKind.WITHDRAWAL, CashKind.TRANSFER)
         return self._movements(_on_columns(self.lookups, "mode", "currency", "at"), kind__in=kinds)
 
     def loose_funding(self) -> list[CashMovement]:
         """Return the payments that fell in no position. A filter on what only a trade has leaves them all out."""
         lookups = _on_columns(self.lookups, *_OF_FUNDING)
-        asks_more = self.refinements or self.without("status").lookups.difference(lookups)
+        shared = ("status", "run") if self.run == "" else ("status",)
+        asks_more = self.refinements or self.without(*shared).lookups.difference(lookups)
         statuses = dict(self.lookups).get("status__in", Trade.COUNTED)
         if asks_more or not set(statuses).issuperset(Trade.COUNTED):
             return []

@@ -17,10 +17,10 @@ from memory.facts.totals import Filter
 from memory.models import Account, AccountSettings, CashMovement, PriceBatch, Rate, Trade
 from memory.models.base import past
 from memory.risk.drawdown import Level, Trailing
-from memory.standing.money import TRADED, Money, Scope
+from memory.standing.money import TRADED, Money, Scope, of_cash, takes_cash
 from memory.words import CashKind
 
-_OF_TRADES = (*STEP_FIELDS, "mode", "agent", "symbol")
+_OF_TRADES = (*STEP_FIELDS, "mode", "run", "agent", "symbol")
 
 Source = tuple[bool, str]  # whether it is a cash movement, and its key
 
@@ -88,9 +88,10 @@ def _moves(
     found: dict[Source, list[_Move]] = {(False, trade.key): [] for trade in trades}
     for trade, steps in steps_of(rows, (trade for trade in trades if counts.passes(vars(trade)))):
         found[False, trade.key] = [_Move(one.at, one.amount, one.currency) for one in steps if not one.claimed]
-    for one in movements:
+    pays = Filter(of_cash(scope))
+    for one in movements if takes_cash(scope) else ():
         is_cash = one.kind != CashKind.FUNDING
-        is_ours = one.mode == scope["mode"] if is_cash else "agent" not in scope and Filter(scope).passes(vars(one))
+        is_ours = one.mode == scope["mode"] if is_cash else "agent" not in scope and pays.passes(vars(one))
         counted = is_ours and not (one.voided or one.claimed or one.trade_id)
         found[True, one.key] = [_Move(one.at, one.amount, one.currency, is_cash)] if counted else []
     return found

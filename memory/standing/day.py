@@ -13,7 +13,7 @@ from memory.currencies.sums import ConvertedSum
 from memory.executions.realised import STEP_FIELDS, Step, steps_of, vouched_net
 from memory.models import CashMovement, Fill, Trade, VoidedTrade
 from memory.risk.trading_day import trading_day
-from memory.standing.money import TRADED, Money, Scope, until
+from memory.standing.money import TRADED, Money, Scope, of_cash, takes_cash, until
 from memory.words import CashKind, Status
 
 # Funding that a trade has is in that trade's net.
@@ -65,8 +65,8 @@ class Days:
             net.include(overnight.by(moment if moment < self.now else day.end))
             if moment < self.now:
                 net.include(self._under_way(day, scope, moment, overnight).by(moment))
-        if "agent" not in scope:
-            self.money.add_total(net, CashMovement, "amount", **_LOOSE_FUNDING, **so_far)
+        if "agent" not in scope and takes_cash(scope):
+            self.money.add_total(net, CashMovement, "amount", **_LOOSE_FUNDING, **of_cash(so_far))
         return net
 
     def voided(self, scope: Scope, moment: datetime, day_starts: str | None, anew: str | None) -> ConvertedSum:

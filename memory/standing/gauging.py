@@ -19,7 +19,7 @@ from memory.standing.balances import Balances
 from memory.standing.day import Days
 from memory.standing.equity import equity_of, has_claims, may_count_twice, opening_of
 from memory.standing.fresh_marks import FreshMarks
-from memory.standing.money import TRADED, Money, Scope, until
+from memory.standing.money import TRADED, Money, Scope, until, whole_of
 from memory.standing.open_trades import OpenTrades
 from memory.words import DrawdownFrom
 
@@ -63,36 +63,36 @@ class Standing:
         ]
 
     def daily(self, bound: Bound, moment: datetime, held: Open, anew: str | None = None) -> list[Gauge]:
-        limits, mode = bound.limits, bound.scope["mode"]
+        limits, whole = bound.limits, whole_of(bound.scope)
         if not is_set(limits, DAILY):
             return []
         day = self.day_net(bound.scope, moment, limits.day_starts, anew)
-        opening = self.equity(mode, moment) if limits.max_daily_loss_percent else Amount(None)
+        opening = self.equity(whole, moment) if limits.max_daily_loss_percent else Amount(None)
         if opening.value is not None:
-            since = self._days.net({"mode": mode}, moment, limits.day_starts)
+            since = self._days.net(whole, moment, limits.day_starts)
             opening = replace(opening, value=EXACT.subtract(opening.value, since.net))
         start, end = trading_day(moment, limits.day_starts, self.settings.zone)
         of_day = bound.scope | {"at__gte": start, "at__lt": end}
-        doubts = self._doubts(day, mode, moment) + self._without_pnl(of_day, moment)
+        doubts = self._doubts(day, whole, moment) + self._without_pnl(of_day, moment)
         blank = self._blank(bound, day.net.copy_negate(), day=start, doubts=doubts)
         return gauges.daily_gauges(blank, limits, opening, held)
 
     def drawdown(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
-        limits, mode = bound.limits, bound.scope["mode"]
+        limits, whole = bound.limits, whole_of(bound.scope)
         if not is_set(limits, DRAWDOWN):
             return []
         trailing = Trailing(limits.drawdown_from or DrawdownFrom.PEAK, limits.day_starts, self.settings.zone)
         if (question := (trailing, *bound.scope.items())) not in self._balances:
             self._balances[question] = Balances(self.money, bound.scope, trailing, self.now)
         level, rates = self._balances[question].at(moment)
-        opening, reference = opening_of(self.money, mode, moment, self.now), Amount(None, (NO_EQUITY,))
+        opening, reference = opening_of(self.money, whole, moment, self.now), Amount(None, (NO_EQUITY,))
         if opening:
             value = EXACT.add(opening.amount.net, level.reference)
             rates.include(opening.amount)
             is_unknown = rates.missing and value <= 0
-            reference = Amount(None, doubts_of(rates)) if is_unknown else Amount(value, self._of_opening(mode))
+            reference = Amount(None, doubts_of(rates)) if is_unknown else Amount(value, self._of_opening(whole))
         fallen = EXACT.subtract(level.reference, level.balance)
-        doubts = self._doubts(rates, mode, moment) + self._without_pnl(bound.scope, moment)
+        doubts = self._doubts(rates, whole, moment) + self._without_pnl(bound.scope, moment)
         blank = self._blank(bound, fallen, doubts=doubts)
         capital = EXACT.add(opening.amount.net, level.paid_in) if opening and not opening.is_claimed else None
         return gauges.drawdown_gauges(blank, limits, reference, held, capital)
@@ -100,7 +100,7 @@ class Standing:
     def open_risk(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
         if not (percent := bound.limits.max_open_risk_percent):
             return []
-        equity = self.equity(bound.scope["mode"], moment)
+        equity = self.equity(whole_of(bound.scope), moment)
         return [gauges.open_risk_gauge(self._blank(bound, ZERO), percent, equity, held)]
 
     def day_net(self, scope: Scope, moment: datetime, day_starts: str | None, anew: str | None = None) -> ConvertedSum:
@@ -109,22 +109,22 @@ class Standing:
             net.include(self._days.voided(scope, moment, day_starts, anew))
         return net
 
-    def equity(self, mode: str, moment: datetime) -> Amount:
-        if (opening := opening_of(self.money, mode, moment, self.now)) is None:
+    def equity(self, whole: Scope, moment: datetime) -> Amount:
+        if (opening := opening_of(self.money, whole, moment, self.now)) is None:
             return Amount(None, (NO_EQUITY,))
-        equity = equity_of(self.money, opening, mode, moment, self.now)
+        equity = equity_of(self.money, opening, whole, moment, self.now)
         if equity.missing and equity.net <= 0:
             return Amount(None, doubts_of(equity))  # it is unknown, and not zero
-        return Amount(equity.net, self._doubts(equity, mode, moment) + self._of_opening(mode))
+        return Amount(equity.net, self._doubts(equity, whole, moment) + self._of_opening(whole))
 
     def _blank(self, bound: Bound, realised: Decimal, **fields: Any) -> Gauge:
         return Gauge(bound.key, "", None, realised, currency=self.settings.currency, **fields)
 
-    def _doubts(self, total: ConvertedSum, mode: str, moment: datetime) -> tuple[str, ...]:
-        return doubts_of(total) + ((_CLAIMS,) if has_claims(self.money, mode, moment, self.now) else ())
+    def _doubts(self, total: ConvertedSum, whole: Scope, moment: datetime) -> tuple[str, ...]:
+        return doubts_of(total) + ((_CLAIMS,) if has_claims(self.money, whole, moment, self.now) else ())
 
-    def _of_opening(self, mode: str) -> tuple[str, ...]:
-        return (_TWICE,) if may_count_twice(self.money, mode) else ()
+    def _of_opening(self, whole: Scope) -> tuple[str, ...]:
+        return (_TWICE,) if may_count_twice(self.money, whole) else ()
 
     def _without_pnl(self, scope: Scope, moment: datetime) -> tuple[str, ...]:
         """Fills that sold something of unknown cost or multiplier may hide any loss."""

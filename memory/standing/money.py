@@ -16,7 +16,7 @@ from memory.currencies.used import other_currencies
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows
 from memory.models import Account, AccountSettings, CashMovement, Projection, Rate, Trade
-from memory.words import CashKind, Status
+from memory.words import CashKind, Mode, Status
 
 T = TypeVar("T")
 Lookups = dict[str, Any]
@@ -41,6 +41,25 @@ class _UntilARate(LedgerCache[None, _Answers]):
 
 
 _answers = _UntilARate()
+
+
+def scope_of(mode: str, run: str = "") -> Scope:
+    """The trades that share one equity. Each backtest run has its own, and so have the backtests that name none."""
+    return {"mode": mode, "run": run} if mode == Mode.BACKTEST else {"mode": mode}
+
+
+def whole_of(scope: Scope) -> Scope:
+    """Widen a scope to all the trades that share its equity."""
+    return scope_of(scope["mode"], scope.get("run", ""))
+
+
+def takes_cash(scope: Scope) -> bool:
+    """A cash movement names no run, so none belongs to one."""
+    return not scope.get("run")
+
+
+def of_cash(scope: Scope) -> Lookups:
+    return {name: value for name, value in scope.items() if name != "run"}
 
 
 def until(field: str, moment: datetime, now: datetime) -> Lookups:

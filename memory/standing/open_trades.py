@@ -84,7 +84,7 @@ class OpenTrades:
         own = self._book.held.get(without)
         self._put(without, None)
         unmarked = len(self._book.held) - len(self._marked)
-        found = self._summed(self._book, self._sums, unmarked=unmarked, has_marks=bool(self._marked))
+        found = self._summed(self._book, self._sums, self.marks.now, unmarked=unmarked, has_marks=bool(self._marked))
         self._put(without, own)
         return found
 
@@ -95,7 +95,9 @@ class OpenTrades:
         closed = self.rows.find(Trade, status=Status.CLOSED, at__gt=moment, opened_at__lte=moment, **self.scope)
         held += [Held(trade, self.money.settings) for trade in closed]
         book = Book(one for one in held if one.trade.key != without)
-        return self._summed(book, _Marked(ZERO, ZERO), unmarked=0, has_marks=False)
+        # A run must not learn of today's rates.
+        rated_at = moment if self.scope.get("run") else self.marks.now
+        return self._summed(book, _Marked(ZERO, ZERO), rated_at, unmarked=0, has_marks=False)
 
     def _catch_up(self) -> None:
         wanted = Filter(self.scope | {"status": Status.OPEN})
@@ -123,11 +125,11 @@ class OpenTrades:
         self._rates.include(converted)
         return converted.net
 
-    def _summed(self, book: Book, marked: _Marked, *, unmarked: int, has_marks: bool) -> Open:
+    def _summed(self, book: Book, marked: _Marked, rated_at: datetime, *, unmarked: int, has_marks: bool) -> Open:
         risk = ConvertedSum(self.money.settings.currency, marked.beyond_stop)
         risk.include(replace(self._rates, exact=ZERO))
         for currency, amount in book.at_stops.items():
-            self.money.add(risk, amount, currency, self.marks.now)
+            self.money.add(risk, amount, currency, rated_at)
         of_marks, of_stops = list(doubts_of(self._rates)), list(doubts_of(risk))
         if unmarked:
             of_marks.append(

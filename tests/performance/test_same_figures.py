@@ -156,7 +156,7 @@ def test_limits_and_packs_keep_their_own_sums_and_agree(desk):
     exposure = Exposure.now_of(Account.objects.get())
     net = books.bot.summary(mode=MODE)["realized_net"]
     converted, packed = Reckoning(books.items).converted, tally_of(desk.account, Chosen())[MODE]
-    assert float(exposure.standing.equity(MODE, exposure.now).value) == approx(BALANCE + converted)
+    assert float(exposure.standing.equity({"mode": MODE}, exposure.now).value) == approx(BALANCE + converted)
     assert {name: float(amount) for name, amount in packed.net.items()} == net
     assert float(packed.converted.net) == converted
 

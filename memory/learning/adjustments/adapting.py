@@ -16,6 +16,7 @@ from memory.learning.adjustments.wanted import Wanted, explanations, retired_by,
 from memory.learning.patterns.observations import Segment
 from memory.learning.patterns.pattern import pattern_id
 from memory.models import Account, Adjustment, LimitSet
+from memory.risk.adaptive import HALF, STREAK_DAYS
 from memory.words import Mode
 
 ADAPTED_MODES: tuple[str, ...] = (Mode.LIVE, Mode.PAPER)
@@ -115,7 +116,7 @@ def _why_over(row: Adjustment, wanted: Wanted | None, explanation: str, now: dat
     if row.adjustment_type == Adjustment.DISABLE and row.applied_at:
         return ""
     if row.has_ended(now):
-        return f"{causes.STREAK_DAYS} days have passed."
+        return f"{STREAK_DAYS} days have passed."
     if wanted is None:
         return f"{_LIFTED[row.cause.partition(':')[0]]} {explanation}".rstrip()
     if row.cause != wanted.name:
@@ -134,7 +135,7 @@ def _is_answer(row: Adjustment, is_stale: bool, now: datetime) -> bool:
 def _make(writer: Writer, wanted: Wanted) -> str:
     cause, own, pattern, reviewed = wanted.cause, wanted.own, wanted.cause.pattern, wanted.reviewed
     # Sparing gives back what a general cut takes, so it is stated against the usual one.
-    old, new = (own * causes.HALF, own) if cause.factor == 1 else (own, own * cause.factor)
+    old, new = (own * HALF, own) if cause.factor == 1 else (own, own * cause.factor)
     spared = " These trades would keep your own limit while a streak or a drawdown cuts the rest."
     fact = AdjustmentMade(
         adjustment_id=f"ADJ-{writer.rows.count(Adjustment) + 1:04}",

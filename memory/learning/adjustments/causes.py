@@ -16,13 +16,7 @@ from memory.models import Adjustment
 from memory.performance.equity import Curve
 from memory.performance.frames import Floats, Frame, moment_of
 from memory.performance.realisations import NO_TRADE
-
-HALF, QUARTER = Decimal("0.5"), Decimal("0.25")
-
-STREAKS = {4: HALF, 8: QUARTER}
-RECOVERING_WINS = 2
-STREAK_DAYS = 7
-DRAWDOWNS = {(0.10, 0.05): HALF, (0.20, 0.15): QUARTER}  # from this depth, until under that one
+from memory.risk.adaptive import DRAWDOWNS, HALF, RECOVERING_WINS, STREAK_DAYS, STREAKS
 
 RAISE = "size_raise"
 UNTIL_REJECTED = "Once approved, it ends when a person rejects it."

@@ -15,13 +15,12 @@ from memory.models import Account, Adjustment, LimitSet
 from memory.performance.agents_cash import LEFT_OUT, has_agents_cash, limiting_curves
 from memory.performance.equity import watched_curves
 from memory.performance.trade_table import table_of, trade_ids, unclaimed_trades
+from memory.risk.adaptive import MOST_EVIDENCE
 from memory.risk.limits import SIZE_LIMITS, Limits
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
 from memory.spelling import name_key
 from memory.words import Mode, ReviewStatus
-
-MOST_EVIDENCE = 200
 
 
 @dataclass(frozen=True)
