@@ -67,6 +67,7 @@ class DecisionRecorded(TradeFact, Answered):
     recalls: list[int] = []  # the entries that they name
     model_version: str | None = None
     run: str | None = None
+    on_run_clock: bool | None = None  # it is never sealed. An earlier release's records keep their hashes
     # JSON text, because canonical JSON cannot hold an integer past 2**53 and these are kept whole.
     market_context: str
     checks: str | None = None

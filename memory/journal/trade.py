@@ -87,7 +87,8 @@ def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     fill_context(trade)
     # A fill shows when the execution was, so it gets no more grace than two clocks may differ by.
     is_late = fills is not None and trade.reasoned_at and trade.reasoned_at > trade.opened_at + _VENUE_CLOCK
-    trade.frameworks = trade.named_frameworks if trade.sealed and not (is_late or is_inferred(trade)) else []
+    came_first = _came_first_in_its_run(trade) if trade.own_run else trade.sealed and not is_late
+    trade.frameworks = trade.named_frameworks if came_first and not is_inferred(trade) else []
     trade.framework_keys = "".join(f"\n{one['name'].casefold()}\n" for one in trade.frameworks)
     trade.entry_basis = basis_of(trade.key, trade.symbol, trade.direction, trade.opened_at, trade.entry_price)
     trade.result_basis = basis_of(trade.entry_basis, trade.status, trade.net_pnl, trade.fees, trade.funding)
@@ -96,6 +97,11 @@ def conclude(trade: Trade, fills: FillEvidence | None = None) -> None:
     trade.origin, trade.domain, trade.origin_reason = ruling.origin, ruling.domain, ruling.reason
     evidence += fills.evidence if fills else ()
     trade.attested = ruling.origin == Origin.MANUAL and any(item.sign == Sign.ATTESTATION for item in evidence)
+
+
+def _came_first_in_its_run(trade: Trade) -> bool:
+    """Whether the decision came before the entry by the run's own clock. When it reached the server says nothing."""
+    return trade.decided_at is not None and trade.decided_at <= trade.opened_at + _VENUE_CLOCK
 
 
 def is_inferred(trade: Trade) -> bool:
@@ -153,7 +159,7 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         decided_at=entry.occurred_at,
         opened_at=entry.occurred_at,
         reasoned_at=entry.recorded_at,
-        sealed=not fact.remembered,
+        sealed=not (fact.remembered or fact.on_run_clock),
         remembered=bool(fact.remembered),
         timed=fact.timed or not fact.remembered,
         decided_price=fact.price,

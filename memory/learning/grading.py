@@ -58,6 +58,8 @@ class AfterTrade:
     def _was_told_late(self) -> bool:
         """Whether the result was known when the decision reached the server."""
         trade = self.trade
+        if trade.own_run:
+            return trade.remembered
         if trade.remembered or trade.came_with_result:
             return True
         if trade.reasoned_at is None or trade.closed_at is None:
@@ -72,14 +74,20 @@ class AfterTrade:
         if not self.is_due or trade.decided_at is None or trade.contradiction or trade.remembered:
             return []
         has_stop = trade.stop is not None and "stop" not in trade.annotated
-        late = "" if trade.sealed else "The reasoning reached the server after the entry, so it is hindsight."
         stop_fault = "" if has_stop else "The decision named no stop."
         return [
             Criterion("Rules kept", 35, "broke-a-rule", self._rules_fault, "The entry broke no limit."),
             Criterion("Stop set", 25, "no-stop", stop_fault, "The decision named its stop."),
             Criterion("Size", 20, "size-not-kept", self._size_fault, "The size was known, and within the limits."),
-            Criterion("Sealed reasoning", 20, "hindsight", late, "The reasoning was on record by the entry."),
+            self._reasoning,
         ]
+
+    @property
+    def _reasoning(self) -> Criterion:
+        if self.trade.own_run:
+            return Criterion("Backtest reasoning", 20, "", "", "The reasoning is dated by the run's own clock.")
+        late = "" if self.trade.sealed else "The reasoning reached the server after the entry, so it is hindsight."
+        return Criterion("Sealed reasoning", 20, "hindsight", late, "The reasoning was on record by the entry.")
 
     @property
     def points(self) -> int | None:

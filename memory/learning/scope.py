@@ -78,7 +78,7 @@ class Memory:
         if not names:
             return []
         some = ", ".join(map(quoted, names[:_MOST_NAMED])) + (" and others" if names[_MOST_NAMED:] else "")
-        return [f"Left out: the trades of the backtest runs {some}. Each has its own memory, so name one in run."]
+        return [f"Memory leaves out the backtest runs, which each have their own: {some}. Ask for one by run."]
 
 
 def with_results(selection: Selection) -> Selection:

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 
 from django.db import models
 from django.db.models import Q
@@ -164,6 +164,11 @@ class Trade(Projection):
     def own_run(self) -> str:
         """The run that keeps it apart from others. Outside the mode backtest, `run` is only a label."""
         return self.run if self.mode == Mode.BACKTEST else ""
+
+    @property
+    def timing(self) -> Literal["backtest"] | None:
+        """A run's decision is neither sealed nor hindsight: the server cannot tell what it knew."""
+        return "backtest" if self.own_run else None
 
     @property
     def derived_fields(self) -> list[str]:

@@ -15,6 +15,7 @@ from memory.inputs.schema import Request
 from memory.models import Account
 from memory.recording.previews import Answer
 from memory.replay.damage import noticing_damage
+from memory.selection.filters import Filters, in_mode_of_run
 from memory.selection.past import as_it_stood
 
 MAX_BODY_BYTES = 2**20
@@ -94,6 +95,8 @@ class Operation:
         request = self.schema.parse(read())
         as_of = request.as_of if isinstance(request, AsOf) else None
         with noticing_damage(call.account), as_it_stood(call.account, as_of) as account:
+            if isinstance(request, Filters):
+                request = in_mode_of_run(account, request)
             return self.run(replace(call, account=account), request)
 
 

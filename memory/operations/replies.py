@@ -1,7 +1,7 @@
 """What a write answers. It is made from the ledger entry, so a repeat gets the same."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -32,6 +32,11 @@ _WAYS_ON: dict[str, str] = {
     Answer.BLANK: _STILL_USABLE + _WITHOUT_THE_QUESTION,
     Answer.DISMISSED: _STILL_USABLE + _WITHOUT_THE_QUESTION,
 }
+
+Timing = Annotated[
+    Literal["backtest"] | None,
+    Field(exclude_if=lambda value: value is None, description="Only in a run, which is neither sealed nor hindsight."),
+]
 
 
 class Receipt(Output, from_attributes=True):
@@ -75,6 +80,7 @@ class _Ruled(Written):
     origin_reason: str
     domain: Domain
     sealed: bool
+    timing: Timing = None
     link: Link | None
 
 

@@ -21,7 +21,7 @@ from memory.operations.base import Call, Output, Reply, operation
 from memory.operations.context import DerivedContext, derived_context
 from memory.operations.paging import Paged, page_of
 from memory.operations.performance import Subtotal
-from memory.operations.replies import Link
+from memory.operations.replies import Link, Timing
 from memory.performance.totals import by_domain
 from memory.recording.hindsight import trade_named
 from memory.selection.filters import AnyDomain, Filters
@@ -87,6 +87,7 @@ class _Listed(Output):
     origin_reason: str
     domain: Domain
     sealed: bool
+    timing: Timing = None
     breached: bool
     confirmed: bool
     exit_price: float | None

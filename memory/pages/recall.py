@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memory.journal.backtest_runs import own_run
 from memory.learning.left_out import left_out
 from memory.learning.recall import RecallQuery, Recollection
 from memory.learning.scope import Memory
@@ -9,7 +10,7 @@ from memory.learning.scoring import LIKENESS, WEIGHTS
 from memory.pages.base import Page
 from memory.performance.totals import totals
 from memory.selection.trades import Selection
-from memory.words import Status
+from memory.words import Mode, Status
 
 MOST_SUGGESTIONS = 200
 
@@ -17,7 +18,7 @@ MOST_SUGGESTIONS = 200
 def suggestions(selection: Selection) -> dict[str, list[str]]:
     """What the form offers: the labels that memory has, commonest first."""
     columns, offered = ("symbol", "strategy", "session", "regime"), {}
-    figures = totals(selection.keeping("mode", "domain").having(status__in=(Status.CLOSED,)), columns)
+    figures = totals(selection.keeping_run("mode", "domain").having(status__in=(Status.CLOSED,)), columns)
     for column in columns:
         ranked = sorted((-part.trades, label) for label, part in figures.by(column).items() if label)
         offered[column] = [label for _, label in ranked[:MOST_SUGGESTIONS]]
@@ -30,7 +31,9 @@ class RecallPage(Page):
     swaps = True
 
     def controls(self) -> dict[str, Any]:
-        memory = Memory.of(self.account, mode=self.request.GET.get("mode", "").lower() or "live")
+        run = self.request.GET.get("run", "")
+        mode = self.request.GET.get("mode", "").lower() or (Mode.BACKTEST if run else Mode.LIVE)
+        memory = Memory.of(self.account, mode=mode, run=own_run(run, mode))
         return {"suggestions": suggestions(memory.selection)}
 
     def content(self) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """From a decision to the fact that records or refuses it."""
 
+import json
+from datetime import datetime
+
 from memory import sessions
 from memory.errors import quoted
 from memory.facts.writing import Writer
@@ -7,7 +10,7 @@ from memory.inputs import strict_json
 from memory.instruments.matching import is_same_product
 from memory.instruments.overrides import setting_for
 from memory.instruments.resolver import Resolved, Said, resolve
-from memory.journal.backtest_runs import own_run, run_cautions
+from memory.journal.backtest_runs import own_run, run_cautions, run_named
 from memory.journal.events import earlier_markers
 from memory.journal.facts import DecisionRecorded, DecisionRefused, Framework
 from memory.journal.origin import caller_evidence, doubts, is_marker, magic_evidence
@@ -74,6 +77,7 @@ def decision_fact(
         recall_ids=decision.recall_ids,
         model_version=decision.model_version,
         run=decision.run,
+        on_run_clock=bool(own_run(decision.run, decision.mode)) or None,
         market_context=context.whole(),
         checks=strict_json.dumps(checks) if any(checks.values()) else None,
         unknown_fields=decision.unknown_as_json(),
@@ -114,11 +118,25 @@ def _cited(writer: Writer, decision: Decision) -> tuple[list[int], list[Framewor
             warnings.append(f"There is no recall {quoted(recall_id)} in this account.")
             continue
         indexes.append(recall.index)
+        if fault := _out_of_run(writer, decision, recall):
+            warnings.append(f"Recall {recall_id} {fault}, so it gives this trade no Frameworks.")
+            continue
         if not recall.symbol or is_same_product(recall.symbol, decision.symbol, decision.market):
             recalled += [Framework(**one) for one in recall.methodologies]
         elif recall.methodologies:
             warnings.append(f"Recall {recall_id} was about {recall.symbol}, so it gives this trade no Frameworks.")
     return indexes, recalled, warnings
+
+
+def _out_of_run(writer: Writer, decision: Decision, recall: Recall) -> str:
+    """Say how a recall knew what a decision in a backtest run could not have known."""
+    if not (run := own_run(decision.run, decision.mode)):
+        return ""
+    made = writer.log.entry(recall.index).body
+    if datetime.fromisoformat(made["now"]) > (decision.timestamp or writer.now):
+        return "could see past this decision's time, as it had no at or a later one"
+    other = own_run(run_named(json.loads(made["query"]).get("run")), recall.mode)
+    return f"was of the run {quoted(other)}" if other not in ("", run) else ""
 
 
 def _in_use(writer: Writer, names: list[str], recalled: list[Framework]) -> list[Framework]:

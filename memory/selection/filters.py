@@ -15,7 +15,7 @@ from memory.instruments.traded import spellings
 from memory.journal.atr_bands import named_band
 from memory.journal.backtest_runs import OnARunsClock
 from memory.journal.setups import label
-from memory.models import Account, AccountSettings
+from memory.models import Account, AccountSettings, Trade
 from memory.selection.entry_time import Weekday
 
 ALL = "all"
@@ -43,7 +43,7 @@ class Filters(AsOf):
     origin: Annotated[words.Origin, fields.any_case()] | None = None
     agent: fields.Label | None = None
     model_version: fields.Label | None = None
-    run: fields.Id | None = Field(None, description="A backtest run. Ask for its mode too.")
+    run: fields.Id | None = Field(None, description="A backtest run. It implies mode backtest.")
     strategy: fields.Label | None = None
     symbol: fields.Symbol | None = None
     session: fields.Label | None = None
@@ -93,6 +93,15 @@ class ListFilters(Filters):
     without: Literal[_Lacked, _Market, _Label] | None = Field(None, description="Only the trades that lack it.")
     from_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or later.")
     to_trade: fields.TradeId | None = Field(None, description="Those that closed with this one or earlier.")
+
+
+def in_mode_of_run(account: Account, filters: Filters) -> Filters:
+    """A run that is asked for with no mode means backtest, unless only the trades of other modes bear its name."""
+    if not filters.run or "mode" in filters.model_fields_set:
+        return filters
+    if not Trade.objects.current().filter(account=account, mode=words.Mode.BACKTEST, run=filters.run).exists():
+        return filters
+    return filters.model_copy(update={"mode": words.Mode.BACKTEST})
 
 
 def lookups_of(account: Account, filters: Filters, settings: AccountSettings) -> list[Lookup]:

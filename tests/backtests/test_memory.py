@@ -27,3 +27,56 @@ def test_in_another_mode_a_run_parts_nothing(runs, bot):
     reply = bot.recall(mode="live", run="a")
     assert {one["memory_id"] for one in reply["memories"]} == {"live", "labelled"}
     assert reply["warnings"] == ["run was ignored: only mode backtest has runs, and this is mode live."]
+
+
+READS = {"/owm/state": "closed_trades", "/owm/semantic": "knowledge", "/owm/behavioral": "behaviors"}
+
+
+@pytest.mark.parametrize(("path", "field"), READS.items())
+def test_the_other_memories_are_the_runs_too_and_say_when_runs_are_left_out(runs, bot, path, field):
+    def trades(reply):
+        return reply[field] if field == "closed_trades" else reply[field][0]["sample_size"]
+
+    bot.trade(5, mode="backtest", run="a")
+    own, unnamed = bot.get(path, run="a"), bot.get(path, mode="backtest")
+    assert (trades(own), trades(unnamed)) == (2, 1)
+    assert "leaves out the backtest runs" not in str(own["warnings"])
+    assert "'a', 'b'" in unnamed["warnings"][0]
+
+
+def test_patterns_and_lists_are_the_runs(runs, bot):
+    assert [bot.post("/patterns/query", {"run": run})["observations"] for run in ("a", "new")] == [1, 0]
+    assert bot.post("/patterns/query", {"run": "a", "at": "2025-01-01"})["observations"] == 0
+    assert bot.listed(run="a") == ["a1"]
+    assert bot.listed(run="a", mode="live") == ["labelled"]
+    bot.trade(1, trade_id="only a label", run="c")
+    assert bot.listed(run="c") == ["only a label"]
+
+
+def test_a_plan_lives_on_its_runs_clock(noon, bot):
+    plan = {"trigger_type": "t", "trigger_condition": {"price_above": 1}, "planned_action": "buy", "reasoning": ""}
+    made = bot.post("/owm/plan", plan | {"run": "a", "at": "2025-03-01T00:00:00Z", "expiry_days": 10})
+    assert (made["status"], made["expiry"]) == ("active", "2025-03-11T00:00:00Z")
+
+    def active(**asked):
+        return [bot.get("/owm/plans", at=f"2025-{day}", **asked)["active_count"] for day in days]
+
+    days = ("02-28", "03-02", "03-06", "03-11")
+    assert active(run="a") == [0, 1, 1, 0]
+    assert active(run="b") == active(mode="backtest") == active() == [0] * 4
+    assert bot.recall(run="a", at="2025-03-02", memory_types=["prospective"])["plans"]["active_count"] == 1
+    assert bot.post("/owm/end_plan", {"plan_id": made["plan_id"]}, expect=400)["error"]["field"] == "at"
+    bot.post("/owm/end_plan", {"plan_id": made["plan_id"], "at": "2025-03-05"})
+    assert active(run="a") == [0, 1, 0, 0]
+
+
+def test_saved_state_is_the_runs_own_and_of_its_time(noon, bot):
+    bot.post("/state/save", {"state": {"warm_memory": {"of": "live"}}})
+    for month in ("03", "11"):
+        bot.post("/state/save", {"state": {"warm_memory": {"of": month}}, "run": "a", "at": f"2025-{month}-01"})
+
+    def warm(**asked):
+        return bot.post("/state/load", asked)["warm_memory"].get("of")
+
+    assert [warm(run="a", at=f"2025-{month}-15") for month in ("02", "03", "11")] == [None, "03", "11"]
+    assert (warm(), warm(run="b")) == ("live", None)

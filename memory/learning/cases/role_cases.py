@@ -82,9 +82,8 @@ def _situation(trade: Trade) -> str:
     session = trade.session and f"{sessions.label(trade.session)} session"
     regime = said(trade, "regime").replace("_", " ")
     setup = [f"{trade.direction.capitalize()} {trade.symbol}", trade.strategy, session, regime]
-    reasoning = (
-        trade.reasoning and f"{'Sealed reasoning' if trade.sealed else 'In hindsight'}: {_short(trade.reasoning)}"
-    )
+    timing = "Sealed reasoning" if trade.sealed else "In hindsight"
+    reasoning = trade.reasoning and f"{'In a backtest' if trade.own_run else timing}: {_short(trade.reasoning)}"
     return f"{', '.join(filter(None, setup))}. {reasoning}".strip()
 
 
