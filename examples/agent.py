@@ -1,4 +1,4 @@
-"""A breakout agent that walks through candles, and recalls, checks and records each trade as a backtest."""
+"""A breakout agent that walks through candles, and checks and records each trade in a backtest run."""
 
 import argparse
 import csv
@@ -6,6 +6,7 @@ import os
 import random
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
@@ -15,7 +16,8 @@ from typing import Any, NamedTuple
 from tradememory_client import Client, ClientError, OverLimit, Rejected
 
 STRATEGY, MODE = "Breakout", "backtest"
-LOOKBACK, HOLD = 12, 8  # candles
+LOOKBACK, HOLD, TREND = 12, 8, 120  # candles
+FEWEST_SIMILAR, TRIES_ONE_IN = 20, 4
 SIZE = Decimal(10)  # units, so a point is worth 1 for each
 
 
@@ -61,49 +63,71 @@ def read(path: Path) -> list[Candle]:
     return sorted(candles)
 
 
-def enter(client: Client, symbol: str, candle: Candle, stop: Decimal, now: datetime) -> Position | None:
-    setup = f"Closed at {candle.close}, a breakout above the last {LOOKBACK} highs"
-    # With `at`, the recall knows only the trades that had closed by then.
-    recall = client.recall(symbol=symbol, market_context=setup, strategy_name=STRATEGY, mode=MODE, at=now)
-    past = recall["base_rate"]
-    confidence = round(Decimal(past["wins"] + 1) / (past["n"] + 2), 2)
+@dataclass
+class Agent:
+    client: Client
+    symbol: str
+    run: str
+    reads_brief: bool
+    discouraged: int = 0  # the signals so far whose base rate was poor
 
-    trade: dict[str, Any] = {
-        "symbol": symbol,
-        "direction": "long",
-        "strategy": STRATEGY,
-        "confidence": confidence,
-        "mode": MODE,
-    }
-    session = "asian" if now.hour < 8 or now.hour >= 22 else "london" if now.hour < 13 else "newyork"
-    # If the server is away this raises, and the agent stops. It never trades unchecked.
-    check = client.check_trade(**trade, lot_size=SIZE, price=candle.close, stop=stop, session=session)
-    if not check.approved:
-        client.record_event("FILTERED", **trade, timestamp=now, event_id=f"{symbol}-{now}", reasons=check.reasons)
-        print(f"{now:%Y-%m-%d %H:%M} skipped: {' '.join(check.reasons)}")
-        return None
+    def enter(self, candle: Candle, stop: Decimal, trend: str, now: datetime) -> Position | None:
+        session = "asian" if now.hour < 8 or now.hour >= 22 else "london" if now.hour < 13 else "newyork"
+        setup = f"Breakout in the {session} session, {trend}trend"
+        market = {"session": session, "trend": trend}
+        trade: dict[str, Any] = {"symbol": self.symbol, "direction": "long", "mode": MODE, "run": self.run}
+        confidence, reasoning, cited = Decimal("0.5"), f"It closed above the last {LOOKBACK} highs.", []
+        if self.reads_brief:
+            # With `run` and `at`, the brief knows only this run's trades that had closed by then.
+            brief = self.client.brief(**trade, **market, market_context=setup, strategy_name=STRATEGY, at=now)
+            past, cited = brief["base_rate"], [brief["recall_id"]]
+            if self.is_put_off_by(past):
+                self.skip(now, [past["summary"]])
+                return None
+            confidence = round(Decimal(past["wins"] + 1) / (past["n"] + 2), 2)
+        trade |= {"strategy": STRATEGY, "confidence": confidence, "stop": stop, "multiplier": 1}
 
-    position = Position(f"{symbol}-{now:%Y%m%d-%H%M%S}", check.adjusted_lot_size, candle.close, stop)
-    try:
-        client.record_decision(
-            **trade,
-            trade_id=position.trade_id,
-            timestamp=now,
-            lot_size=position.size,
-            stop=stop,
-            multiplier=1,
-            reasoning=f"{setup}. {past['summary']}",
-            market_context={"price": candle.close, "session": session, "description": setup},
-            recall_ids=[recall["recall_id"]],
-        )
-    except OverLimit as refusal:
-        print(f"{now:%Y-%m-%d %H:%M} refused: {refusal}")
-        return None
-    except Rejected as error:
-        # After a conflict the trade is there already, from an earlier walk.
-        if error.code != "conflict":
-            raise
-    return position
+        # If the server is away this raises, and the agent stops. It never trades unchecked.
+        check = self.client.check_trade(**trade, lot_size=SIZE, price=candle.close, session=session, at=now)
+        if not check.approved:
+            self.skip(now, check.reasons)
+            return None
+
+        position = Position(self.id_at(now), check.adjusted_lot_size, candle.close, stop)
+        try:
+            self.client.record_decision(
+                **trade,
+                trade_id=position.trade_id,
+                timestamp=now,
+                lot_size=position.size,
+                reasoning=reasoning,
+                market_context=market | {"price": candle.close, "description": setup},
+                recall_ids=cited,
+            )
+        except OverLimit as refusal:
+            print(f"{now:%Y-%m-%d %H:%M} refused: {refusal}")
+            return None
+        except Rejected as error:
+            # After a conflict the trade is there already, from an earlier walk.
+            if error.code != "conflict":
+                raise
+        return position
+
+    def is_put_off_by(self, past: dict[str, Any]) -> bool:
+        """Pass over a setup that has lost on average. Some are still taken, or its record could never change."""
+        if past["n"] < FEWEST_SIMILAR or (past.get("mean_r") or 0) >= 0:
+            return False
+        self.discouraged += 1
+        return self.discouraged % TRIES_ONE_IN != 0
+
+    def skip(self, now: datetime, reasons: list[str]) -> None:
+        about: dict[str, Any] = {"symbol": self.symbol, "strategy": STRATEGY, "mode": MODE}
+        self.client.record_event("FILTERED", **about, timestamp=now, event_id=self.id_at(now), reasons=reasons)
+        print(f"{now:%Y-%m-%d %H:%M} skipped: {' '.join(reasons)}")
+
+    def id_at(self, now: datetime) -> str:
+        """An id is the account's, so it holds the run's name."""
+        return f"{self.run}-{now:%Y%m%d-%H%M%S}"
 
 
 def leave(client: Client, position: Position, price: Decimal, now: datetime) -> None:
@@ -112,20 +136,21 @@ def leave(client: Client, position: Position, price: Decimal, now: datetime) -> 
     print(f"{now:%Y-%m-%d %H:%M} closed {position.trade_id}: {pnl:+.2f}")
 
 
-def walk(client: Client, symbol: str, candles: list[Candle]) -> None:
+def walk(agent: Agent, candles: list[Candle]) -> None:
     length = min(later.time - earlier.time for earlier, later in pairwise(candles))
     position, last_held = None, 0
     for at in range(LOOKBACK, len(candles)):
         candle, before = candles[at], candles[at - LOOKBACK : at]
         now = (candle.time + length).astimezone(UTC)  # The agent acts when the candle closes.
         if position and candle.low <= position.stop:
-            leave(client, position, min(candle.open, position.stop), now)
+            leave(agent.client, position, min(candle.open, position.stop), now)
             position = None
         elif position and at == last_held:
-            leave(client, position, candle.close, now)
+            leave(agent.client, position, candle.close, now)
             position = None
         elif not position and at + HOLD < len(candles) and candle.close > max(one.high for one in before):
-            position, last_held = enter(client, symbol, candle, min(one.low for one in before), now), at + HOLD
+            trend = "up" if candle.close > candles[max(at - TREND, 0)].close else "down"
+            position, last_held = agent.enter(candle, min(one.low for one in before), trend, now), at + HOLD
 
 
 def main() -> None:
@@ -133,6 +158,8 @@ def main() -> None:
     parser.add_argument("--url", default="http://127.0.0.1:8000")
     parser.add_argument("--csv", type=Path, help="candles with the columns time, open, high, low and close")
     parser.add_argument("--symbol", help="what the file's candles are of")
+    parser.add_argument("--no-brief", action="store_true", help="take every signal, and ask memory nothing")
+    parser.add_argument("--run", help="the run's name; default: the symbol, and with-brief or without-brief")
     parser.add_argument("--spool", default="agent-spool.sqlite3", help="where records wait while the server is away")
     options, token = parser.parse_args(), os.environ.get("TRADEMEMORY_TOKEN")
     if not token:
@@ -141,9 +168,12 @@ def main() -> None:
     if bool(options.csv) != bool(options.symbol):
         parser.error("--csv and --symbol go together")
 
+    symbol = options.symbol or "EXAMPLE"
+    run = options.run or f"{symbol}-{'without' if options.no_brief else 'with'}-brief"
     try:
         client = Client(options.url, token, spool=options.spool)
-        walk(client, options.symbol or "EXAMPLE", read(options.csv) if options.csv else list(generated()))
+        agent = Agent(client, symbol, run, reads_brief=not options.no_brief)
+        walk(agent, read(options.csv) if options.csv else list(generated()))
         client.flush()
     except (ClientError, OSError, ValueError) as error:
         sys.exit(f"Stopped. {error}")

@@ -18,8 +18,8 @@ PRICES = [FLAT] * 12 + ["100,102,100,102"] + ["102,105,102,105"] * 8 + ["105,107
 
 @pytest.fixture
 def walk(tmp_path):
-    def run(url, token, prices=None, expect=0):
-        command = [sys.executable, ROOT / "examples" / "agent.py", "--url", url]
+    def run(url, token, prices=None, expect=0, options=()):
+        command = [sys.executable, ROOT / "examples" / "agent.py", "--url", url, *options]
         if prices:
             rows = [f"{START + timedelta(hours=hour)},{row}" for hour, row in enumerate(prices)]
             (tmp_path / "candles.csv").write_text("\n".join(["Time,Open,High,Low,Close", *rows]))
@@ -61,6 +61,15 @@ def test_the_example_obeys_the_limits(relay, desk, bot, walk):
 
     desk.limit(restricted_strategies=["Breakout"])
     assert "skipped: " in walk(relay.url, bot.token, PRICES)
+
+
+def test_the_brief_puts_the_example_off_a_losing_setup_in_its_own_run_alone(relay, bot, walk):
+    # One breakout a day, at the same hour, which is stopped out by the next candle.
+    losing = ([FLAT] * 12 + ["100,102,100,102", "100,101,98,100"] + [FLAT] * 10) * 24
+    walk(relay.url, bot.token, losing, options=["--no-brief"])
+    assert walk(relay.url, bot.token, losing).count("skipped: ") == 3
+    compared = bot.get("/performance/compare", by="run", mode="backtest")["items"]
+    assert [(one["name"], one["n"]) for one in compared] == [("ACME-without-brief", 24), ("ACME-with-brief", 21)]
 
 
 def test_the_example_stops_with_a_reason(relay, bot, walk):

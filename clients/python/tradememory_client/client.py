@@ -69,6 +69,10 @@ class Client:
         self._courier = Courier(self._server, self.spool)
         self._last_stamp = datetime.min.replace(tzinfo=UTC)
 
+    def brief(self, *, symbol: str, market_context: str, **fields: Any) -> dict[str, Any]:
+        """A short recall, with the notes, halts and room left. Its recall_id is cited like a recall's."""
+        return dict(self.post("/owm/brief", symbol=symbol, market_context=market_context, **fields))
+
     def recall(self, *, symbol: str, market_context: str, **fields: Any) -> dict[str, Any]:
         """What happened in setups like this one. Cite the reply's recall_id in the decision's recall_ids."""
         return dict(self.post("/owm/recall", symbol=symbol, market_context=market_context, **fields))
