@@ -27,10 +27,11 @@ def left_out(found: Recollection) -> list[str]:
 
 def kept_apart(found: Recollection) -> list[str]:
     """Where few similar trades were found, name the closed trades that another question would reach."""
+    runs = found.memory.runs_left_out
     if found.base_rate and found.base_rate.with_result >= FEWEST_USES:
-        return []
+        return runs
     closed = found.memory.selection.having(status__in=(Status.CLOSED,))
-    said = _of_other_kinds(found, closed) + _of_other_symbols(found, closed)
+    said = runs + _of_other_kinds(found, closed) + _of_other_symbols(found, closed)
     if found.query.strategy_name and (count := totals(closed.without("strategy_key")).closed - totals(closed).closed):
         said.append(f"Left out: {_counted(count, 'trade')} of other strategies. Leave out strategy_name to see them.")
     return said
@@ -38,7 +39,9 @@ def kept_apart(found: Recollection) -> list[str]:
 
 def _of_other_kinds(found: Recollection, closed: Selection) -> list[str]:
     query, said = found.query, []
-    everywhere = totals(closed.without("mode", "domain", "run"), ("mode", "domain"))
+    # A run is told of nothing outside itself, so that a second one gets the same replies.
+    wider = ("domain",) if query.own_run else ("mode", "domain", "run")
+    everywhere = totals(closed.without(*wider), ("mode", "domain"))
     for mode, in_mode in everywhere.by("mode").items():
         for domain, part in in_mode.by("domain").items():
             changes = [f"mode {mode}"] * (mode != query.mode) + [f"domain {domain}"] * (domain != found.memory.domain)
@@ -50,8 +53,6 @@ def _of_other_kinds(found: Recollection, closed: Selection) -> list[str]:
                     part.closed, f"automated {mode} perp" if domain == Domain.AUTOMATED else f"{mode} trade"
                 )
                 said.append(f"Left out: {trades}. Ask with {' and '.join(changes)}.")
-            elif count := part.closed - totals(closed).closed:
-                said.append(f"Left out: {_counted(count, 'trade')} of other runs.")
     return said
 
 
@@ -94,7 +95,8 @@ def _came_later(found: Recollection) -> list[str]:
     memory, query = found.memory, found.query
     if not query.at:
         return []
-    closed = totals(memory.selection.without("at")).closed - totals(memory.selection).closed
+    # Even their number would tell a run of its own future.
+    closed = 0 if query.own_run else totals(memory.selection.without("at")).closed - totals(memory.selection).closed
     said = [f"Left out: {closed} trade{pluralize(closed)} that closed later."] if closed else []
     if found.guidance_index == memory.index:
         return said
@@ -104,9 +106,9 @@ def _came_later(found: Recollection) -> list[str]:
         return rows.filter(valid_from__gt=found.guidance_index).count()
 
     counts = {"note": later(Note), "methodology": later(Methodology)}
-    if "prospective" in query.memory_types:
+    if "prospective" in query.memory_types and not query.own_run:
         counts["plan"] = later(Plan, mode=query.mode)
-    if query.role:
+    if query.role and not query.own_run:
         counts["role case"] = later(RoleCase, mode=query.mode)
         counts["set of limits"] = later(LimitSet)
         counts["adaptive limit"] = later(Adjustment, mode=query.mode)

@@ -49,7 +49,7 @@ EVERY_SYMBOL = "all symbols"
 _SHOWN = (
     *("id", "account_id", "key", "symbol", "strategy", "direction", "session", "regime", "confidence", "sealed"),
     *("market_context", "reasoning", "exit_reasoning", "lessons", "quantity", "closed_at", "net_pnl", "currency"),
-    *("r", "result", "volatility", "trend", "atr", "derived", "tags"),
+    *("r", "result", "volatility", "trend", "atr", "derived", "tags", "mode", "run"),
 )
 
 _DOMAINS = ["learning", "automated"]
@@ -248,8 +248,9 @@ class Recollection:
         query, setup = self.query, self.scores.setup
         market = (price, setup.atr, setup.directed_regime, setup.session, query.indicators or {})
         reading = Reading(query.symbol or "", *market)
+        index = self.memory.index if query.own_run else self.guidance_index  # a run dates its own plans
         return check_plans(
-            self.memory.account, reading, mode=query.mode, now=self.memory.now, index=self.guidance_index
+            self.memory.account, reading, mode=query.mode, now=self.memory.now, index=index, run=query.own_run
         )
 
     @cached_property

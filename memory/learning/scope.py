@@ -73,12 +73,12 @@ class Memory:
         """A warning for a question about backtests that names no run, if there are runs."""
         if self.selection.run != "":
             return []
-        by_run = totals(self.history.without("run", "at"), ("run",)).by("run")
+        by_run = totals(self.history.without("run"), ("run",)).by("run")
         names = sorted(run for run, part in by_run.items() if run and part.trades)
         if not names:
             return []
         some = ", ".join(map(quoted, names[:_MOST_NAMED])) + (" and others" if names[_MOST_NAMED:] else "")
-        return [f"Memory leaves out the backtest runs, which each have their own: {some}. Ask for one by run."]
+        return [f"Left out: the backtest runs {some}. Each has a memory of its own, so ask with run."]
 
 
 def with_results(selection: Selection) -> Selection:

@@ -67,7 +67,8 @@ class Episode(_Scored):
     pnl_r: float | None
     lot_size: float | None
     confidence: float | None
-    sealed: bool = Field(description="False if its reasoning and confidence are hindsight.")
+    sealed: bool = Field(description="False if its reasoning and confidence are hindsight, or a backtest run's.")
+    timing: replies.Timing = None
     closed_at: datetime
     session: str | None
     regime: str | None
@@ -151,7 +152,8 @@ def remember_trade(call: Call, request: Remembrance) -> RememberReply:
     )
     reading = Reading(request.symbol, request.exit_price, request.context_atr_d1, setup.directed_regime, setup.session)
     mode = trade.mode if trade else request.mode
-    checked = check_plans(call.account, reading, mode=mode, now=entry.occurred_at, index=entry.index)
+    run = trade.own_run if trade else ""
+    checked = check_plans(call.account, reading, mode=mode, now=entry.occurred_at, index=entry.index, run=run)
     return RememberReply(**dict(replies.reply_to(result)), plans=plans.described(checked))
 
 
@@ -210,10 +212,11 @@ def _limits(call: Call, found: recall.Recollection) -> Limits:
 
 @contextmanager
 def exposure_at(found: recall.Recollection) -> Iterator[Exposure]:
-    """Yield what the limits saw at the moment that a recall looks back from."""
-    query = found.query
-    with as_it_stood(found.memory.account, found.memory.now if query.at or query.as_of else None) as account:
-        yield Exposure.now_of(account)
+    """Yield what the limits saw at the moment that a recall looks back from. A run meets today's limits."""
+    query, moment = found.query, found.memory.now
+    as_of = moment if query.at and not query.own_run else query.as_of
+    with as_it_stood(found.memory.account, as_of) as account:
+        yield Exposure.now_of(account).in_run(query.own_run, moment if query.at else None)
 
 
 @until_results_change

@@ -21,6 +21,7 @@ def test_a_run_recalls_only_its_own_trades(runs, bot):
 
 def test_a_backtest_that_names_no_run_sees_the_trades_that_name_none(runs, bot):
     assert bot.recalled(mode="backtest") == ["unnamed"]
+    assert "the backtest runs 'a', 'b'" in bot.recall(mode="backtest")["left_out"][0]
 
 
 def test_in_another_mode_a_run_parts_nothing(runs, bot):
@@ -40,7 +41,7 @@ def test_the_other_memories_are_the_runs_too_and_say_when_runs_are_left_out(runs
     bot.trade(5, mode="backtest", run="a")
     own, unnamed = bot.get(path, run="a"), bot.get(path, mode="backtest")
     assert (trades(own), trades(unnamed)) == (2, 1)
-    assert "leaves out the backtest runs" not in str(own["warnings"])
+    assert "backtest runs" not in str(own["warnings"])
     assert "'a', 'b'" in unnamed["warnings"][0]
 
 

@@ -35,6 +35,7 @@ class Run:
         return self._anonymous(
             [
                 self.bot.post("/owm/recall", SETUP | when | {"role": "trader"}),
+                self.bot.post("/owm/brief", {"symbol": "XAUUSD", "market_context": "London breakout"} | when),
                 self.bot.post("/risk/check_trade", ORDER | when | {"lot_size": 2, "price": 2000, "stop": 1980}),
                 self.bot.post("/state/load", when),
                 self.bot.post("/patterns/query", when),
