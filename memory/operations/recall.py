@@ -68,7 +68,7 @@ class Episode(_Scored):
     lot_size: float | None
     confidence: float | None
     sealed: bool = Field(description="False if its reasoning and confidence are hindsight, or a backtest run's.")
-    timing: replies.Timing = None
+    timing: replies.Timing
     closed_at: datetime
     session: str | None
     regime: str | None

@@ -80,7 +80,7 @@ class _Ruled(Written):
     origin_reason: str
     domain: Domain
     sealed: bool
-    timing: Timing = None
+    timing: Timing
     link: Link | None
 
 

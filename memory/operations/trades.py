@@ -87,7 +87,7 @@ class _Listed(Output):
     origin_reason: str
     domain: Domain
     sealed: bool
-    timing: Timing = None
+    timing: Timing
     breached: bool
     confirmed: bool
     exit_price: float | None

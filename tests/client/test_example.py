@@ -41,8 +41,6 @@ def test_the_example_and_the_client_against_the_real_server(installation, walk, 
             walk(server.url, token, PRICES)
             trades = client.get("/activity/list", mode="backtest")["items"]
             assert [one["net_pnl"] for one in trades] == [-100, 30]
-        second = client.get("/trade/get_reflection", trade_id=trades[0]["trade_id"])
-        assert float(second["confidence"]) == 0.67  # It recalled one win in one trade: (1 + 1) / (1 + 2).
 
         printed = walk(server.url, token).splitlines()
         assert printed
@@ -70,6 +68,8 @@ def test_the_brief_puts_the_example_off_a_losing_setup_in_its_own_run_alone(rela
     assert walk(relay.url, bot.token, losing).count("skipped: ") == 3
     compared = bot.get("/performance/compare", by="run", mode="backtest")["items"]
     assert [(one["name"], one["n"]) for one in compared] == [("ACME-without-brief", 24), ("ACME-with-brief", 21)]
+    third = bot.shown("trade_id", run="ACME-with-brief")[2]
+    assert bot.get("/trade/get_reflection", trade_id=third)["confidence"] == 0.25  # no win in two: (0 + 1) / (2 + 2)
 
 
 def test_the_example_stops_with_a_reason(relay, bot, walk):
