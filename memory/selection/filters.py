@@ -171,7 +171,7 @@ def period_of(start: date | None, end: date | None, settings: AccountSettings) -
 
 def time_of(request: OnARunsClock, settings: AccountSettings) -> datetime | None:
     """Return the moment on a run's clock that a request gives. A day stands for its end."""
-    return request.own_time and last_moment(request.own_time, settings)
+    return last_moment(request.own_time, settings) if request.own_time else None
 
 
 def earliest(settings: AccountSettings, *ends: date | None) -> date | None:
