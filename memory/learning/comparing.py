@@ -26,6 +26,7 @@ _RECALLS = (FAVOURABLE, UNFAVOURABLE, TOO_FEW, "")
 _OBSERVED = (
     "This is an observation and not an experiment: the groups also differ in their markets, dates and strategies."
 )
+_OF_RUNS = "Two runs are an experiment only if they walked the same prices and differ in one thing."
 _EACH_ALONE = (
     "Each verdict is against zero, and not against another group. Among many groups, luck alone makes one look best."
 )
@@ -76,7 +77,9 @@ def compare(selection: Selection, by: str) -> Comparison:
         if by == "tag":
             edge = replace(edge, verdict=UNDECIDED, trades_needed=None)
         groups.append(Group(_name(selection, by, key, parts[key]), edge))
-    return Comparison(groups, [_OBSERVED, *_NOTES.get(by, []), *[_EACH_ALONE] * (by != "tag")], warnings)
+    return Comparison(
+        groups, [_OF_RUNS if by == "run" else _OBSERVED, *_NOTES.get(by, []), *[_EACH_ALONE] * (by != "tag")], warnings
+    )
 
 
 def _parts(trades: Frame, column: str) -> dict[str, Frame]:

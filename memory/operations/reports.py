@@ -18,6 +18,7 @@ from memory.learning.reflection import reports, whole_reflection
 from memory.learning.reflection.links import Links
 from memory.learning.reflection.periods import Period
 from memory.learning.reflection.reports import Reflected, period_of
+from memory.learning.scope import Memory
 from memory.models import Account
 from memory.operations.base import Call, Reply, operation
 from memory.operations.patterns import Kind, Standing
@@ -155,9 +156,14 @@ def described(account: Account, report: Reflected) -> ReflectionReport:
     return ReflectionReport.model_validate(content | about)
 
 
+def _warnings(call: Call, request: _InMode | InsightsQuery) -> list[str]:
+    has_runs = request.mode == words.Mode.BACKTEST and Memory.of(call.account, mode=request.mode).runs_left_out
+    return request.unknown_fields("ignored") + ["A report leaves out the trades of backtest runs."] * bool(has_runs)
+
+
 def _run(call: Call, request: _InMode, period: Period) -> dict[str, Any]:
     report = whole_reflection.reflect(period=period, mode=request.mode, **call.by)
-    reply = written(cast("Entry", report.entry), not report.is_new, request.unknown_fields("ignored"))
+    reply = written(cast("Entry", report.entry), not report.is_new, _warnings(call, request))
     return reply | {
         "report_id": report.report_id,
         "summary": report.in_words,
@@ -200,7 +206,7 @@ def get_insights(call: Call, request: InsightsQuery) -> Insights:
     report = reports.read_report(call.account, period, request.mode, request.version)
     if report is None:
         raise NotFound(f"{period.report_id(request.mode)} has no version {request.version}.", field="version")
-    return Insights(**dict(described(call.account, report)), warnings=request.unknown_fields("ignored"))
+    return Insights(**dict(described(call.account, report)), warnings=_warnings(call, request))
 
 
 def _period(call: Call, request: InsightsQuery) -> Period:

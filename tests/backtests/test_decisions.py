@@ -18,8 +18,12 @@ def test_it_is_called_a_backtest(noon, desk, bot, browse, timestamp):
     assert bot.shown("sealed", "timing", run="a") == [(False, "backtest")]
     assert [one["timing"] for one in bot.recall(run="a")["memories"]] == ["backtest"]
     assert "hindsight" not in str(bot.get("/trade/get_reflection", trade_id="t")).lower()
-    trade, learned = text_of(browse.get(desk.trade("t").get_absolute_url())), text_of(browse.get("/learned/", RUN))
+    trade, learned = (
+        text_of(browse.get(desk.trade("t").get_absolute_url())),
+        text_of(browse.get("/learned/calibration/", RUN)),
+    )
     assert "Decision Backtest" in trade
+    assert "Backtest confidence has matched" in learned
     assert "The process was kept." in trade
     for shown in (trade.lower(), learned.lower()):
         assert "hindsight" not in shown

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support import text_of
+
 
 @pytest.fixture
 def runs(noon, bot):
@@ -81,3 +83,13 @@ def test_saved_state_is_the_runs_own_and_of_its_time(noon, bot):
 
     assert [warm(run="a", at=f"2025-{month}-15") for month in ("02", "03", "11")] == [None, "03", "11"]
     assert (warm(), warm(run="b")) == ("live", None)
+
+
+def test_pages_and_reports_say_that_they_leave_runs_out(runs, bot, browse):
+    assert "pick one under Run" in text_of(browse.get("/learned/", {"mode": "backtest"}))
+    for page in ("", "behaviour/", "patterns/", "recall/"):
+        response = browse.get(f"/learned/{page}", {"mode": "backtest", "run": "a"})
+        assert response.status_code == 200
+        assert "pick one under Run" not in text_of(response)
+    report = bot.post("/reflect/run_daily", {"mode": "backtest"})
+    assert report["warnings"] == ["A report leaves out the trades of backtest runs."]

@@ -3,9 +3,11 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+from memory.learning.affective import Mood
 from memory.learning.scope import Memory
 from memory.pages.filtering import FilteredPage
 from memory.pages.performance.receipts import Receipts
+from memory.recording.exposure import Exposure
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
 
@@ -29,12 +31,20 @@ class LearnedSection(FilteredPage):
     def content(self) -> dict[str, Any]:
         selection = self.selection()
         place = {"part": f"pages/learned/{self.section}.html", "mode": selection.filters.mode}
-        return self.scope(selection) | place | self.findings(selection)
+        runs = {"run": selection.run, "has_runs": bool(self.memory.runs_left_out)}
+        return self.scope(selection) | place | runs | self.findings(selection)
 
     @cached_property
     def memory(self) -> Memory:
         filters = self.selection().filters
         return Memory.of(self.account, **{name: getattr(filters, name) for name in Filters.model_fields})
+
+    @property
+    def mood(self) -> Mood:
+        memory, exposure = self.memory, Exposure.now_of(self.account)
+        if run := memory.selection.run:
+            exposure = exposure.in_run(run, memory.now)
+        return Mood(memory, exposure.is_stopped(agent="", symbol="", mode=memory.selection.filters.mode))
 
     @cached_property
     def receipts(self) -> Receipts:

@@ -18,9 +18,10 @@ class CalibrationPage(LearnedSection):
     def findings(self, selection: Selection) -> dict[str, Any]:
         found = calibrations(self.memory.selection)
         groups = [(one, [(band, self._trades_behind(one, band)) for band in one.bands]) for one in found]
-        points = [_point(one, band, url) for one, bands in groups for band, url in bands if band.stated is not None]
+        drawn = [(one, band, url) for one, bands in groups for band, url in bands if band.stated is not None]
+        points = [_point(*each, is_of_a_run=bool(selection.run)) for each in drawn]
         data = {"kind": "calibration", "points": points, "links": [point["link"] for point in points]}
-        sealed = [band for one in found if one.sealed for band in one.bands]
+        sealed = [band for one in found if one.sealed or selection.run for band in one.bands]
         return {
             "calibrations": groups,
             "has_sealed": bool(sealed),
@@ -42,9 +43,10 @@ def _astray(bands: list[Band]) -> str:
     return f"Trades won {', and '.join(clauses)}" if clauses else ""
 
 
-def _point(one: Calibration, band: Band, url: str) -> dict[str, Any]:
+def _point(one: Calibration, band: Band, url: str, *, is_of_a_run: bool) -> dict[str, Any]:
     (low, high), won, stated = band.record.wilson, band.record.win_rate.value or 0, band.stated or 0
     kind = "Sealed" if one.sealed else "Hindsight"
+    kind = "Backtest" if is_of_a_run else kind
     text = f"{kind}: stated {stated:.0%}, and won {won:.0%} of {counted(band.record.with_result, 'trade')}"
     figures = {"x": stated, "y": won, "low": low, "high": high}
     return {name: 100 * value for name, value in figures.items()} | {"sealed": one.sealed, "text": text, "link": url}

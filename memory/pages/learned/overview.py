@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from memory.learning.affective import Mood
 from memory.learning.patterns.pattern import ESTABLISHED
 from memory.pages.edge import edge_section, growth_chart
 from memory.pages.learned.base import LearnedSection
 from memory.pages.learned.patterns import pattern_plot, patterns_among
 from memory.pages.reflection import Change, lists_of, shown
-from memory.recording.exposure import Exposure
 from memory.selection.trades import Selection
 
 MOST_FINDINGS = 3
@@ -21,7 +19,6 @@ class LearnedPage(LearnedSection):
 
     def findings(self, selection: Selection) -> dict[str, Any]:
         memory, mode = self.memory, selection.filters.mode
-        stopped = Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=mode)
         patterns = patterns_among(memory)
         established = [one for one in patterns if one.status == ESTABLISHED]
         lists = lists_of(self.account, mode, memory.index)
@@ -31,7 +28,7 @@ class LearnedPage(LearnedSection):
             "edge": edge_section(selection, self.receipts, in_full="all" in self.request.GET),
             "growth": chart,
             "chart_data": {"growth": chart.data} if chart else {},
-            "mood": Mood(memory, stopped),
+            "mood": self.mood,
             "established": len(established),
             "tentative": len(patterns) - len(established),
             "pattern_plot": pattern_plot(established[:MOST_FINDINGS], self.receipts),

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from memory.learning.affective import Mood
 from memory.learning.correlations import correlations
 from memory.learning.procedural import habits
 from memory.learning.semantic import Belief, all_beliefs
 from memory.pages.edge import edge_section
 from memory.pages.learned.base import LearnedSection
-from memory.recording.exposure import Exposure
 from memory.selection.trades import Selection
 
 
@@ -41,13 +39,12 @@ class BehaviourPage(LearnedSection):
 
     def findings(self, selection: Selection) -> dict[str, Any]:
         memory, filters = self.memory, selection.filters
-        stopped = Exposure.now_of(self.account).is_stopped(agent="", symbol="", mode=filters.mode)
         handled = sorted(habits(memory.selection), key=lambda one: -one.n)
         related = correlations(memory.selection)
         pairs = [one for one in related.about(filters.strategy) if one.verdict != "too_few_days"]
         most = self.most_rows
         return {
-            "mood": Mood(memory, stopped),
+            "mood": self.mood,
             "habits": handled[:most],
             "more": len(handled) - len(handled[:most]),
             "correlations": related,
