@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
@@ -64,6 +65,7 @@ def _time(hour):
     return (START + timedelta(hours=hour)).isoformat()
 
 
+@pytest.mark.slow
 def test_a_run_repeats_itself_and_never_sees_ahead(noon, desk, bot):
     desk.configure(starting_balance=1000)
     desk.limit(max_lot_size=2, max_daily_loss=100, max_open_trades=2, max_drawdown=250, max_open_risk_percent=7)

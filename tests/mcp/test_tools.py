@@ -43,7 +43,7 @@ def test_a_result_is_the_rest_reply_as_text_and_as_structure(host, bot):
         ("record_decision", decision(stopp=1990), "Did you mean stop?"),
         ("recall_memories", {"symbol": "X", "market_context": "", "strategy_nam": "S"}, "Did you mean strategy_name?"),
         ("record_event", {"decision": "SKIP", "model_verison": "2"}, "Did you mean model_version?"),
-        ("get_agent_state", {"zzz": 1}, "It takes as_of, mode, agent, agent_id."),
+        ("get_agent_state", {"zzz": 1}, "It takes run, as_of, mode, at, agent, agent_id."),
     ],
 )
 def test_a_misspelt_argument_is_reported_and_nothing_is_recorded(desk, host, tool, arguments, hint):
