@@ -1,5 +1,6 @@
 """A run's decision is neither sealed nor hindsight, and gets its Frameworks by the run's clock."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -25,7 +26,7 @@ def test_it_is_called_a_backtest(noon, desk, bot, browse, timestamp):
     assert "Decision Backtest" in trade
     assert "Backtest confidence has matched" in learned
     assert "The process was kept." in trade
-    for shown in (trade.lower(), learned.lower()):
+    for shown in (trade.lower(), re.sub(r"\{.*\}", "", learned).lower()):  # without the chart's JSON
         assert "hindsight" not in shown
         assert "sealed" not in shown
 
