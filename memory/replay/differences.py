@@ -6,6 +6,7 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db.models import F, Q, QuerySet
 
+from audit.tables import table_of
 from memory.errors import quoted
 from memory.facts.rows import CHUNK
 from memory.models import Account, Projection
@@ -26,16 +27,13 @@ def differing(model: type[Projection], key: str, field: str, shown: Any, logged:
 
 def differences(model: type[Projection], account: Account, size: int, scratch: str) -> Iterator[Difference]:
     """Writers may go on past `size` meanwhile."""
-    if not any(model.objects.using(database).filter(account=account).exists() for database in (None, scratch)):
+    pinned, later = _counts(model, account, size)
+    if later:
+        yield from _beyond_the_log(model, account, size)
+    if not pinned and not any(_counts(model, account, size, scratch)):
         return
-    fields = ["key", "valid_from", "valid_to", *model.content_fields()]
-    stored = model.objects.filter(account=account)
-    # One statement with the log's size, so that a write made since the pin is not taken for a fault.
-    for edge in ("valid_from", "valid_to"):
-        beyond = stored.filter(**{f"{edge}__gte": F("account__log__size")})
-        for key, at in beyond.order_by(edge, "key").values_list("key", edge)[:1]:
-            yield size, _unexplained(model, key, edge, at)
-    stored, matched = stored.filter(valid_from__lt=size), 0
+    fields, matched = ["key", "valid_from", "valid_to", *model.content_fields()], 0
+    stored = model.objects.filter(account=account, valid_from__lt=size)
     replayed = model.objects.using(scratch).filter(account=account)
     for logged in _pages(replayed, fields):
         near = stored.filter(key__in={row[0] for row in logged}, valid_from__in={row[1] for row in logged})
@@ -44,14 +42,33 @@ def differences(model: type[Projection], account: Account, size: int, scratch: s
             matched += row[:2] in shown
             if (text := _difference(model, fields, shown.get(row[:2]), row, size)) is not None:
                 yield row[1], text
-    if stored.count() > matched:
+    if pinned > matched:
         yield _surplus(model, stored, replayed, size)
+
+
+def _counts(model: type[Projection], account: Account, size: int, using: str | None = None) -> tuple[int, int]:
+    """Count the versions that began before `size`, and those that began or ended at or after it."""
+    table = table_of(model, using)
+    clause, values = table.where(account_id=account.pk)
+    counts = "COUNT(*) FILTER (WHERE valid_from < %s), COUNT(*) FILTER (WHERE valid_from >= %s OR valid_to >= %s)"
+    [(pinned, later)] = table.fetch(counts, (clause, [size, size, size, *values]))
+    return pinned, later
+
+
+def _beyond_the_log(model: type[Projection], account: Account, size: int) -> Iterator[Difference]:
+    # One statement with the log's size, so that a write made since the pin is not taken for a fault.
+    for edge in ("valid_from", "valid_to"):
+        beyond = model.objects.filter(account=account, **{f"{edge}__gte": F("account__log__size")})
+        for key, at in beyond.order_by(edge, "key").values_list("key", edge)[:1]:
+            yield size, _unexplained(model, key, edge, at)
 
 
 def _pages(rows: QuerySet[Any], fields: list[str]) -> Iterator[list[Row]]:
     rows, after = rows.order_by("key", "valid_from"), Q()
     while page := list(rows.filter(after).values_list(*fields)[:CHUNK]):
         yield page
+        if len(page) < CHUNK:
+            return
         key, valid_from = page[-1][:2]
         after = Q(key__gte=key) & (Q(key__gt=key) | Q(valid_from__gt=valid_from))
 

@@ -28,21 +28,23 @@ def sqlite_at(path: Path | str) -> Iterator[str]:
 
 
 @cache
-def _schema() -> str:
-    with sqlite_at(":memory:") as alias, connections[alias].schema_editor(collect_sql=True, atomic=False) as editor:
-        for model in projection_models():
-            editor.create_model(model)
-    return "\n".join(editor.collected_sql)
+def _empty_tables() -> bytes:
+    """The file is made once, as copying it is far quicker than creating each table and index."""
+    with tempfile.TemporaryDirectory(prefix="tradememory-") as folder:
+        with sqlite_at(path := Path(folder, "rows")) as alias, connections[alias].schema_editor() as editor:
+            for model in projection_models():
+                editor.create_model(model)
+        return path.read_bytes()
 
 
 @contextmanager
 def scratch_rows() -> Iterator[str]:
     """Yields the alias of empty projection tables."""
-    with tempfile.TemporaryDirectory(prefix="tradememory-") as folder, sqlite_at(Path(folder, "rows")) as alias:
+    with tempfile.TemporaryDirectory(prefix="tradememory-") as folder, sqlite_at(path := Path(folder, "rows")) as alias:
+        path.write_bytes(_empty_tables())
         connection = connections[alias]
         connection.ensure_connection()
         # Its rows name an account that it does not hold, and nothing in it has to survive.
-        pragmas = "PRAGMA foreign_keys=OFF; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
-        connection.connection.executescript(f"{pragmas} BEGIN; {_schema()} COMMIT;")
+        connection.connection.executescript("PRAGMA foreign_keys=OFF; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;")
         connection.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
         yield alias
