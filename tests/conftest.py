@@ -1,3 +1,4 @@
+import gc
 from datetime import UTC, datetime
 from threading import BoundedSemaphore
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from audit import clock
 from memory.accounts import people
 from memory.accounts.accounts import NewAccount, create_account
 from memory.facts.actor import Actor
+from memory.installation.backup import KEYS
 from memory.installation.prepare import create_defaults
 from memory.models import Account
 from memory.operations import exports
@@ -17,19 +19,31 @@ from memory.replay.verify import verify
 from tests.real_program import Installation
 from tests.support import SHARED_DATA, Desk
 
+gc.set_threshold(20_000)  # as in the server
+
+# These vary a file or a venue's replies, and what is read goes down the write path that other tests cover.
+VARIANTS = (
+    "tests/importers/",
+    *(f"tests/connections/test_{venue}" for venue in ("alpaca", "exchanges", "folder", "hyperliquid", "ibkr", "mt5")),
+)
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        needs = set(item.fixturenames)
-        if needs & {"installation", "chromium"}:
+        needs, marks = set(item.fixturenames), {mark.name for mark in item.iter_markers()}
+        starts_the_program = needs & {"installation", "new_installation"}
+        uses_a_database = starts_the_program or needs & {"db", "transactional_db"} or "django_db" in marks
+        if starts_the_program or "chromium" in needs or "realdata" in marks:
             item.add_marker("slow")
-        if (
-            not needs & {"db", "transactional_db", "installation"}
-            and not item.get_closest_marker("django_db")
-            and "faults" not in item.path.parts
-        ):
+        if not uses_a_database and "faults" not in item.path.parts:
             item.add_marker("anywhere")
+        if (item.nodeid.startswith(VARIANTS) or "realdata" in marks) and "typical" not in marks:
+            item.add_marker("variant")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what was imported lives on, so no collection need look at it
 
 
 def pytest_runtest_setup(item):
@@ -115,8 +129,25 @@ def noon():
         yield moment
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """Empty tables and no keys, to copy. Migrating takes several times as long as a command."""
+    with Installation(tmp_path_factory.mktemp("migrated")) as made:
+        made.run("migrate")
+        for name in KEYS:
+            (made.home / name).unlink()
+        yield made
+
+
 @pytest.fixture
-def installation(tmp_path):
+def installation(tmp_path, migrated):
+    with Installation(tmp_path / "home", copy_of=migrated) as made:
+        yield made
+
+
+@pytest.fixture
+def new_installation(tmp_path):
+    """For a test of the first run, which makes the home and the tables."""
     with Installation(tmp_path / "home") as made:
         yield made
 

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import uuid
@@ -16,15 +17,19 @@ TIMEOUT = 180
 
 
 class Installation:
-    def __init__(self, home):
-        self.home = home
+    def __init__(self, home, copy_of=None):
+        """It may begin with the files and the database of another, in which nothing is running."""
+        self.home, self.copy_of = home, copy_of
         self.environment = os.environ | {"TRADEMEMORY_HOME": str(home)}
         self.cluster = os.environ.get("DATABASE_URL")
         self.database = f"tradememory_test_{uuid.uuid4().hex}"
 
     def __enter__(self):
+        if self.copy_of:
+            shutil.copytree(self.copy_of.home, self.home, dirs_exist_ok=True)
         if self.cluster:
-            self.in_cluster(f"CREATE DATABASE {self.database}")
+            template = self.copy_of.database if self.copy_of else "DEFAULT"
+            self.in_cluster(f"CREATE DATABASE {self.database} TEMPLATE {template}")
             self.environment["DATABASE_URL"] = urlsplit(self.cluster)._replace(path=f"/{self.database}").geturl()
         return self
 

@@ -17,10 +17,20 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
+@pytest.fixture(scope="session")
+def seeded(tmp_path_factory, migrated):
+    """The sample account is written once, and each module gets a copy."""
+    with Installation(tmp_path_factory.mktemp("seeded"), copy_of=migrated) as installation:
+        with installation.serving("--demo"):
+            pass
+        yield installation
+
+
 @pytest.fixture(scope="module")
-def demo(chromium, tmp_path_factory):
+def demo(chromium, tmp_path_factory, seeded):
     """`serve --demo`, and the cookies of someone who followed the link that it printed."""
-    with Installation(tmp_path_factory.mktemp("home")) as installation, installation.serving("--demo") as server:
+    home = tmp_path_factory.mktemp("home")
+    with Installation(home, copy_of=seeded) as installation, installation.serving("--demo") as server:
         with chromium.new_context() as context:
             context.new_page().goto(server.link)
             server.signed_in = context.storage_state()

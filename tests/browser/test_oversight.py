@@ -12,9 +12,10 @@ pytestmark = pytest.mark.browser
 
 
 @pytest.fixture(scope="module")
-def demo(chromium, tmp_path_factory):
+def demo(chromium, tmp_path_factory, migrated):
     """An empty installation, which starts much sooner than the sample. Nobody is signed in."""
-    with Installation(tmp_path_factory.mktemp("home")) as installation, installation.serving() as server:
+    home = tmp_path_factory.mktemp("home")
+    with Installation(home, copy_of=migrated) as installation, installation.serving() as server:
         server.installation, server.signed_in = installation, None
         yield server
 

@@ -50,6 +50,7 @@ def round_trips(venue, count, minutes_apart):
             venue.fill(side, quantity, price, at)
 
 
+@pytest.mark.typical
 def test_shares_options_and_coins_arrive_with_their_fees(venue, alpaca, desk):
     venue.fill("buy", 10, 150, day(0))
     venue.fill("sell", 10, 152, day(0, 30))

@@ -65,6 +65,7 @@ def is_for_fills(request):
 
 @pytest.mark.slow
 @each_exchange
+@pytest.mark.typical
 def test_a_first_sync_brings_everything_agrees_and_is_scored(link, desk, name):
     books, venue = link(name, whole=True)
     trade_a_little(books)

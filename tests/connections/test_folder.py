@@ -33,6 +33,7 @@ def candles(price):
     return "time,open,high,low,close\n" + "".join(rows)
 
 
+@pytest.mark.typical
 def test_new_and_changed_files_are_imported_and_left_as_they_are(desk, folder, inbox, pauses):
     file = inbox / "fills.csv"
     file.write_text(HEADINGS + BUY)

@@ -34,6 +34,7 @@ def contents(folder):
     return {path.name: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.iterdir()}
 
 
+@pytest.mark.typical
 def test_it_follows_a_running_bot(desk, connect, start):
     bot = start()
     old, short = bot.enter("ETH/USDT", 10, 100), bot.enter("BTC/USDT:USDT", 2, 500, short=True)

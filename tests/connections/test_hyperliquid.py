@@ -70,6 +70,7 @@ def a_bit_of_everything(venue):
     return 10
 
 
+@pytest.mark.typical
 def test_an_address_brings_every_market_and_a_quiet_sync_appends_nothing(venue, hl, desk):
     fills = a_bit_of_everything(venue)
 

@@ -82,6 +82,7 @@ def trade_a_lot(venue, count):
             venue.trade(at, coin, side * chance.randint(1, 4), twap=is_twap)
 
 
+@pytest.mark.typical
 def test_ten_thousand_fills_arrive_once_through_every_fault_and_a_kill(venue, installation):
     trade_a_lot(venue, 10_000)
     installation.run(

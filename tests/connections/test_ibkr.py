@@ -39,6 +39,7 @@ def save(venue, desk, first, last):
     return report
 
 
+@pytest.mark.typical
 def test_a_statement_brings_trades_and_agrees_in_each_currency(venue, ibkr, desk):
     venue.trade(0, 100, 150)
     venue.trade(1, -100, 152)

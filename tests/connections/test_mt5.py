@@ -64,6 +64,7 @@ def net(broker):
 
 
 @pytest.mark.parametrize("history", [hedge, net])
+@pytest.mark.typical
 def test_a_history_arrives_once_and_agrees(desk, broker, link, history):
     expected = history(broker)
     report = link.sync()

@@ -87,7 +87,7 @@ def exchange(settings):
     with HTTPServer(("127.0.0.1", 0), Exchange) as server:
         server.refusals, server.now = [], START + timedelta(hours=24.5)
         settings.PRICE_PROVIDER, settings.PRICE_PROVIDER_URL = "binance", f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
 

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.usefixtures("postgres_only")
 DECIDE = "/trade/record_decision"
 
 
-def test_two_homes_with_one_key_start_at_once_and_sign_one_history(installation, tmp_path):
+def test_two_homes_with_one_key_start_at_once_and_sign_one_history(new_installation, tmp_path):
+    installation = new_installation
     installation.environment |= {"TRADEMEMORY_CHECKPOINT_SECONDS": "0.05", "TRADEMEMORY_REFLECT": "0"}
     installation.run("check")  # makes the keys, and leaves the database empty
     twin = copy(installation)

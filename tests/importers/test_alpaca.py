@@ -24,6 +24,7 @@ DAY = [fill("1", "buy", "40", "100"), fill("2", "sell", "10", "100"), fill("3", 
 REG = row("r", "FEE", "-0.12", activity_sub_type="REG")
 
 
+@pytest.mark.typical
 def test_a_days_fee_is_shared_by_its_sales_and_every_row_is_accounted_for(desk):
     wire = row("w", "FEE", "-25", description="Wire fee")
     cancelled = REG | {"id": "c", "status": "canceled"}

@@ -20,6 +20,7 @@ def floats(amounts):
 
 
 @pytest.mark.parametrize("name", FIXTURES)
+@pytest.mark.typical
 def test_a_file_imports_to_its_total_once_and_can_be_voided(desk, bot, browse, name):
     kind, mode, closed, net, reconciled = FIXTURES[name]
     report = desk.load(SAMPLES / name, symbol="XAUUSD")
@@ -114,6 +115,7 @@ def test_perps_wait_in_quarantine_until_the_same_file_is_attested(desk, bot):
     assert bot.shown("domain", "funding", "net_pnl") == [("learning", 0.07, 17.93), ("learning", None, 3)]
 
 
+@pytest.mark.typical
 def test_overlapping_exports_add_what_is_new_and_a_wrong_zone_is_a_conflict(desk, bot):
     header, *rows = (SAMPLES / "hyperliquid.csv").read_text().splitlines()
     desk.load("\n".join([header, *rows[:3]]))
@@ -122,6 +124,7 @@ def test_overlapping_exports_add_what_is_new_and_a_wrong_zone_is_a_conflict(desk
     assert desk.load(SAMPLES / "hyperliquid.csv", timezone="+01:00")["conflicts"] == 4
 
 
+@pytest.mark.typical
 def test_one_fill_by_two_routes(desk, feed):
     feed.fills(fill("77", "buy", 1, 20, minute=0))
     text = "Id,Time,Symbol,Side,Qty,Price\n77,2026-02-02 10:00:00,ACME,buy,1,{}\n"
@@ -136,6 +139,7 @@ def test_a_position_from_an_earlier_statement_is_not_charged_its_commission_twic
     assert bot.shown("status", "net_pnl", "remarks") == [("closed", 240, [])]
 
 
+@pytest.mark.typical
 def test_a_bots_database_is_read_with_its_log_and_left_untouched(desk, bot, tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "trades.sqlite", isolation_level=None)) as database:
         database.executescript("""
@@ -178,11 +182,13 @@ def test_any_table_goes_by_map_and_what_is_ambiguous_names_its_option(desk):
     ],
     ids=range(6),
 )
+@pytest.mark.typical
 def test_a_hostile_or_damaged_file_is_refused(desk, data, cause):
     with pytest.raises((Invalid, TooLarge), match=cause):
         desk.load(data)
 
 
+@pytest.mark.typical
 def test_an_upload_is_previewed_and_then_imported(desk, bot, browse):
     def post(**changes):
         return browse.post("/admin/memory/import/add/", sent | changes)

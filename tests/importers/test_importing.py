@@ -12,6 +12,8 @@ CLOSING_504 = MT4.read_text().replace("<td>503</td><td>2026.01.09 16:30:00</td><
     "<td>504</td><td>2026.01.12 11:00:00</td><td>buy</td><td>0.20</td><td>gbpusd"
 )).replace("2026.01.09 16:30:00", "2026.01.13 16:30:00").partition("<tr><td colspan=10>")[0] + "</table>"  # fmt: skip
 
+pytestmark = pytest.mark.typical
+
 
 def test_a_second_import_adds_nothing(desk):
     first = desk.load(MT4)

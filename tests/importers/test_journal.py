@@ -13,6 +13,7 @@ def read(folder, name="journal.json"):
     return json.loads((folder / name).read_text())
 
 
+@pytest.mark.typical
 def test_the_files_survive_import_and_export_and_shadows_are_no_real_trades(desk, bot, browse, tmp_path):
     report = desk.load(json.dumps(JOURNAL), json.dumps(JOURNAL, indent=1), json.dumps(SHADOW))
     assert (report["recorded"], report["duplicates"]) == (4, 2)

@@ -80,6 +80,7 @@ def run(desk, data, **options):
     return migrate(name="old.db", data=data, **desk.by_owner, **options)
 
 
+@pytest.mark.typical
 def test_every_row_reaches_exactly_one_destination_and_a_second_run_adds_nothing(desk, bot, browse):
     bot.decide(timestamp="2026-03-01T00:00:00Z")
     size = desk.size

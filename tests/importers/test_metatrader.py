@@ -16,6 +16,7 @@ MT4, MT5, CSV = ((SAMPLES / name).read_text("utf-8") for name in ("mt4.htm", "mt
 CSV_NET = {"USD": Decimal("918.86")}  # 1248.25 − 340.69 + 11.30
 
 
+@pytest.mark.typical
 def test_an_mt4_statement(desk):
     report = desk.load(MT4, timezone="broker")
     assert (report["format"], report["realized_net"], report["reconciled"]) == (
@@ -44,6 +45,7 @@ def test_an_mt4_statement(desk):
     assert [desk.trade(f"MT4-{n}").origin for n in (501, 503, 504)] == ["automated", "unknown", "automated"]
 
 
+@pytest.mark.typical
 def test_an_mt5_report(desk):
     report = desk.load(MT5.encode("utf-16"))
     assert (report["realized_net"], report["reconciled"], report["mode"]) == ({"EUR": Decimal("1193.50")}, True, "live")
@@ -156,6 +158,7 @@ def test_however_a_table_was_saved(desk, variant):
         ({"symbol": "A\0B"}, "line 3 has a NUL"),
     ],
 )
+@pytest.mark.typical
 def test_a_bad_row_is_named_and_nothing_is_stored(desk, changes, message):
     with pytest.raises(Invalid, match=message):
         desk.load(CSV, csv_of(position(1), position(**{"ticket": 2} | changes)))

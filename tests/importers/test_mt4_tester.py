@@ -34,6 +34,7 @@ def listed(*names):
     return list(Trade.objects.current().order_by("closed_at").values_list(*names))
 
 
+@pytest.mark.typical
 def test_each_close_is_a_trade_of_a_backtest(desk, bot, browse):
     report = desk.load(html(run_of()))
     assert (report["format"], report["mode"], report["reconciled"]) == ("mt4-tester", "backtest", True)

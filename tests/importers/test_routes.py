@@ -111,6 +111,7 @@ def test_an_export_may_spell_and_number_them_otherwise(desk, bot, venue, own, un
     assert (reports[-1]["duplicates"], net(bot)) == (2, [19])
 
 
+@pytest.mark.typical
 def test_a_position_opened_by_one_route_is_closed_by_the_other(desk, bot):
     desk.load("\n".join(SITE.splitlines()[:2]) + "\n")
     desk.load(ccxt("hyperliquid", "SOL/USDC:USDC"))

@@ -16,13 +16,17 @@ from tests.support import SAMPLES, decision, order
 DECIDE = "/trade/record_decision"
 
 
-def test_first_runs_at_once_make_one_private_home(installation):
+def test_first_runs_at_once_make_one_private_home(new_installation):
     with ThreadPoolExecutor() as pool:
-        tokens = list(pool.map(lambda name: installation.run("token", "create", name), "abc"))
+        tokens = list(pool.map(lambda name: new_installation.run("token", "create", name), "abc"))
     assert [len(token.split()) for token in tokens] == [1, 1, 1]
-    assert installation.run("verify") == "default: verified, 4 entries"
+    assert new_installation.run("verify") == "default: verified, 4 entries"
     if os.name == "posix":
-        private = [installation.home, *installation.home.glob("*_key"), *installation.home.glob("db.sqlite3")]
+        private = [
+            new_installation.home,
+            *new_installation.home.glob("*_key"),
+            *new_installation.home.glob("db.sqlite3"),
+        ]
         assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in private)
 
 
@@ -36,12 +40,12 @@ def test_failures_have_no_traceback(installation, tmp_path):
     )
 
 
-def test_an_upgrade_takes_a_backup_first(installation):
-    installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "-05:00")
-    assert not (installation.home / "backups").exists()
-    installation.run("migrate", "sessions", "zero")
-    assert installation.run("verify") == "default: verified, 5 entries"
-    assert len(list((installation.home / "backups").iterdir())) == 1
+def test_an_upgrade_takes_a_backup_first(new_installation):
+    new_installation.run("import_trades", SAMPLES / "mt5.csv", "--timezone", "-05:00")
+    assert not (new_installation.home / "backups").exists()
+    new_installation.run("migrate", "sessions", "zero")
+    assert new_installation.run("verify") == "default: verified, 5 entries"
+    assert len(list((new_installation.home / "backups").iterdir())) == 1
 
 
 def test_the_server_under_eight_writers(installation, tmp_path):
@@ -80,7 +84,9 @@ def test_a_killed_server_frees_its_port_and_has_kept_what_it_acknowledged(instal
         assert server.call(DECIDE, decision(trade_id="a"))[1]["duplicate"]
 
 
-def test_a_backup_of_a_running_server_moves_to_another_database_with_the_same_checkpoint(installation, tmp_path):
+def test_a_backup_of_a_running_server_moves_to_another_database_with_the_same_checkpoint(
+    installation, migrated, tmp_path
+):
     file, source = tmp_path / "copy", installation
     with Installation(tmp_path / "sqlite") as on_sqlite:
         on_sqlite.environment.pop("DATABASE_URL", None)
@@ -97,7 +103,7 @@ def test_a_backup_of_a_running_server_moves_to_another_database_with_the_same_ch
         (on_sqlite.home / stamp).parent.mkdir(parents=True, exist_ok=True)
         (on_sqlite.home / stamp).write_bytes(b"an authority's reply")
         on_sqlite.run("backup", tmp_path / "again", "--with-keys")
-    with Installation(tmp_path / "restored") as restored:
+    with Installation(tmp_path / "restored", copy_of=migrated) as restored:
         restored.run("token", "create", "unrelated")
         assert "is not a backup" in restored.run("restore", SAMPLES / "mt5.csv", expect=1)
         restored.run("restore", tmp_path / "again")

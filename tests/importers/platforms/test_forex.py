@@ -28,6 +28,7 @@ def deal(size="1 Lots", result="Net USD", amount="10.00"):
 
 
 @pytest.mark.parametrize("export", FILES, ids=str)
+@pytest.mark.typical
 def test_an_export_gives_its_net_however_it_was_saved(desk, bot, export):
     check_export(desk, bot, export)
 

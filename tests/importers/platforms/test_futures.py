@@ -65,6 +65,7 @@ def grid(profit, headings="", cells="", account="Sim101", symbol="ES 03-26", pri
 
 
 @pytest.mark.parametrize("export", FILES, ids=str)
+@pytest.mark.typical
 def test_an_export_gives_its_net_however_it_was_saved(desk, bot, export):
     check_export(desk, bot, export)
 

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from memory.models import Trade
 from tests.importers.platforms.checks import EXPORTS, Export, check_export, nets
 
@@ -16,6 +18,7 @@ def tradebook(*rows):
     return "\n".join([HEADER, *lines, ""])
 
 
+@pytest.mark.typical
 def test_a_tradebook_gives_its_net_however_it_was_saved(desk, bot):
     # 10 x 10 on a day's short, 65 x 20 on a future, and 130 x 20 on a written call
     export = Export("zerodha-tradebook.csv", "zerodha-tradebook", {"INR": 4000}, 3, options={"timezone": None})

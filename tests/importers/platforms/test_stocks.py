@@ -56,6 +56,7 @@ def warned(report, words):
 
 
 @pytest.mark.parametrize("export", FILES, ids=str)
+@pytest.mark.typical
 def test_an_export_gives_its_net_however_it_was_saved(desk, bot, export):
     check_export(desk, bot, export)
 
