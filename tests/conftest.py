@@ -40,6 +40,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("anywhere")
         if (item.nodeid.startswith(VARIANTS) or "realdata" in marks) and "typical" not in marks:
             item.add_marker("variant")
+            if uses_a_database and "parametrize" in marks:
+                item.add_marker("slow")
 
 
 def pytest_collection_finish():

@@ -93,6 +93,7 @@ ANY_JSON = st.recursive(
 
 @settings(derandomize=True, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck))
 @given(field=st.sampled_from([*Decision.model_fields, "price", "session", "unknown"]), value=ANY_JSON)
+@pytest.mark.slow
 def test_no_value_in_any_field_crashes_the_server_or_poisons_a_read(bot, field, value):
     response = bot.client.post(PATH, json.dumps(decision(**{field: value})), "application/json")
     assert response.status_code in (200, 400, 409)

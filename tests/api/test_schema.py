@@ -15,6 +15,7 @@ def schema(bot):
     return bot.get("/api/schema/")
 
 
+@pytest.mark.slow
 def test_the_schema_is_valid_openapi(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert (tmp_path / "schema.yaml").read_text().startswith("openapi: 3.1")

@@ -133,6 +133,7 @@ def by_the_standard(value):
 
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(_VALUES)
+@pytest.mark.slow
 def test_canonical_bytes_are_those_of_a_plain_reference(value):
     assert canonical(value) == by_the_standard(value).encode()
 

@@ -91,6 +91,7 @@ def trips(random):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_net_equals_cash_flow_in_any_order_of_arrival(open_desk, seed):
     random = Random(seed)
     fills, cash_flow = trips(random)

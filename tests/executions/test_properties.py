@@ -63,6 +63,7 @@ def trades_of(desk):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_the_net_is_the_cash_flow_in_any_order_and_a_rebuild_changes_nothing(open_desk, seed):
     random = Random(seed)
     fills, payments, cash_flow = history(random)
@@ -93,6 +94,7 @@ def test_the_net_is_the_cash_flow_in_any_order_and_a_rebuild_changes_nothing(ope
     assert every_row() == before
 
 
+@pytest.mark.slow
 def test_a_request_larger_than_one_flush(feed):
     fills = [
         perp(n, "sell" if n % 2 else "buy", 1, 100 + n % 2, trade_id=f"d{n // 2}" if n < 600 else None)

@@ -1,5 +1,6 @@
 """Kept sums follow the ledger, whoever wrote to it and whatever was taken back."""
 
+import pytest
 from django.db import transaction
 
 from memory.facts import writer_cache
@@ -37,6 +38,7 @@ def test_limits_that_were_taken_back_or_set_elsewhere_are_not_carried(desk, bot,
     assert bot.refused(lot_size=1) == ["max_lot_size"]
 
 
+@pytest.mark.slow
 def test_limits_count_all_of_a_batch_that_is_stored_in_parts(noon, desk, bot):
     desk.limit(max_open_trades=700)
     bot.post("/trade/record_batch", {"records": [decision(op="record_decision")] * 700})

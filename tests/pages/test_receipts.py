@@ -43,6 +43,7 @@ def number(text):
 
 
 @pytest.mark.parametrize(("unit", "column", "own"), [("money", "net_pnl", "pnl"), ("r", "r", "r")])
+@pytest.mark.slow
 def test_each_figure_opens_exactly_its_trades(history, bot, browse, unit, column, own):
     asked = {"strategy": "BREAKOUT", "start": "2026-02-24T03:00:00Z", "end": "2026-03-20"}
     chosen = [

@@ -76,6 +76,7 @@ def test_a_label_with_more_names_than_a_byte_can_number(bot):
     assert bot.recall(strategy_name="S300")["scored"] == 1
 
 
+@pytest.mark.slow
 def test_kept_pages_are_the_pages_worked_out_afresh(desk, bot, feed, browse):
     def shown():
         queries = ("", "unit=r&month=2026-01", "strategy=A&start=2026-02-01")

@@ -132,6 +132,7 @@ def check_reports(bot, browse, items):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_every_door_gives_the_same_figures(desk, browse, seed):
     books, host = Books(seed, desk), Host(desk.account, "reader")
     # The second round is answered by caches that were topped up.

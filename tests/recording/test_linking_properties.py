@@ -40,6 +40,7 @@ def tellings(random, desk, bot, feed, number):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_each_trade_counts_once_whatever_comes_first(desk, bot, feed, seed):
     random = Random(seed)
     desk.configure(multipliers={"XAUUSD": 100})

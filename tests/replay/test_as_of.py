@@ -36,6 +36,7 @@ def everything_shown(agent, browse, as_of):
     return shown
 
 
+@pytest.mark.slow
 def test_a_view_is_the_same_after_a_late_fill_a_void_and_a_re_evaluation(everything, bot, feed, assistant, browse):
     as_of = clock.now().isoformat()
     before = everything_shown(bot, browse, as_of)

@@ -52,6 +52,7 @@ def test_a_netted_position_is_proved_with_the_fills_before_it(desk, feed):
 
 
 @pytest.mark.parametrize("filters", [{}, {"trade_id": "a"}])
+@pytest.mark.slow
 def test_changing_any_byte_or_removing_any_line_fails(desk, bot, filters):
     bot.trade(10, trade_id="a")
     data, key = pack(desk, **filters), key_of(desk)

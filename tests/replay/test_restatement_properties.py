@@ -77,6 +77,7 @@ class Trader:
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_the_list_explains_the_difference_from_a_past_view(noon, seed, desk, feed, bot):
     trader = Trader(seed, desk, feed, bot)
     late, later = (lambda: trader.record(trader.early)), (lambda: trader.record(trader.later))

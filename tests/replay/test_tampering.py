@@ -33,6 +33,7 @@ def another(field, value):
     return f"{value}x" if isinstance(field, models.TextField) else (value or 0) + 1
 
 
+@pytest.mark.slow
 def test_an_edit_to_each_column_of_each_projection_is_named(everything, open_desk):
     test_legacy.run(everything, test_legacy.OURS)
     account, size, other = everything.account, everything.size, open_desk("other").account
@@ -155,6 +156,7 @@ MATRIX = {
 }
 
 
+@pytest.mark.slow
 def test_the_matrix(everything, bot):
     ids = [*Trade.objects.current().values_list("key", flat=True), "e"]
     for trade_id in ids:

@@ -97,6 +97,7 @@ SPARING, RETIREMENT = "strategy_prefer", "strategy_disable"
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_reviews_survive_any_run_of_changes(noon, desk, bot, browse, seed):
     chance = random.Random(seed)
     desk.configure(starting_balance=1000)
