@@ -125,6 +125,14 @@ class Rows:
         table = table_of(model, self._using)
         return bool(table.fetch("1", table.where(account_id=self.account.pk, valid_from__gt=since), "LIMIT 1"))
 
+    def count_versions(self, model: type[Projection], size: int) -> tuple[int, int]:
+        """Count the stored versions that began before `size`, and those that began or ended at or after it."""
+        table = table_of(model, self._using)
+        clause, values = table.where(account_id=self.account.pk)
+        counts = "COUNT(*) FILTER (WHERE valid_from < %s), COUNT(*) FILTER (WHERE valid_from >= %s OR valid_to >= %s)"
+        [(before, after)] = table.fetch(counts, (clause, [size, size, size, *values]))
+        return before, after
+
     def highest(self, model: type[Projection], field: str, **lookups: Any) -> Any:
         """Among stored rows."""
         return table_of(model, self._using).fetch(f'MAX("{field}")', self._where(model, lookups))[0][0]

@@ -6,9 +6,8 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db.models import F, Q, QuerySet
 
-from audit.tables import table_of
 from memory.errors import quoted
-from memory.facts.rows import CHUNK
+from memory.facts.rows import CHUNK, Rows
 from memory.models import Account, Projection
 
 UNREADABLE = (ArithmeticError, DatabaseError, TypeError, ValueError)
@@ -27,10 +26,10 @@ def differing(model: type[Projection], key: str, field: str, shown: Any, logged:
 
 def differences(model: type[Projection], account: Account, size: int, scratch: str) -> Iterator[Difference]:
     """Writers may go on past `size` meanwhile."""
-    pinned, later = _counts(model, account, size)
+    pinned, later = Rows.as_of(account, None).count_versions(model, size)
     if later:
         yield from _beyond_the_log(model, account, size)
-    if not pinned and not any(_counts(model, account, size, scratch)):
+    if not pinned and not any(Rows.as_of(account, None, scratch).count_versions(model, size)):
         return
     fields, matched = ["key", "valid_from", "valid_to", *model.content_fields()], 0
     stored = model.objects.filter(account=account, valid_from__lt=size)
@@ -44,15 +43,6 @@ def differences(model: type[Projection], account: Account, size: int, scratch: s
                 yield row[1], text
     if pinned > matched:
         yield _surplus(model, stored, replayed, size)
-
-
-def _counts(model: type[Projection], account: Account, size: int, using: str | None = None) -> tuple[int, int]:
-    """Count the versions that began before `size`, and those that began or ended at or after it."""
-    table = table_of(model, using)
-    clause, values = table.where(account_id=account.pk)
-    counts = "COUNT(*) FILTER (WHERE valid_from < %s), COUNT(*) FILTER (WHERE valid_from >= %s OR valid_to >= %s)"
-    [(pinned, later)] = table.fetch(counts, (clause, [size, size, size, *values]))
-    return pinned, later
 
 
 def _beyond_the_log(model: type[Projection], account: Account, size: int) -> Iterator[Difference]:
