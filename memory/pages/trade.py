@@ -69,7 +69,7 @@ class TradePage(Page):
             for item in page
         ]
         doubts, actor = Doubts(self.account, trade.mode), Actor.person(cast("Person", self.request.user), "page")
-        return market_of(self.account, trade) | {
+        return market_of(self.account, trade, self.request.GET.get("interval", "")) | {
             "verdicts": self._verdicts(),
             "has_open_breach": any(one.is_open for one in self._breaches),
             "is_halted": bool(same_halt(self.halts, actor, trade.agent)),

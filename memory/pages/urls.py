@@ -19,7 +19,7 @@ from memory.pages import (
 )
 from memory.pages.learned import calibration, methodologies, patterns, strategies
 from memory.pages.learned.overview import LearnedPage
-from memory.pages.performance.page import PerformancePage
+from memory.pages.performance.page import PerformancePage, RiskPage
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="activity", query_string=True, http_method_names=["get", "head"])),
@@ -39,6 +39,7 @@ urlpatterns = [
     path("reports/<str:account>/<str:report_id>/", report.ReportPage.as_view(), name="report"),
     path("notes/", notes.NotesPage.as_view(), name="notes"),
     path("performance/", PerformancePage.as_view(), name="performance"),
+    path("performance/risk/", RiskPage.as_view(), name="performance-risk"),
     path("audit/", audit.AuditPage.as_view(), name="audit"),
     path("audit/overview/", overview.OverviewPage.as_view(), name="overview"),
     path("audit/desks/<str:desk>/", desks.DeskPage.as_view(), name="desk"),

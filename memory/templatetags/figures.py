@@ -192,6 +192,7 @@ def stated(value: object) -> str:
 
 @register.filter
 def brief(value: float) -> SafeString:
-    """Three digits, for where there is no room."""
+    """Five characters at most, for where there is no room."""
     scale, mark = next((one for one in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if abs(value) >= one[0] * 0.9995), (1, ""))
-    return _toned(value, f"{round(value / scale, 2):+.3g}{mark}")
+    scaled = value / scale
+    return _toned(value, f"{scaled:+.{int(abs(scaled) < 9.95)}f}{mark}")

@@ -58,9 +58,9 @@ function levels(data) {
   const across = { type: "line", xref: "paper", x0: 0, x1: 1 };
   const beside = { xref: "paper", x: 1, xanchor: "left", showarrow: false };
   return {
-    margin: { l: 52, r: 100, t: 8, b: 24 },
+    margin: { l: 52, r: innerWidth < 720 ? 46 : 100, t: 8, b: 24 },
     shapes: drawn.map(({ y, color }) => ({ ...across, y0: y, y1: y, line: { color, width: 1, dash: "dot" } })),
-    annotations: drawn.map(({ name, y, color }) => ({ ...beside, y, text: `${name} ${+y.toPrecision(7)}`, font: { color } })),
+    annotations: drawn.map(({ name, y, color }) => ({ ...beside, y, text: innerWidth < 720 ? name : `${name} ${+y.toPrecision(7)}`, font: { color } })),
   };
 }
 
@@ -95,6 +95,13 @@ function calibration({ points }) {
     },
     { x: each((one) => (one.sealed ? one.x : null)), y: each((one) => one.y), mode: "lines", line: { color: token("accent"), width: 1.5 }, hoverinfo: "skip" },
   ];
+}
+
+function heat({ x, y, z, text }) {
+  const reach = Math.max(...z.flat().map(Math.abs)) || 1;
+  const colorscale = [[0, token("loss")], [0.5, token("line")], [1, token("gain")]];
+  const look = { colorscale, zmin: -reach, zmax: reach, xgap: 2, ygap: 2, showscale: false, hoverongaps: false };
+  return [{ type: "heatmap", x, y, z, text, ...look, hovertemplate: "%{text}<extra></extra>" }];
 }
 
 // An interval plot lies over a list whose rows hold the words, so it takes its figures and its places from them.
@@ -143,10 +150,25 @@ function intervals({ rows, start, end }) {
   ];
 }
 
-const TRACES = { calibration, candles, excursions, growth, intervals, curve: line, r: bars };
+const TRACES = { calibration, candles, excursions, growth, heat, intervals, curve: line, r: bars };
+
+// Plotly takes nticks as a hint, so on a phone the labels are also short.
+function dates() {
+  const short = [{ dtickrange: [null, 43200000], value: "%H:%M" }, { dtickrange: [43200000, "M1"], value: "%-d %b" }, { dtickrange: ["M1", null], value: "%b %y" }];
+  return { type: "date", tickangle: 0, ...(innerWidth < 720 ? { nticks: 4, tickformatstops: short } : { nticks: 8 }) };
+}
 
 // What a kind of chart changes in the usual layout.
 const LAYOUTS = {
+  candles: (data, axis) => ({
+    xaxis: { ...axis, ...dates(), showgrid: false, rangeslider: { visible: false }, fixedrange: false },
+    yaxis: { ...axis, fixedrange: false, tickformat: "~r" },
+  }),
+  heat: (data, axis) => ({
+    hovermode: "closest",
+    xaxis: { ...axis, type: "category", showgrid: false, tickangle: 0, nticks: innerWidth < 720 ? 8 : 24 },
+    yaxis: { ...axis, type: "category", showgrid: false, autorange: "reversed" },
+  }),
   growth: (data, axis) => ({
     xaxis: { ...axis, showgrid: false, zeroline: false, title: { text: "Trades" } },
     yaxis: { ...axis, ticksuffix: data.suffix, range: [-data.reach, data.reach] },
@@ -173,7 +195,7 @@ function layout(data) {
   const across = {
     r: { ticksuffix: "R" },
     excursions: { ticksuffix: data.suffix, title: { text: "Worst" } },
-  }[data.kind] ?? { type: "date", tickangle: 0, nticks: innerWidth < 720 ? 3 : 8 };
+  }[data.kind] ?? dates();
   return {
     margin: { l: isHistogram ? 28 : 52, r: 8, t: 8, b: 24 },
     paper_bgcolor: "transparent",
@@ -202,7 +224,8 @@ async function plot(element, data) {
   if (!data) return;
   await Plotly.newPlot(element, TRACES[data.kind](data), layout(data), CONFIG);
   element.on("plotly_click", ({ points }) => {
-    const link = data.links?.[points[0].pointIndex];
+    // A heat map's point has a row and a column.
+    const link = [points[0].pointIndex].flat().reduce((links, at) => links?.[at], data.links);
     if (link) location.assign(link);
   });
 }

@@ -8,6 +8,7 @@ pytestmark = pytest.mark.browser
 FIXED = [
     *("/activity/", "/learned/", "/learned/recall/?symbol=XAUUSD&market_context=breakout", "/learned/reports/"),
     *(f"/learned/{page}/" for page in ("strategies", "patterns", "methodologies", "calibration", "behaviour")),
+    "/performance/risk/",
     *("/learned/compare/?by=recall", "/learned/compare/?account=default"),
     *("/learned/adjustments/", "/learned/cases/", "/notes/", "/performance/", "/audit/", "/audit/overview/"),
     *("/audit/overview/?q=midpoint", "/audit/period/", "/activity/?account=default", "/activity/?as_of=2020-01-01"),

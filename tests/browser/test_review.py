@@ -36,8 +36,9 @@ def test_a_trader_signs_in_filters_opens_a_trade_and_sees_the_charts(demo, visit
     expect(page.locator("blockquote").first).to_contain_text("midpoint")
 
     page.get_by_role("link", name="Performance").click()
-    for chart in ("equity", "drawdown"):
-        expect(page.locator(f"[data-chart={chart}] path.js-line")).to_have_attribute("d", re.compile(".{500}"))
+    expect(page.locator("[data-chart=equity] path.js-line")).to_have_attribute("d", re.compile(".{500}"))
+    page.get_by_role("link", name="Drawdowns").click()
+    expect(page.locator("[data-chart=drawdown] path.js-line")).to_have_attribute("d", re.compile(".{500}"))
     expect(page.locator("[data-chart=r] .point path").first).to_be_visible()
 
 
@@ -82,7 +83,7 @@ def test_a_weekly_review(visit):
 
 
 def test_a_bar_opens_its_trades(visit):
-    page = visit("/performance/")
+    page = visit("/performance/risk/")
     page.locator("[data-chart=r] + details summary").click()
     row = page.get_by_role("table", name="Histogram").locator("tbody tr").nth(1)
     count, bar = row.locator("td").inner_text(), page.locator("[data-chart=r] .point path").nth(1)

@@ -61,3 +61,27 @@ def test_hold_time_describes_and_counts_what_it_leaves_out(bot, browse):
     assert (pattern["status"], pattern["evidence"], held["trades_left_out"]) == ("tentative", ids[1::2], 1)
     for words in ("won 12 of 15", "shorter ones won 3 of 15", "known only afterwards", "left out: 1"):
         assert words in pattern["description"]
+
+
+def test_what_a_tag_cost_is_one_row_that_opens_its_trades(noon, desk, bot, browse):
+    for key, pnl, tags in [("a", -30, ["Chased", "news"]), ("b", -20, ["chased"]), ("c", 50, ["news"]), ("d", 5, [])]:
+        bot.trade(pnl, trade_id=key)
+        if tags:
+            bot.post("/trade/annotate", {"trade_id": key, "tags": tags})
+    assert rows_of(browse, "tag") == {"chased": ["a", "b"], "news": ["a", "c"], "None recorded": ["d"]}
+    assert "chased 2 0.0% -25.00 -50.00" in text_of(browse.get("/performance/"))
+    assert rows_of(browse, "tag", tag="NEWS") == {"news": ["a", "c"]}
+
+
+def test_each_cell_of_weekday_by_hour_opens_its_trades(noon, desk, bot, browse):
+    desk.configure(timezone="America/New_York")
+    # In New York these are Sunday 21:00, twice, and Tuesday 23:00.
+    for key, pnl, opened in [("a", -30, "03-02T02:10"), ("b", 10, "03-02T02:50"), ("c", 7, "03-11T03:00")]:
+        bot.trade(pnl, trade_id=key, timestamp=f"2026-{opened}:00Z", closed="2026-03-12T10:00:00Z")
+    heat = json.loads(document(browse.get("/performance/")).get_element_by_id("chart-data").text)["entries"]
+    assert (heat["x"], heat["y"], heat["z"]) == (
+        ["21", "22", "23"],
+        ["Tue", "Sun"],
+        [[None, None, 7], [-20, None, None]],
+    )
+    assert sorted(trade["trade_id"] for trade in behind(browse, heat["links"][1][0])) == ["a", "b"]

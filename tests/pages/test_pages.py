@@ -89,7 +89,9 @@ def test_one_local_day_in_table_chart_and_export(desk, bot, browse):
 
 
 def chart_data(browse):
-    return json.loads(document(browse.get("/performance/")).get_element_by_id("chart-data").text)
+    pages = (document(browse.get(path)) for path in ("/performance/", "/performance/risk/"))
+    results, risk = (json.loads(page.get_element_by_id("chart-data").text) for page in pages)
+    return results | risk
 
 
 def test_the_charts_numbers(desk, bot, browse):

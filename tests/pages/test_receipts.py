@@ -54,6 +54,8 @@ def test_each_figure_opens_exactly_its_trades(history, bot, browse, unit, column
     values = [one[own] for one in chosen if one[own] is not None]
     page = document(browse.get("/performance/", asked | {"unit": unit}))
     charts = json.loads(page.get_element_by_id("chart-data").text)
+    risk = document(browse.get("/performance/risk/", asked | {"unit": unit}))
+    charts |= json.loads(risk.get_element_by_id("chart-data").text)
 
     def opened(link):
         return [float(row[column]) for row in behind(browse, link)]
@@ -81,7 +83,7 @@ def test_each_figure_opens_exactly_its_trades(history, bot, browse, unit, column
     for link, mean in zip(charts["rolling"]["links"], charts["rolling"]["y"], strict=True):
         trades = opened(link)
         assert (len(trades), sum(trades) / 20) == (20, pytest.approx(mean))
-    for row in page.xpath("//*[@id='drawdowns']//tbody/tr"):
+    for row in risk.xpath("//*[@id='drawdowns']//tbody/tr"):
         trades = opened(row.find("th/a").get("href"))
         assert len(trades) == int(row[2].text)
         assert unit == "money" or sum(trades) == pytest.approx(number(row[1].text_content()), abs=0.006)

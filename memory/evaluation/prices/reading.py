@@ -107,6 +107,19 @@ class Prices:
                     break
         return fallback
 
+    def has_candle(self, key: str, seconds: int, span: tuple[int, int]) -> bool:
+        return self._candles(key, seconds).filter(ends__range=span).exists()
+
+    def over(self, key: str, seconds: int, span: tuple[int, int], beside: int, most: int) -> list[Bar]:
+        """The first `most` candles of one series over a span, with `beside` more on each side."""
+        candles = self._candles(key, seconds).values_list(*Bar._fields)
+        # A weekend may lie between, and a longer gap is a hole in the data.
+        reach = beside * seconds + _LONGEST_BREAK
+        before = candles.filter(ends__range=(span[0] - reach, span[0])).order_by("-ends")[:beside]
+        rest = candles.filter(ends__gt=span[0], ends__lte=span[1] + reach).order_by("ends")[:most]
+        found = [Bar(*row) for row in (*list(before)[::-1], *rest)]
+        return found[: min(sum(bar.starts <= span[1] for bar in found) + beside, most)]
+
     def excursions(self, symbol: str, start: datetime, end: datetime, market: str = "") -> Excursions | None:
         """From candles that lie wholly inside the span. One that overhangs may owe its extreme to another time."""
         best, covered = None, 0

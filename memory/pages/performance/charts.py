@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,21 +36,24 @@ def amount(value: float, unit: str) -> str:
     return f"{money(value, signed=True)} {unit}"
 
 
-def charts_of(results: Results) -> dict[str, Chart | None]:
+def equity_chart(results: Results) -> Chart:
     curve = results.curve
-    depths, depth_unit = curve.underwater
+    return _curve(curve, curve.results.cumsum(), curve.unit, "accent", partial(_to_trade, results))
 
-    def to_trade(position: int) -> str:
-        if trade_id := curve.trade_id(position):
-            return Trade.url_of("trades", results.selection.account, trade_id)
-        return results.of_curve.behind(curve, position, position)
 
+def risk_charts(results: Results) -> dict[str, Chart | None]:
+    depths, depth_unit = results.curve.underwater
     return {
-        "equity": _curve(curve, curve.results.cumsum(), curve.unit, "accent", to_trade),
-        "drawdown": _curve(curve, -depths, depth_unit, "loss", to_trade),
+        "drawdown": _curve(results.curve, -depths, depth_unit, "loss", partial(_to_trade, results)),
         "r": _r_histogram(results, results.of_closed),
         "rolling": _rolling_expectancy(results.measured, results.of_measured),
     }
+
+
+def _to_trade(results: Results, position: int) -> str:
+    if trade_id := results.curve.trade_id(position):
+        return Trade.url_of("trades", results.selection.account, trade_id)
+    return results.of_curve.behind(results.curve, position, position)
 
 
 def _rolling_expectancy(curve: Curve, receipts: Receipts) -> Chart | None:

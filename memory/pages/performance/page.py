@@ -9,6 +9,7 @@ from memory.inputs import fields
 from memory.pages.filtering import FilteredPage
 from memory.pages.performance import charts, tables
 from memory.pages.performance.calendar import calendar_of
+from memory.pages.performance.entry_times import weekday_by_hour
 from memory.pages.performance.excursions import excursions
 from memory.pages.performance.market import market_breakdowns
 from memory.pages.performance.receipts import Receipts
@@ -22,6 +23,7 @@ from memory.selection.filters import Filters
 from memory.selection.trades import Selection
 
 MOST_RATES = 100
+FIRST_BREAKDOWNS = 4
 
 
 class PerformanceFilters(Filters):
@@ -57,28 +59,56 @@ class PerformancePage(FilteredPage):
             "cash": summary.selection.cash()[::-1],
             "rates": sorted(summary.converted.quotes, key=attrgetter("at", "key"), reverse=True)[:MOST_RATES],
         }
-        context |= _drawn(summary.selection, results.unit, receipts, filters.month)
-        if "charts" in context:
-            moves = excursions(results)
-            charted = {name: chart.data for name, chart in context["charts"].items() if chart}
-            context |= {"excursions": moves, "chart_data": charted | {"excursions": moves["data"]}}
-        return context
+        return context | self.drawn(results, receipts, filters)
+
+    def drawn(self, results: Results, receipts: Receipts, filters: PerformanceFilters) -> dict[str, Any]:
+        overview = _overview(results.summary.selection, results.unit, receipts, filters.month)
+        return overview | {"part": "pages/performance/overview.html", "chart_data": _data_of(overview)}
+
+
+class RiskPage(PerformancePage):
+    """Drawdowns, the spread of results, and how far trades ran for and against."""
+
+    def drawn(self, results: Results, receipts: Receipts, filters: PerformanceFilters) -> dict[str, Any]:
+        risk = _risk(results.summary.selection, results.unit, receipts) | {"part": "pages/performance/risk.html"}
+        if "charts" not in risk:
+            return risk
+        moves = excursions(results)
+        return risk | {"excursions": moves, "chart_data": _data_of(risk) | {"excursions": moves["data"]}}
 
 
 @until_results_change
-def _drawn(selection: Selection, unit: str, receipts: Receipts, month: str | None) -> dict[str, Any]:
+def _overview(selection: Selection, unit: str, receipts: Receipts, month: str | None) -> dict[str, Any]:
     results = Results(Summary(selection), unit, receipts)
     if results.curve.points.empty:
         return {"tiles": tiles(results)}
+    strategy, *usual = tables.breakdowns(results)
+    optional = [tables.hold_breakdown(results), *market_breakdowns(results), *tables.journal_breakdowns(results)]
+    found = [one for one in (strategy, tables.tag_breakdown(results), *usual, *optional) if one]
+    # One that would only repeat the total waits behind the others.
+    found.sort(key=lambda one: len(one["rows"]) < 2)
     return {
         "tiles": tiles(results),
-        "charts": charts.charts_of(results),
+        "charts": {"equity": charts.equity_chart(results), "entries": weekday_by_hour(results)},
+        "curve_unit": results.curve.unit,
+        "calendar": calendar_of(results, month),
+        "breakdowns": found[:FIRST_BREAKDOWNS],
+        "more_breakdowns": found[FIRST_BREAKDOWNS:],
+    }
+
+
+@until_results_change
+def _risk(selection: Selection, unit: str, receipts: Receipts) -> dict[str, Any]:
+    results = Results(Summary(selection), unit, receipts)
+    if results.curve.points.empty:
+        return {}
+    return {
+        "charts": charts.risk_charts(results),
         "curve_unit": results.curve.unit,
         "in_percent": results.curve.underwater[1] == "%",
-        "calendar": calendar_of(results, month),
         "drawdowns": tables.drawdowns(results),
-        "breakdowns": tables.breakdowns(results),
-        "market_breakdowns": market_breakdowns(results),
-        "by_hold": tables.hold_breakdown(results),
-        "by_journal": tables.journal_breakdowns(results),
     }
+
+
+def _data_of(context: dict[str, Any]) -> dict[str, Any]:
+    return {name: chart.data for name, chart in context.get("charts", {}).items() if chart}

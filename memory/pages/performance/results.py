@@ -92,6 +92,20 @@ class Results:
         hours = self._entered.dt.hour.where(self.closed["timed"], _UNKNOWN)
         return {"" if hour == _UNKNOWN else str(hour): part for hour, part in _by(self.closed, hours).items()}
 
+    def by_weekday_and_hour(self) -> dict[tuple[int, int], Figures]:
+        """Monday is 0. The trades with no known time of entry are in none."""
+        timed = self.closed["timed"]
+        hours_into_week = (self._entered.dt.day_of_week * 24 + self._entered.dt.hour)[timed]
+        return {divmod(int(hour), 24): part for hour, part in _by(self.closed[timed], hours_into_week).items()}
+
+    def by_tag(self) -> dict[str, Figures]:
+        """Return the closed trades of each tag, worst first. A trade with several counts under each."""
+        parts: dict[str, Figures] = {}
+        for keys, part in self.by_label("tag_keys").items():
+            for tag in keys.strip("\n").split("\n"):
+                parts[tag] = parts.get(tag, Figures()) + part
+        return dict(sorted(parts.items(), key=lambda item: (not item[0], item[1].total(self.unit))))
+
     def by_day(self) -> dict[date, Figures]:
         """Return each day that has a result, with what open positions realised on it and its loose funding."""
         days: dict[date, Figures] = {}

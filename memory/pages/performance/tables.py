@@ -26,6 +26,7 @@ _LABELS: dict[str, Callable[[str], str]] = {
 
 
 def breakdowns(results: Results) -> list[dict[str, Any]]:
+    """Those that every account has, the most telling first."""
     by_label = {"strategy": "strategy", "symbol": "symbol", "session": "session", "direction": "side"}
     unit, receipts = results.unit, results.of_closed
     return [
@@ -33,6 +34,17 @@ def breakdowns(results: Results) -> list[dict[str, Any]]:
         breakdown("weekday", "weekday of entry", results.by_weekday(), unit, receipts),
         breakdown("hour", "hour of entry", results.by_hour(), unit, receipts),
     ]
+
+
+def tag_breakdown(results: Results) -> dict[str, Any] | None:
+    parts, asked = results.by_tag(), results.selection.filters.tag
+    if asked:
+        # Under a filter by one tag, the row of another could not open its own trades.
+        parts = {tag: part for tag, part in parts.items() if tag == asked.casefold()}
+    if not any(parts):
+        return None
+    note = "A trade with several tags counts under each. Tags are given with hindsight, so they show no edge."
+    return breakdown("tag", "tag", parts, results.unit, results.of_closed) | {"note": note}
 
 
 def hold_breakdown(results: Results) -> dict[str, Any] | None:
