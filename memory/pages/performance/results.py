@@ -102,7 +102,7 @@ class Results:
         """Return the closed trades of each tag, worst first. A trade with several counts under each."""
         parts: dict[str, Figures] = {}
         for keys, part in self.by_label("tag_keys").items():
-            for tag in keys.strip("\n").split("\n"):
+            for tag in [tag for tag in keys.split("\n") if tag] or [""]:
                 parts[tag] = parts.get(tag, Figures()) + part
         return dict(sorted(parts.items(), key=lambda item: (not item[0], item[1].total(self.unit))))
 
