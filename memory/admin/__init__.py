@@ -18,6 +18,7 @@ from memory.admin import (  # noqa: F401
     notes,
     oversight,
     people,
+    sample,
     trades,
     voids,
 )

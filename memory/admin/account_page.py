@@ -14,6 +14,7 @@ from django.views import View
 
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
 from memory.admin.base import actor_of, person_of, site
+from memory.admin.menu import OTHER
 from memory.errors import Invalid, Problem
 from memory.facts.actor import Right
 from memory.inputs.strict_json import text_fault
@@ -29,7 +30,8 @@ class AccountPage(View):
     title: str
     is_listed: ClassVar[bool] = True  # in the menu; the others are reached from a trade or a list
     is_for_owners: ClassVar[bool] = False  # nobody else has it in the menu
-    group: ClassVar[str] = "What was traded"  # its heading in the menu
+    group: ClassVar[str] = OTHER  # its heading in the menu, unless menu.py places it
+    about: ClassVar[str] = ""  # its line in the menu, likewise
     right: ClassVar[Right | None] = Right.EDIT  # whoever lacks it may not post
 
     def content(self) -> dict[str, Any]:
@@ -60,7 +62,7 @@ class AccountPage(View):
         context |= {
             "title": self.title,
             "account": self.account,
-            "accounts": self.accounts if self.is_listed else [],
+            "is_in_account_zone": True,
             "here": urlencode({"account": self.account.name}),
             "back": self.back,
         }

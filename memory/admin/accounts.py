@@ -6,6 +6,7 @@ from uuid import uuid4
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db import connection
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -13,7 +14,7 @@ from django.urls import URLPattern, path, reverse
 
 from audit import clock
 from memory.accounts import accounts, tokens
-from memory.admin import shown_once
+from memory.admin import agent_setup, shown_once
 from memory.admin.base import FactAdmin, P, actor_of, checked, site
 from memory.admin.fields import RowsField
 from memory.amounts import plain
@@ -204,7 +205,7 @@ class TokenAdmin(OwnersAdmin[Token]):
         return row.account, token_id
 
     def response_add(self, request: HttpRequest, obj: Token, post_url_continue: str | None = None) -> HttpResponse:
-        return redirect(reverse("admin:new_token", query={"id": obj.key}))
+        return redirect(reverse("admin:new_token", query={"id": obj.key, "account": obj.account.name}))
 
     def show_new(self, request: HttpRequest) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -212,4 +213,8 @@ class TokenAdmin(OwnersAdmin[Token]):
         token = get_object_or_404(self.get_queryset(request), key=request.GET.get("id", ""))
         hooks = request.build_absolute_uri(reverse("hooks")) if token.kind == TokenKind.HOOK else ""
         shown = shown_once.take(request, token.key)
-        return self.page(request, "admin/token_created.html", title="Your new token", token=token, hooks=hooks, **shown)
+        if shown and not hooks:
+            shown["mcp"] = agent_setup.mcp_configuration(token)
+            shown["curl"] = agent_setup.curl_example(request.build_absolute_uri("/"), shown["secret"])
+        context = {"token": token, "hooks": hooks, "is_on_postgres": connection.vendor == "postgresql"}
+        return self.page(request, "admin/token_created.html", title="Your new token", **context, **shown)

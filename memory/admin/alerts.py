@@ -13,7 +13,6 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from memory.admin import shown_once
 from memory.admin.account_page import AccountPage
 from memory.admin.base import person_of, site
-from memory.admin.oversight import OVERSIGHT
 from memory.alerts import addresses
 from memory.alerts.kinds import Kind
 from memory.errors import Conflict, Invalid
@@ -41,7 +40,6 @@ class AddressForm(forms.Form):
 class AlertsPage(AccountPage):
     name = "alerts"
     title = "Alerts"
-    group = OVERSIGHT
     is_for_owners = True
     form: AddressForm | None = None  # one that was refused
 

@@ -1,9 +1,7 @@
 """The site, and what it takes to edit a projection: a save appends a fact and never writes the row."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
-from operator import attrgetter
 from typing import Any, ClassVar, TypeVar, cast
 
 from django import forms
@@ -18,13 +16,15 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.decorators import method_decorator
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.utils.text import slugify
 
 from memory.accounts.accounts import visible_accounts
+from memory.admin import menu
+from memory.admin.frame import frame
+from memory.admin.lists import AccountFilter, CarryingList
 from memory.errors import Invalid, Problem
 from memory.facts.actor import Actor
 from memory.inputs.schema import Input
-from memory.models import Account, Person, Projection
+from memory.models import Account, AccountSettings, Import, Person, Projection
 from memory.replay.damage import Damaged, noticing_damage_among
 
 P = TypeVar("P", bound=Projection)
@@ -82,20 +82,24 @@ class MemorySettings(admin.AdminSite):
         ]
         return [*own, *super().get_urls()]
 
-    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        apps = super().get_app_list(request, app_label)
-        if app_label or not request.user.is_active:
-            return apps
-        groups: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        for page in sorted(self.pages, key=attrgetter("group", "title")):
-            if page.is_listed and (person_of(request).is_owner or not page.is_for_owners):
-                address = reverse(f"admin:{page.name}")
-                link = {"name": page.title, "object_name": page.name, "admin_url": address, "view_only": True}
-                groups[page.group].append(link)
-        return apps + [
-            {"name": group, "app_label": slugify(group), "app_url": links[0]["admin_url"], "models": links}
-            for group, links in groups.items()
-        ]
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        person = person_of(request)
+        links = [*self._table_links(context["available_apps"]), *self._page_links(person)]
+        return context | frame(request, list(visible_accounts(person)), links)
+
+    def _table_links(self, apps: list[Any]) -> Iterator[menu.Link]:
+        for table in (table for app in apps for table in app["models"]):
+            model = table["model"]
+            by_id = issubclass(model, Projection) and model is not AccountSettings
+            yield menu.link(f"memory_{model._meta.model_name}_changelist", table["name"], by_id=by_id)
+            if model is Import and table["add_url"]:
+                yield menu.link("memory_import_add", table["name"], by_id=True)
+
+    def _page_links(self, person: Person) -> Iterator[menu.Link]:
+        for page in self.pages:
+            if page.is_listed and (person.is_owner or not page.is_for_owners):
+                yield menu.link(page.name, page.title, group=page.group, about=page.about)
 
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active
@@ -135,16 +139,11 @@ def _refused(form: Any, problem: Problem) -> Any:
     return type(form.__name__, (form,), {"full_clean": full_clean})
 
 
-class _ListWithWayBack(ChangeList):
-    def get_filters_params(self, params: Any = None) -> Any:
-        return {name: value for name, value in super().get_filters_params(params).items() if name != "next"}
-
-
 class FactAdmin(admin.ModelAdmin[P]):
     """Subclasses say in `record` which service a save calls."""
 
     actions: Any = None
-    list_filter: ClassVar[Any] = [("account", admin.RelatedOnlyFieldListFilter)]
+    list_filter: ClassVar[Any] = [("account", AccountFilter)]
     fixed_once_added: tuple[str, ...] = ("account",)
     can_add = can_change = True
     change_form_template = "admin/fact_form.html"
@@ -223,7 +222,7 @@ class FactAdmin(admin.ModelAdmin[P]):
         return initial
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
-        return _ListWithWayBack
+        return CarryingList
 
     def response_post_save_add(self, request: HttpRequest, obj: P) -> HttpResponseRedirect:
         back = way_back(request)

@@ -4,7 +4,6 @@ from typing import Any
 
 from memory.admin.account_page import AccountPage
 from memory.admin.base import person_of, site
-from memory.admin.oversight import OVERSIGHT
 from memory.errors import Conflict
 from memory.replay.integrity import Integrity
 from memory.replay.verify import ask_for_check
@@ -14,7 +13,6 @@ from memory.replay.verify import ask_for_check
 class CheckPage(AccountPage):
     name = "check"
     title = "Check the ledger"
-    group = OVERSIGHT
     right = None
 
     def content(self) -> dict[str, Any]:

@@ -16,14 +16,11 @@ from memory.risk import halt_wording, halts
 from memory.risk.names import known_agents
 from memory.risk.sign_offs import open_breaches, with_trades
 
-OVERSIGHT = "Oversight"
-
 
 @site.add_page
 class HaltsPage(AccountPage):
     name = "halts"
     title = "Halt or resume"
-    group = OVERSIGHT
     right = Right.HALT
 
     def content(self) -> dict[str, Any]:
@@ -61,7 +58,6 @@ class _Shown(Input):
 class SignOffPage(AccountPage):
     name = "sign_off"
     title = "Sign off breaches"
-    group = OVERSIGHT
     right = Right.OVERSEE
 
     def content(self) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -6,15 +7,18 @@ from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import AdminUserCreationForm
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST
 
+from memory.accounts import people
+from memory.admin import shown_once
 from memory.admin.base import site
-from memory.errors import Conflict
+from memory.admin.lists import CarryingList
+from memory.errors import Conflict, Problem
 from memory.models import Person
 from memory.second_factor import factors, requiring
 from memory.words import Role
@@ -23,9 +27,7 @@ from memory.words import Role
 class NewPersonForm(AdminUserCreationForm[Person]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields[
-            "usable_password"
-        ].help_text = "Without one they sign in by link: tradememory signin_link --user NAME"
+        self.fields["usable_password"].help_text = "Without one, they sign in by a link that you make under People."
 
     class Meta:
         model = Person
@@ -45,10 +47,11 @@ class PersonAdmin(UserAdmin[Any]):
     form: Any = PersonForm
     add_form = NewPersonForm
     fieldsets = [
-        (None, {"fields": ["username", "role", "may_intervene", "is_active", "needs_second_factor", "password_link"]})
+        (None, {"fields": ["username", "role", "may_intervene", "is_active", "needs_second_factor"]}),
+        ("Signing in", {"fields": ["password_link", "signin_link"]}),
     ]
     add_fieldsets: Any = [(None, {"fields": [*NewPersonForm.Meta.fields, "usable_password", "password1", "password2"]})]
-    list_display = ["username", "role", "is_active", "intervenes", "factor", "last_login"]
+    list_display = ["username", "role", "is_active", "intervenes", "factor", "last_login", "signin_link"]
     list_select_related = ["second_factor"]
     list_filter = ["role"]
     search_fields = ["username"]
@@ -58,7 +61,38 @@ class PersonAdmin(UserAdmin[Any]):
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.set_policy))
-        return [path("second-factor/", view, name="second_factor_policy"), *super().get_urls()]
+        return [
+            path("second-factor/", view, name="second_factor_policy"),
+            path("<id>/signin-link/", self.admin_site.admin_view(self.link_view), name="signin_link"),
+            *super().get_urls(),
+        ]
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[CarryingList]:
+        return CarryingList
+
+    def link_view(self, request: HttpRequest, id: str) -> HttpResponse:
+        if not self.has_module_permission(request):
+            raise PermissionDenied
+        if (person := self.get_object(request, id)) is None:
+            raise Http404
+        name = f"sign-in link {person.pk}"
+        if request.method == "POST":
+            try:
+                link = request.build_absolute_uri(reverse("signin-link", args=[people.create_link(person)]))
+                shown_once.keep(request, name, {"link": link})
+            except Problem as problem:
+                messages.error(request, problem.message)
+            return redirect(request.get_full_path())
+        minutes = people.LINK_LIFETIME // timedelta(minutes=1)
+        context = {"title": f"Sign-in link for {person}", "person": person, "minutes": minutes}
+        shown = shown_once.take(request, name)
+        return render(request, "admin/signin_link.html", self.admin_site.each_context(request) | context | shown)
+
+    @admin.display(description="Sign-in link")
+    def signin_link(self, person: Person) -> str:
+        if not person.is_active:
+            return "Switched off"
+        return format_html('<a href="{}">Make one…</a>', reverse("admin:signin_link", args=[person.pk]))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"everyone_needs_one": requiring.is_required_of_everyone()})
@@ -90,7 +124,7 @@ class PersonAdmin(UserAdmin[Any]):
         return requiring.state_of(person).capitalize()
 
     def get_readonly_fields(self, request: HttpRequest, obj: Person | None = None) -> tuple[str, ...]:
-        return ("username", "password_link") if obj else ()
+        return ("username", "password_link", "signin_link") if obj else ()
 
     @admin.display(description="Password")
     def password_link(self, person: Person) -> SafeString:

@@ -92,9 +92,6 @@ class TradeAdmin(FactAdmin[Trade]):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect(self.get_object(request, object_id) or "admin:memory_trade_changelist")
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Select trades to annotate or attest"})
-
     @admin.display(ordering="key")
     def trade(self, row: Trade) -> SafeString:
         return format_html('<a href="{}">{}</a>', row.get_absolute_url(), row.key)
