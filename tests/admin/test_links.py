@@ -96,4 +96,4 @@ def test_a_trader_sees_nothing_of_another_account(doubtful, client):
 
 
 def test_the_menu_lists_each_page(desk, browse):
-    assert set(PAGES) <= set(document(browse.get("/admin/")).xpath("//a/@href"))
+    assert {f"{path}?account=default" for path in PAGES} <= set(document(browse.get("/admin/")).xpath("//a/@href"))

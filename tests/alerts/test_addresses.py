@@ -76,7 +76,7 @@ def test_a_name_means_one_address_in_any_account(open_desk, run):
 
 
 def test_an_owner_does_the_same_in_memory_settings(desk, browse):
-    assert PAGE in document(browse.get("/admin/")).xpath("//a/@href")
+    assert f"{PAGE}?account=default" in document(browse.get("/admin/")).xpath("//a/@href")
     with Receiver() as receiver:
         form = {"do": "add", "name": "Desk", "url": f"{receiver.url}/t0ken", "kinds": ["halt", "breach"]}
         added = browse.post(PAGE, form, follow=True)
@@ -111,7 +111,7 @@ def test_nobody_else_sees_or_sets_addresses(desk, run, role):
     person.save()
     client.force_login(person)
 
-    assert PAGE not in document(client.get("/admin/")).xpath("//a/@href")
+    assert PAGE not in client.get("/admin/").text
     assert client.get(PAGE).status_code == 403
     assert client.post(PAGE, {"do": "remove", "address": "hook"}).status_code == 403
     by = {"account": desk.account, "actor": Actor.person(person, "test")}
@@ -122,8 +122,8 @@ def test_nobody_else_sees_or_sets_addresses(desk, run, role):
     assert AlertAddress.objects.get().name == "hook"
 
 
-def test_the_menu_lists_alerts_under_oversight(desk, browse):
-    assert document(browse.get("/admin/")).xpath(f"//table[contains(caption, 'Oversight')]//a[@href='{PAGE}']")
+def test_the_menu_lists_alerts_under_agents_and_people(desk, browse):
+    assert document(browse.get("/admin/")).xpath(f"//section[h2='Agents and people']//a[starts-with(@href, '{PAGE}')]")
 
 
 def test_an_address_from_another_home_is_failing_before_an_alert_needs_it(desk, listen, run, settings, tmp_path):

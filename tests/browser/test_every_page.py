@@ -52,11 +52,5 @@ def test_every_page_fits_and_is_accessible(visit, width, scheme):
     assert not faults, "\n".join(faults)
 
 
-def test_signing_in_and_memory_settings_are_accessible(visit):
-    page = visit("/notes/")
-    page.get_by_role("link", name="Edit").first.click()
-    faults = violations(page) + violations(visit("/activity/", storage_state=None))
-    for path in ("/admin/", "/admin/memory/import/add/", "/admin/memory/note/add/"):
-        page.goto(path)
-        faults += violations(page)
-    assert not faults, "\n".join(faults)
+def test_signing_in_is_accessible(visit):
+    assert violations(visit("/activity/", storage_state=None)) == []

@@ -82,7 +82,7 @@ def test_a_risk_manager_halts_resumes_and_tightens_from_the_page_and_returns_to_
 
 
 def test_an_owner_adds_changes_and_removes_a_desk(floor, browse):
-    assert link(browse.get("/admin/"), "Desks") == LIST
+    assert link(browse.get("/admin/"), "Desks") == f"{LIST}?account=default"
     form = link(browse.get(LIST), "Add a desk")
     given = {"name": "FX", "accounts": ["paris"], "currency": "eur", "day_starts": "17:00 Mars"}
     assert document(browse.post(form, given)).xpath("//*[@id='id_day_starts_error']")
