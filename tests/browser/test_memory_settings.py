@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from playwright.sync_api import sync_playwright
 
+from memory.accounts.accounts import NewAccount, create_account
 from memory.admin import site
 from memory.connections.setup import add_connection
 from memory.desks.setup import add_desk
@@ -63,6 +64,7 @@ def busy(noon, desk, open_desk, bot, assistant, feed, tmp_path):
     add_connection(name="inbox", kind="folder", given={"path": str(tmp_path / "inbox")}, **desk.by_owner)
     add_desk(actor=desk.actor, given={"name": "floor", "accounts": ["default"], "max_daily_loss": 1000})
     open_desk("empty")
+    create_account(actor=desk.actor, new=NewAccount(name="demo"), sample=True)
     return desk
 
 
@@ -88,6 +90,7 @@ def reached(browse):
     """The pages that only a link or a form leads to."""
     yield browse.get(link_named(browse.get("/admin/old-trades/"), "See what it would become"))
     yield browse.get(link_named(browse.get("/admin/memory/import/"), "Void…"))
+    yield browse.get("/admin/archive-sample/?account=demo")
     yield browse.get("/admin/add-connection/?kind=folder")
     yield browse.post("/admin/memory/note/add/", {"statement": ""})
     yield browse.post("/admin/memory/trade/", {"action": "annotate", "_selected_action": Trade.objects.last().pk})
@@ -101,7 +104,7 @@ def reached(browse):
 def test_every_page_fits_and_is_accessible(busy, browse):
     pages = [*registered(browse), *reached(browse)]
     shown = {page.resolver_match.url_name for page in pages if page.status_code == 200}
-    assert shown >= {page.name for page in site.pages}
+    assert shown >= {page.name for page in site.pages}, "Name its record in NAMING, or add it to reached()."
     answers = {f"/{number}": page for number, page in enumerate(pages)}
     answers["/admin/jsi18n/"] = browse.get("/admin/jsi18n/")
     faults = []
