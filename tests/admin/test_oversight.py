@@ -116,7 +116,7 @@ def test_only_the_ticked_are_signed_off_and_a_fault_keeps_what_was_typed(breache
         ({"do": "all", "through": "soon"}, "not 'soon'"),
     ]:
         page = document(browse.post(SIGN_OFF, {"comment": "Seen."} | sent))
-        assert fault in page.find_class("error")[0].text
+        assert fault in page.xpath("//*[@class='notice bad'][@role='status']")[0].text
         assert (page.get_element_by_id("comment").value, desk.size) == ("Seen.", size)
     press(browse, SIGN_OFF, "Sign off the ticked", breach=newest, comment="Seen.")
     assert signatures(desk) == {("a", SIZE): "", ("b", SIZE): "Seen."}

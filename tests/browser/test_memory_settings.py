@@ -3,6 +3,7 @@
 The test client fetches the pages and the browser is handed them, which needs neither a server nor the sample.
 """
 
+from collections import defaultdict
 from urllib.parse import urlsplit
 
 import pytest
@@ -20,7 +21,7 @@ from memory.models import Trade
 from memory.risk.notes import NoteInput, save_note
 from tests.browser.conftest import QUIET
 from tests.importers.tables import csv_of, position
-from tests.support import program
+from tests.support import document, program
 from tests.support.first_release import old_fills
 from tests.support.oversight import breach
 from tests.support.witnesses import agents_trade, brokers_row, link_named, press
@@ -34,7 +35,8 @@ CANDLES = {"symbol": "XAUUSD", "interval": "1h", "candles": [["2026-01-01T00:00:
 # The second look at a page runs only the rules that colour or width can break.
 BY_LOOK = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 LOOKS = [(1280, "light", None), (390, "dark", BY_LOOK)]
-FAULTS = """async ({ within, rules }) => {
+FAULTS = """async ({ body, within, rules }) => {
+    document.body.innerHTML = body;
     const options = { resultTypes: ["violations"], preload: false, runOnly: rules ?? undefined };
     const { violations } = await axe.run(within, options);
     const faults = violations.filter(one => ["serious", "critical"].includes(one.impact))
@@ -101,6 +103,14 @@ def reached(browse):
     yield press(browse, "/admin/memory/import/add/", "Preview", chosen=statement, timezone="UTC")
 
 
+def by_assets(pages):
+    """Pages with the same stylesheets and scripts take turns in one document, because axe is slow to start."""
+    groups = defaultdict(list)
+    for page in pages:
+        groups[tuple(document(page).xpath("//link/@href | //script/@src"))].append(page)
+    return groups.values()
+
+
 def test_every_page_fits_and_is_accessible(busy, browse):
     pages = [*registered(browse), *reached(browse)]
     shown = {page.resolver_match.url_name for page in pages if page.status_code == 200}
@@ -125,12 +135,15 @@ def test_every_page_fits_and_is_accessible(busy, browse):
         tab.route("**/*", serve)
         tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
         tab.on("pageerror", lambda error: faults.append(str(error)))
-        for number, page in enumerate(pages):
-            tab.goto(f"{ORIGIN}/{number}")
-            within = "main" if number else "html"  # they all have one frame
+        for alike in by_assets(pages):
+            tab.goto(f"{ORIGIN}/{pages.index(alike[0])}")
             for width, scheme, rules in LOOKS:
                 tab.set_viewport_size({"width": width, "height": 800})
                 tab.emulate_media(color_scheme=scheme)
-                found = tab.evaluate(FAULTS, {"within": within, "rules": rules})
-                faults += [f"{page.request['PATH_INFO']} in {scheme}: {fault}" for fault in found]
+                for page in alike:
+                    within = "html" if page is alike[0] else "main"  # they all have one frame
+                    found = tab.evaluate(
+                        FAULTS, {"body": page.text.split("<body>")[1], "within": within, "rules": rules}
+                    )
+                    faults += [f"{page.request['PATH_INFO']} in {scheme}: {fault}" for fault in found]
     assert not faults, "\n".join(faults)
