@@ -11,7 +11,12 @@ from memory.models import Account
 # Each page is named by its URL, in the order shown. One that is not here brings its own group, title and line.
 _TASKS = {
     "Journal": {
-        "memory_trade_changelist": ("Trades", "Give many trades a strategy, a stop or tags, or vouch for them.")
+        "journal": ("Journal a trade", "Add reasoning, a lesson and pictures to the trades that have no note."),
+        "day_note": ("Write about a day or a week", "Keep your own words beside its figures."),
+        "record_trade": ("Record a trade", "Enter one by hand, when no file or connection brings it."),
+        "record_plan": ("Record a plan", "Say what you will do if the market does something."),
+        "end_plan": ("End a plan", "Mark one that no longer stands."),
+        "memory_trade_changelist": ("Trades", "Give many trades a strategy, a stop or tags, or vouch for them."),
     },
     "Bring trades in": {
         "memory_import_add": ("Import files", "Upload a broker's statement or candles, and see a preview first."),
@@ -80,15 +85,9 @@ def link(name: str, title: str, *, group: str = OTHER, about: str = "", by_id: b
 
 
 def grouped(links: list[Link], account: Account | None) -> dict[str, list[dict[str, Any]]]:
-    """A page that brings its own group comes after those that are named above, except in the Journal."""
+    """A page that brings its own group comes after those that are named above."""
     known = [name for pages in _TASKS.values() for name in pages]
-
-    def place(one: Link) -> int:
-        if one.name in known:
-            return known.index(one.name)
-        return -1 if one.group == "Journal" else len(known)
-
     groups: dict[str, list[dict[str, Any]]] = {task: [] for task in _TASKS}
-    for one in sorted(links, key=place):
+    for one in sorted(links, key=lambda one: known.index(one.name) if one.name in known else len(known)):
         groups.setdefault(one.group, []).append({"link": one, "address": one.address(account)})
     return {task: shown for task, shown in groups.items() if shown}

@@ -30,7 +30,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 ORIGIN = "http://127.0.0.1"  # the browser's every request is answered by `serve` below
 # A page that is about one record finds it here.
-NAMING = {"account": "default", "trade": "a", "connection": "inbox", "desk": "floor"}
+NAMING = {"account": "default", "trade": "too-big", "connection": "inbox", "desk": "floor"}
 CANDLES = {"symbol": "XAUUSD", "interval": "1h", "candles": [["2026-01-01T00:00:00Z", 5, 5, 5, 5]]}
 # The second look at a page runs only the rules that colour or width can break.
 BY_LOOK = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]

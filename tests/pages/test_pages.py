@@ -25,11 +25,11 @@ def download(browse, query=""):
 
 
 @pytest.mark.parametrize(
-    ("path", "command"), list(zip(PAGES, ["import_trades", "set_limits", "import_trades"], strict=True))
+    ("path", "way"), list(zip(PAGES, ["Upload a file", "tradememory set_limits", "Upload a file"], strict=True))
 )
-def test_an_empty_page_says_how_to_fill_it(browse, path, command):
+def test_an_empty_page_says_how_to_fill_it(browse, path, way):
     text = text_of(browse.get(path))
-    assert f"tradememory {command}" in text
+    assert way in text
     assert "no advice" in text
 
 
