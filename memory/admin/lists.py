@@ -14,6 +14,10 @@ class CarryingList(ChangeList):
         given = super().get_filters_params(params)
         return {name: value for name, value in given.items() if name not in ("next", "account")}
 
+    def get_query_string(self, new_params: Any = None, remove: Any = None) -> str:
+        """The name in the address is unchecked, so the list's own links do not repeat it."""
+        return super().get_query_string({"account": None} | (new_params or {}), remove)
+
 
 class AccountFilter(admin.RelatedFieldListFilter):
     def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
