@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from math import ceil
+from math import ceil, inf
 from time import monotonic
 
 from django.db import connection
@@ -15,7 +15,7 @@ _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 @contextmanager
 def locks_within(seconds: float) -> Iterator[None]:
     """All the writers in the block share this much time. One that finds its log locked after it fails."""
-    token = _deadline.set(monotonic() + seconds)
+    token = _deadline.set(min(monotonic() + seconds, _deadline.get() or inf))
     try:
         yield
     finally:

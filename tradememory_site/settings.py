@@ -83,6 +83,7 @@ PUBLIC_URL = _public_url()
 RATE_LIMIT = _positive("TRADEMEMORY_RATE_LIMIT", 2000, 10**9)
 RATE_BURST = max(1, _positive("TRADEMEMORY_RATE_BURST", min(10 * RATE_LIMIT, 10**9), 10**9))
 LOCK_SECONDS = _positive("TRADEMEMORY_LOCK_SECONDS", 30, 86_400)
+STALL_SECONDS = _positive("TRADEMEMORY_STALL_SECONDS", 20, 3600)
 CHECKPOINT_SECONDS = _positive("TRADEMEMORY_CHECKPOINT_SECONDS", 20, 3600)
 TSA_URL = os.environ.get("TRADEMEMORY_TSA_URL", "").strip()
 TSA_SECONDS = _positive("TRADEMEMORY_TSA_SECONDS", 300, 86_400)
@@ -132,7 +133,8 @@ def _database() -> dict[str, Any]:
                 # Taking the write lock first means that a transaction never fails halfway for want of it.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": LOCK_SECONDS,
-                "init_command": "PRAGMA synchronous=FULL",
+                # Without fullfsync, macOS leaves a commit in the drive's cache. Other systems ignore it.
+                "init_command": "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
             },
         }
     if not url.startswith(("postgres://", "postgresql://")):
@@ -258,6 +260,7 @@ LOGGING = {
     "loggers": {
         # A refused request is the caller's news. Only our own failures belong in the log.
         "django.request": {"level": "ERROR", "filters": ["no_outage"]},
+        "tradememory.requests": {"level": "INFO" if _is_on("TRADEMEMORY_LOG_REQUESTS") else "WARNING"},
         # At INFO it logs each address, and Interactive Brokers' token is part of one.
         "httpx2": {"level": "WARNING"},
         # These may quote an alert's address when it fails.

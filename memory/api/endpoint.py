@@ -45,7 +45,9 @@ def _route(route: str, operation: Operation, method: str, query: bool = False) -
         if method == "get":
             return request.query_params.dict() | in_path
         # The body is JSON whatever its Content-Type says, and no body is an empty object.
-        sent = strict_json.loads(body_of(request, operation.max_bytes) or b"{}")
+        body = body_of(request, operation.max_bytes)
+        strict_json.refuse_too_many_values(body)
+        sent = strict_json.loads(body or b"{}")
         return request.query_params.dict() | sent if query and isinstance(sent, dict) else sent
 
     def answer(view: Endpoint, request: HttpRequest, **in_path: str) -> HttpResponse:
@@ -54,7 +56,7 @@ def _route(route: str, operation: Operation, method: str, query: bool = False) -
         return reply(operation(Call(caller.account, caller.actor, key or None), lambda: read(request, in_path)))
 
     handler = _documented(route, operation, method, query)(answer)
-    view: type[Endpoint] = type(operation.name, (Endpoint,), {method: handler})
+    view: type[Endpoint] = type(operation.name, (Endpoint,), {method: handler, "operation": operation})
     return path(route, view.as_view())
 
 

@@ -53,6 +53,8 @@ class NewFill(_AtVenue):
 
 
 class Fills(Request):
+    batches = {"fills": MAX_BATCH}
+
     fills: Annotated[list[NewFill], Field(min_length=1, max_length=MAX_BATCH)]
 
 
@@ -66,6 +68,8 @@ class Movement(_AtVenue):
 
 
 class Movements(Request):
+    batches = {"movements": MAX_BATCH}
+
     movements: Annotated[list[Movement], Field(min_length=1, max_length=MAX_BATCH)]
 
 

@@ -5,7 +5,7 @@ import json
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import (
     BaseModel,
@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_core import CoreSchema, ErrorDetails
 
 from memory.amounts import plain
-from memory.errors import Invalid, quoted
+from memory.errors import Invalid, TooLarge, quoted
 from memory.inputs.fields import ASSUMED_UTC, NAME_THE_CLOCK
 from memory.inputs.strict_json import dumps, field_name
 
@@ -43,12 +43,21 @@ _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 class Input(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    batches: ClassVar[dict[str, int]] = {}  # for a list of records, the most that one request may bring
+
     @classmethod
     def parse(cls, data: Any) -> Self:
+        cls.refuse_too_many(data)
         try:
             return cls.model_validate(data)
         except ValidationError as error:
             raise _first_problem(error.errors()) from None
+
+    @classmethod
+    def refuse_too_many(cls, data: Any) -> None:
+        for name, most in cls.batches.items():
+            if isinstance(data, dict) and isinstance(data.get(name), list) and len(data[name]) > most:
+                raise TooLarge(f"{name} has more than {most:,} items.", field=name)
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /) -> dict[str, Any]:

@@ -6,11 +6,12 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from memory.errors import Invalid, quoted
+from memory.errors import Invalid, TooLarge, quoted
 
 MAX_DEPTH = 32
 MAX_TEXT = 100_000
 MAX_NUMBER_LENGTH = 100
+MAX_VALUES = 1_500_000  # in a request. Each takes some hundred bytes once it is parsed
 
 dumps = json.JSONEncoder(default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -31,6 +32,26 @@ def loads(data: bytes) -> Any:
         raise Invalid(f"The JSON is malformed at {where}: {error.msg}.", code="bad_json") from None
     check(value)
     return value
+
+
+def refuse_too_many_values(data: bytes) -> None:
+    """Count without parsing, since a body of tiny items takes thirty times its size in memory."""
+    if _marks_in(data) <= MAX_VALUES:
+        return
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if _marks_in(_outside_of_texts(unescaped)) > MAX_VALUES:
+        raise TooLarge(f"The JSON has more than {MAX_VALUES:,} values. Send it in smaller batches.")
+
+
+def _marks_in(data: bytes) -> int:
+    return data.count(b",") + data.count(b"[") + data.count(b"{")
+
+
+def _outside_of_texts(data: bytes) -> bytes:
+    import numpy as np
+
+    codes = np.frombuffer(data, np.uint8)
+    return codes[~np.logical_xor.accumulate(codes == ord('"'))].tobytes()
 
 
 def text_fault(text: str) -> str | None:

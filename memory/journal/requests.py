@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from memory import words
-from memory.errors import Invalid, Problem, TooLarge, quoted
+from memory.errors import Invalid, Problem, quoted
 from memory.inputs import fields, strict_json
 from memory.inputs.other_names import Lenient
 from memory.inputs.schema import Request, Verbatim
@@ -229,14 +229,15 @@ _RECORDS: dict[str, type[Record]] = {
 
 
 class Batch(Request):
+    batches = {"records": MAX_BATCH}
+
     records: Annotated[list[Record], Field(min_length=1, max_length=MAX_BATCH)]
 
     @classmethod
     def parse(cls, data: Any) -> Self:
         """Each record goes through its own schema, so that an error speaks of that operation alone."""
         if isinstance(data, dict) and isinstance(records := data.get("records"), list):
-            if len(records) > MAX_BATCH:
-                raise TooLarge(f"records has more than {MAX_BATCH:,} items.", field="records")
+            cls.refuse_too_many(data)
             data = data | {"records": [_record(record, number) for number, record in enumerate(records)]}
         return super().parse(data)
 

@@ -26,7 +26,7 @@ COLUMNS = (
     *("memory", "risk", "receipt", "data_hash"),
 )
 
-# An export holds one of the server's threads until its last byte, so some are always left for other requests.
+# An export holds one of the threads for downloads until its last byte, so some are left for other files.
 AT_ONCE = 2
 _running = threading.BoundedSemaphore(AT_ONCE)
 

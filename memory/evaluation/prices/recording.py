@@ -41,6 +41,8 @@ _ROW = {"type": "array", "minItems": 5, "items": {"type": ["number", "string"]}}
 
 
 class NewPrices(Request):
+    batches = {"candles": MAX_CANDLES}
+
     symbol: fields.Symbol
     interval: Annotated[fields.Label, AfterValidator(_interval), Field(description="Such as 1m, 1h or 1d.")]
     candles: Annotated[

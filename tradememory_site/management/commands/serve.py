@@ -1,8 +1,10 @@
 from argparse import ArgumentParser
 from ipaddress import ip_address
+from socket import socket
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 
 from audit.models import Log
 from memory.accounts import people
@@ -13,7 +15,7 @@ from memory.jobs.scheduler import start_jobs
 from memory.management.base import AccountCommand
 from memory.management.listening import listen, name_of
 from memory.replay.signatures import sign_all
-from tradememory_site import server
+from tradememory_site.serving import processes
 from tradememory_site.signin import link_for
 
 
@@ -32,9 +34,11 @@ class Command(AccountCommand):
         )
 
     def run(self, host: str, port: int, demo: bool, trust_local: str | None, **options: Any) -> None:
-        # granian shares a port with another granian, so by itself it would not complain.
-        with listen(host, port) as probe:
-            address, port = probe.getsockname()[:2]
+        with listen(host, port) as listener:
+            self._serve(listener, host, demo, trust_local)
+
+    def _serve(self, listener: socket, host: str, demo: bool, trust_local: str | None) -> None:
+        address, port = listener.getsockname()[:2]
         bound, name = ip_address(address), name_of(host, address)
         overrides: dict[str, Any] = {"ALLOWED_HOSTS": [*settings.ALLOWED_HOSTS, name]}
         if trust_local is not None:
@@ -60,7 +64,8 @@ class Command(AccountCommand):
             start_jobs(in_worker=False)
 
         try:
-            server.run(address, port, overrides=overrides, on_ready=on_ready)
+            if not processes.run(listener, overrides=overrides, on_ready=on_ready):
+                raise CommandError("The process that answers requests has ended, so the server stops.")
         finally:
             for failure in sign_all(Log.objects.all()):
                 self.warn(failure)

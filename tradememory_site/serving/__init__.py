@@ -1,0 +1,1 @@
+"""The production server. An event loop deals with slow clients, and a few threads do the work."""

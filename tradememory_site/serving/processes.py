@@ -1,0 +1,46 @@
+"""`serve` is two processes: a worker that answers requests, and its parent, which signs, verifies and alerts."""
+
+import multiprocessing
+import signal
+import socket
+from collections.abc import Callable
+from typing import Any
+
+from django.db import connections
+
+from tradememory_site.serving.worker import GRACE_SECONDS, work
+
+_POLL_SECONDS = 0.05
+
+
+def run(listener: socket.socket, *, overrides: dict[str, Any], on_ready: Callable[[], None]) -> bool:
+    """Serve until told to stop, and return False if the worker ended by itself. `overrides` are its settings."""
+    connections.close_all()
+    is_ready = multiprocessing.Event()
+    worker = multiprocessing.Process(target=work, args=(listener, overrides, is_ready), name="worker")
+    worker.start()
+    listener.close()
+    stops = _noting_stops()
+    try:
+        while worker.is_alive() and not stops and not is_ready.wait(_POLL_SECONDS):
+            pass
+        if is_ready.is_set():
+            on_ready()
+        while worker.is_alive() and not stops:
+            worker.join(_POLL_SECONDS * 4)
+    finally:
+        worker.terminate()
+        worker.join(GRACE_SECONDS + 1)
+        worker.kill()
+        worker.join()
+    return bool(stops)
+
+
+def _noting_stops() -> list[int]:
+    """Return a list to which each signal to stop is added. Closing the terminal is one, except under nohup."""
+    received: list[int] = []
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, None)
+        if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
+            signal.signal(number, lambda number, frame: received.append(number))
+    return received
