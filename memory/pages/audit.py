@@ -1,244 +1,169 @@
-"""Audit: was anything changed, left out or over a limit, and what is open? It counts all three domains."""
+"""Audit: what needs attention, and was anything changed or left out? It counts all three domains."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
-from django.db.models import QuerySet
-
-from audit.models import StoredEntry
-from audit.proofs.entry import Entry
-from memory.amounts import counted
-from memory.connections.facts import ConnectionSaved, VenueCompared
-from memory.desks.loosening import Loosening, loosenings
 from memory.errors import Invalid
-from memory.evaluation.scorecard import scorecard
-from memory.facts.base import fact_of
-from memory.journal.facts import ConfirmationRejected
-from memory.journal.legacy import LegacyMigrated
-from memory.models import (
-    Account,
-    Breach,
-    CashMovement,
-    DecisionEvent,
-    Halt,
-    Import,
-    LegacyRow,
-    LimitSet,
-    PriceBatch,
-    Trade,
-)
+from memory.models import DecisionEvent
 from memory.models.base import past
 from memory.operations.agreement import Agreement, agreements_of
-from memory.operations.synced import SYNCED_IMPORTS, SYNCED_PRICES
+from memory.pages.attention import Attention
+from memory.pages.audit_lists import Section, sections_of, signals_section, unsigned_section
 from memory.pages.base import Page
 from memory.pages.evidence import integrity_of
-from memory.pages.exposure import exposure
-from memory.pages.findings import findings
+from memory.pages.exposure import exposure, in_brief
 from memory.pages.open_items import open_items
-from memory.pages.paging import paginator
-from memory.pages.steps import Step, steps_at
-from memory.pages.voids import described, voids_of
-from memory.performance.figures import REALISED
+from memory.pages.scorecard import scorecard_section
 from memory.performance.reconciliation import Books
 from memory.performance.restatements.listing import Restatements
-from memory.performance.totals import totals
-from memory.risk import wording
-from memory.risk.sign_offs import open_breaches, with_trades
-from memory.words import CashKind, Domain
+from memory.replay.integrity import Integrity
 
 GLIMPSE = 5
 PAGE_SIZE = 50
+MOST_RULES = 6
+
+# These lists hold the ordinary course of things. The first page counts all the others.
+_ROUTINE = ("events", "cash", "imports", "snapshots", "prices", "connected", "comparisons", "synced", "synced_prices")
 
 
-# The title of each list, and what it holds.
-HEADINGS = {
-    "differences": (
-        "Differences from the venue",
-        "In any mode. A fill or a cash movement may be missing, or counted twice.",
-    ),
-    "pairs": ("Doubtful pairs", "A decision and a broker's trade that may be one. Until a person says, both count."),
-    "old": ("Old trades in doubt", "An earlier release recorded these, and today's rules would count them otherwise."),
-    "batches": ("Old candles in doubt", "An earlier release did not keep whose they are, so they score no trade."),
-    "contradictions": (
-        "P&L against its own prices",
-        "Each counts as it was reported. Void an outcome or a row that is wrong.",
-    ),
-    "disagreements": ("Agent and broker differ", "The broker's figure counts."),
-    "expired": ("Options past expiry", "Nothing has closed them, so their result is missing from every total."),
-    "quarantine": ("Quarantine", "Perps whose origin is unknown. Nothing is learned from them."),
-    "automated": ("Automated perps", "Kept apart from what people traded."),
-    "breaches": ("Breaches", "Each is one limit that a trade went over."),
-    "unsigned": ("Breaches not signed off", "Nobody has recorded a review of these."),
-    "refusals": ("Refusals", "Each reason is one limit or halt that stopped a decision or a preview."),
-    "halts": ("Halts", "Spells in which entries were refused, in any mode."),
-    "rejected": ("Rejected confirmations", "Reused, late, changed, declined or not answered, in any mode."),
-    "loosened": ("Loosened limits", "Edits that raised or removed a limit, of the account or of its desk."),
-    "voids": ("Voids", "What was withdrawn, in any mode, and how that changed the totals when it was done."),
-    "attested": ("Attestations", "Manual on a person's word alone."),
-    "unfilled": ("Confirmed decisions that lack a fill", "A person said yes, and no fill cites it."),
-    "mismatched": ("Fills that differ from their decision", "In asset, direction or size."),
-    "undecided": ("Fills that lack a decision", "No reasoning was recorded for these."),
-    "funding": ("Funding with no position", "No trade in its symbol and currency was open."),
-    "events": ("Decision events", "What agents saw and decided, traded or not."),
-    "cash": ("Deposits, withdrawals and transfers", "They move equity and are not profit."),
-    "imports": ("Imports", "Files that were read, in any mode."),
-    "migrations": ("Migrations", "From tradememory-protocol, with their checks."),
-    "unreadable": ("Old rows in quarantine", "They could not be read, and are kept as found."),
-    "snapshots": ("Old snapshots", "Scores and links from a migration. No statistic reads them."),
-    "prices": ("Prices", "Batches of candles. The ledger holds the digest of each."),
-    "connected": ("Changes to connections", "Who set up each, and how. Keys are not in the ledger."),
-    "comparisons": ("Comparisons with venues", "One that repeats the last is recorded once an hour."),
-    "synced": ("Imports by connections", "Each is one page of a sync, or a file from a watched folder."),
-    "synced_prices": ("Prices from connections", "Batches of candles. The ledger holds the digest of each."),
-    "restated": ("Restated since", "What was recorded later about the time before it, in any mode."),
-    "signals": ("Signals", "Hypothetical: what the market did after each signal, had it been traded."),
-}
+class AuditSection(Page):
+    """What the tab and its sub-pages share."""
 
-
-@dataclass
-class Section:
-    """One list. `table` names its template in pages/audit/, and `show` turns a page of rows into what that needs."""
-
-    name: str
-    table: str
-    rows: Any
-    show: Callable[[Iterable[Any]], list[Any]] = list
-    net: dict[str, Any] | None = None
-    count: int | None = None  # if it is known already
-    tally: Callable[[], str] | None = None  # in place of the count, where one trade can have several rows
-    is_finding: bool = False  # it leads the page, and has no place there while it is empty
-    is_routine: bool = False  # it grows with every sync, so the page only links to it
-
-    def __post_init__(self) -> None:
-        self.title, self.about = HEADINGS[self.name]
-
-
-class AuditPage(Page):
     name = "audit"
+    section: ClassVar[str]  # its template in pages/audit/pages/
+    title: ClassVar[str]
+    question: ClassVar[str]
+    has_modes: ClassVar[bool] = True
+
+    def findings(self) -> dict[str, Any]:
+        return {}
+
+    def controls(self) -> dict[str, Any]:
+        return {"title": self.title, "question": self.question}
 
     def content(self) -> dict[str, Any]:
-        books = Books(self.account, self.account.last_index, self.mode())
-        agreements, wanted = agreements_of(self.account), self.request.GET.get("section")
-        sections = self._sections(books, agreements)
-        modes = {*books.all_ids.by("mode"), *books.every(DecisionEvent).values_list("mode", flat=True).distinct()}
-        context = {"mode": books.mode, "other_modes": sorted(modes - {books.mode})}
-        if wanted == "signals":
-            sections.append(self._signals(books.mode))
-        if wanted == "unsigned":
-            sections.append(_breaches(wanted, open_breaches([self.account], books.mode)))
-        if wanted == "restated" and (view := past.get()):
-            sections.append(Section(wanted, wanted, Restatements(self.account, view)))
-        if wanted:
-            chosen = next((section for section in sections if section.name == wanted), None)
-            if chosen is None:
-                raise Invalid(f"section must be one of {', '.join(section.name for section in sections)}.")
-            page = paginator(chosen.rows, PAGE_SIZE, chosen.count).get_page(self.request.GET.get("page"))
-            return context | {"page": page, "shown": [(chosen, page.paginator.count, chosen.show(page))]}
-        pages = [(one, paginator(one.rows, GLIMPSE, one.count).page(1)) for one in sections if not one.is_routine]
-        # An account that has never had a connection is spared the counting.
-        routine = [one for one in sections if one.is_routine and ConnectionSaved.KIND in books.kinds]
-        return context | {
-            "shown": [(section, page.paginator.count, section.show(page)) for section, page in pages],
-            "routine": [(section, section.rows.count()) for section in routine],
-            "items": open_items([self.account], books.mode),
-            "agreements": agreements,
-            "integrity": integrity_of(self.account),
-            "scorecard": scorecard(self.account, books.mode),
-            "exposure": exposure(books),
-            "reconciliations": books.reconciliations(),
+        context = {"part": f"pages/audit/pages/{self.section}.html", "mode": self.mode(), "has_modes": self.has_modes}
+        return context | {"other_modes": self._other_modes() if self.has_modes else []} | self.findings()
+
+    def _other_modes(self) -> list[str]:
+        of_events = self.books.every(DecisionEvent).values_list("mode", flat=True).distinct()
+        return sorted({*self.books.all_ids.by("mode"), *of_events} - {self.books.mode})
+
+    @cached_property
+    def books(self) -> Books:
+        return Books(self.account, self.account.last_index, self.mode())
+
+    @cached_property
+    def agreements(self) -> list[Agreement]:
+        return agreements_of(self.account)
+
+
+class AuditPage(AuditSection):
+    """The first page, or with `section` one list in full."""
+
+    section = "overview"
+    title = "Audit"
+    question = "What needs your attention, and whether anything was changed or left out."
+
+    def findings(self) -> dict[str, Any]:
+        sections = sections_of(self.books, self.agreements)
+        if wanted := self.request.GET.get("section"):
+            return self._one_list(wanted, sections)
+        found = [one for one in sections if one.name not in _ROUTINE and one.size]
+        doubts = [one for one in found if one.is_finding]
+        items, integrity = open_items([self.account], self.books.mode), integrity_of(self.account)
+        attention = Attention(
+            fault=Integrity.of(self.account).fault,
+            halts=len(items["halts"]),
+            breaches=items["count"],
+            doubts={one.name: one.size for one in doubts},
+            stale=[one for one in self.agreements if one.is_stale],
+            unbalanced=[one for one in self.books.reconciliations() if one.unexplained],
+            stamp_error=integrity.get("stamp_error", "") if integrity.get("is_stamping") else "",
+        )
+        migrations = [step for one in found if one.name == "migrations" for step in one.show(one.rows)]
+        held = exposure(self.books)
+        return {
+            "attention": attention,
+            "items": items,
+            "doubts": [(one, one.show(one.page(GLIMPSE))) for one in doubts],
+            "lists": [one for one in found if not one.is_finding],
+            "agreements": self.agreements,
+            "integrity": integrity,
+            "past_failures": integrity["failures"].exclude(cleared_at=None).count(),
+            "hash_mismatches": sum(len(step.fact.hash_mismatches) for step in migrations),
+            "exposure": held[:GLIMPSE],
+            "held": in_brief(held),
+            "scorecard": scorecard_section(self.account, self.books.mode, MOST_RULES),
         }
 
-    def _sections(self, books: Books, agreements: list[Agreement]) -> list[Section]:
-        def trades(name: str, **wanted: Any) -> Section:
-            chosen = books.selection.having(**wanted)
-            figures, rows = totals(chosen), chosen.trades().order_by("-at", "-key").prefetch_related("account")
-            # Funding in no position has a domain too, and is in no row of this list.
-            net = figures.only(status=(*Trade.COUNTED, REALISED)).net
-            return Section(name, "trades", rows, net=net, count=figures.trades)
-
-        def logged(name: str, *kinds: str, is_routine: bool = False) -> Section:
-            rows = self.account.log.entries.filter(kind__in=kinds, index__lte=books.index).order_by("-index")
-            return Section(name, name, rows, _as_steps, is_routine=is_routine)
-
-        latest = ("-at", "-index")
-        verdicts = books.of_mode(Breach).filter(voided=False).order_by(*latest, "key")
-        refusals = verdicts.filter(refused=True)
-        cash = books.of_mode(CashMovement).filter(voided=False).exclude(kind=CashKind.FUNDING)
-        old_rows = books.every(LegacyRow).order_by("-index")
-        imports, prices = books.every(Import).order_by("-first_index"), books.every(PriceBatch).order_by("-index")
-        return [
-            *(
-                Section(one.name, one.name, one.rows, one.show, count=one.count, is_finding=True)
-                for one in findings(books, agreements)
-            ),
-            trades("quarantine", domain=Domain.QUARANTINE),
-            trades("automated", domain=Domain.AUTOMATED),
-            _breaches("breaches", verdicts.filter(refused=False)),
-            Section("refusals", "verdicts", refusals, with_trades, tally=partial(refusals_tally, refusals)),
-            Section("halts", "halts", books.every(Halt).order_by("-halted_at", "key")),
-            logged("rejected", ConfirmationRejected.KIND),
-            Section("loosened", "loosened", loosened_limits(self.account)),
-            Section("voids", "voids", voids_of(self.account, books.index), partial(described, self.account)),
-            trades("attested", attested=True),
-            trades("unfilled", confirmed=True, book="", import_id=""),
-            Section("mismatched", "fills", books.mismatched_fills.order_by(*latest)),
-            Section("undecided", "fills", books.fills_without_decision.order_by(*latest)),
-            Section("funding", "cash", books.loose_funding.order_by(*latest)),
-            Section("events", "events", books.of_mode(DecisionEvent).order_by(*latest), self._event_steps),
-            Section("cash", "cash", cash.order_by(*latest)),
-            Section("imports", "imports", imports.exclude(SYNCED_IMPORTS)),
-            logged("migrations", LegacyMigrated.KIND),
-            Section("unreadable", "legacy", old_rows.exclude(reason=""), self._event_steps),
-            Section("snapshots", "legacy", old_rows.filter(reason=""), self._event_steps),
-            Section("prices", "prices", prices.exclude(SYNCED_PRICES)),
-            logged("connected", ConnectionSaved.KIND, is_routine=True),
-            logged("comparisons", VenueCompared.KIND, is_routine=True),
-            Section("synced", "imports", imports.filter(SYNCED_IMPORTS), is_routine=True),
-            Section("synced_prices", "prices", prices.filter(SYNCED_PRICES), is_routine=True),
-        ]
-
-    def _signals(self, mode: str) -> Section:
-        """Those behind one row of the scorecard."""
-        section = Section("signals", "signals", [])
-        for score in scorecard(self.account, mode):
-            if (score.kind, score.name) == (self.request.GET.get("kind"), self.request.GET.get("rule", "")):
-                section.title, section.rows = f"Stopped by {score.label}", score.signals
-        return section
-
-    def _event_steps(self, events: Iterable[DecisionEvent | LegacyRow]) -> list[Step]:
-        return steps_at(self.account, [event.index for event in events])
+    def _one_list(self, wanted: str, sections: list[Section]) -> dict[str, Any]:
+        query = self.request.GET
+        if wanted == "signals":
+            sections.append(signals_section(self.books, query.get("kind", ""), query.get("rule", "")))
+        if wanted == "unsigned":
+            sections.append(unsigned_section(self.books))
+        if wanted == "restated" and (view := past.get()):
+            sections.append(Section(wanted, wanted, Restatements(self.account, view)))
+        chosen = next((section for section in sections if section.name == wanted), None)
+        if chosen is None:
+            raise Invalid(f"section must be one of {', '.join(section.name for section in sections)}.")
+        page = chosen.page(PAGE_SIZE, query.get("page"))
+        listed = {"section": chosen, "page": page, "count": page.paginator.count, "rows": chosen.show(page)}
+        return listed | {"part": "pages/audit/section.html"}
 
 
-def _breaches(name: str, rows: QuerySet[Breach]) -> Section:
-    def tally() -> str:
-        return f"{rows.count():,} · of {counted(trades_behind(rows), 'trade')}"
+class IntegrityPage(AuditSection):
+    section = "integrity"
+    title = "Integrity"
+    question = "Whether the ledger was changed, and who outside this server could tell."
+    has_modes = False
 
-    return Section(name, "verdicts", rows, with_trades, tally=tally)
-
-
-def refusals_tally(refusals: QuerySet[Breach]) -> str:
-    """A decision counts once, however many limits stopped it and however often it was sent."""
-    return f"{counted(trades_behind(refusals), 'decision')} · {counted(refusals.count(), 'reason')}"
+    def findings(self) -> dict[str, Any]:
+        return {"integrity": integrity_of(self.account)}
 
 
-def trades_behind(verdicts: QuerySet[Breach]) -> int:
-    return verdicts.order_by().values("trade_id").distinct().count()
+class ExposurePage(AuditSection):
+    section = "exposure"
+    title = "Exposure"
+    question = "What is open, by asset and side."
+
+    def findings(self) -> dict[str, Any]:
+        held = exposure(self.books)
+        return {"exposure": held, "held": in_brief(held)}
 
 
-def loosened_limits(account: Account) -> list[tuple[LimitSet | Loosening, list[str]]]:
-    """Return those of the account and of its desks, newest first."""
-    before: dict[str, dict[str, Any]] = {}
-    edits: list[tuple[LimitSet | Loosening, list[str]]] = []
-    for version in LimitSet.objects.so_far().filter(account=account).order_by("valid_from"):
-        if changes := wording.changes(before.get(version.key, {}), version.limits, only_loosened=True):
-            edits.append((version, changes))
-        before[version.key] = version.limits
-    edits += [(one, one.changes) for one in loosenings(account, range(account.last_index + 1))]
-    return sorted(edits, key=lambda edit: edit[0].changed_at)[::-1]
+class ScorecardPage(AuditSection):
+    section = "scorecard"
+    title = "Filter scorecard"
+    question = "Whether each filter and limit saved you money or cost you some."
+
+    def findings(self) -> dict[str, Any]:
+        return {"scorecard": scorecard_section(self.account, self.books.mode)}
 
 
-def _as_steps(stored: Iterable[StoredEntry]) -> list[Step]:
-    entries = (Entry.from_bytes(bytes(one.data)) for one in stored)
-    return [Step(entry, fact_of(entry)) for entry in entries]
+class ReconciliationPage(AuditSection):
+    section = "reconciliation"
+    title = "Reconciliation"
+    question = "Where each thing that this account received has gone."
+
+    def findings(self) -> dict[str, Any]:
+        reconciliations = self.books.reconciliations()
+        return {"reconciliations": reconciliations, "unbalanced": [one for one in reconciliations if one.unexplained]}
+
+
+class ListsPage(AuditSection):
+    section = "lists"
+    title = "Lists"
+    question = "All that was left out, refused, changed or brought in."
+
+    def findings(self) -> dict[str, Any]:
+        sections = sections_of(self.books, self.agreements)
+        return {"lists": [one for one in sections if one.size], "empty": [one for one in sections if not one.size]}
+
+
+class ExportsPage(AuditSection):
+    section = "exports"
+    title = "Exports"
+    question = "The record, in files that you can hand to someone else."
+    has_modes = False

@@ -34,3 +34,13 @@ def exposure(books: Books) -> list[dict[str, Any]]:
         else:
             group["open"] = marks.total(members[tuple(labels.values())])
     return groups
+
+
+def in_brief(groups: list[dict[str, Any]]) -> dict[str, int]:
+    """Count over all the groups, for a page that lists only some."""
+    return {
+        "groups": len(groups),
+        "trades": sum(group["trades"] for group in groups),
+        "without_stop": sum(group["without_stop"] for group in groups),
+        "unvalued": sum(group["open"].unvalued for group in groups),
+    }

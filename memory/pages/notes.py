@@ -1,110 +1,155 @@
 """Your notes: how much room is left, did I keep my rules, and what did breaking them cost?"""
 
-from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
 
 from audit import clock
 from memory.learning.conditions import Reading
-from memory.learning.plans import check_plans, checked
-from memory.models import Breach, LimitSet, Note, Plan
+from memory.learning.plans import Checked, check_plans, checked
+from memory.models import Breach, Note, Plan
+from memory.pages.audit_lists import trades_behind
 from memory.pages.base import Page
 from memory.pages.reflection import Change
-from memory.performance.figures import Figures
-from memory.performance.totals import totals
+from memory.pages.rule_book import RuleBook, room_left
 from memory.recording.exposure import Exposure
-from memory.risk import wording
-from memory.risk.idle_limits import unknown_names
-from memory.risk.limits import Limits
-from memory.risk.sign_offs import with_trades
-from memory.selection.filters import ALL, Filters
-from memory.selection.trades import Selection
+from memory.risk.sign_offs import open_breaches, with_trades
 
 PAGE_SIZE = 15
+MOST_RULES = 6
+MOST_NOTES = 5
+MOST_PLANS = 3
+MOST_EDITS = 3
 
 
-@dataclass(frozen=True)
-class RuleRecord:
-    limit: str
-    name: str
-    value: str | None  # None for a limit that has since been removed
-    refusals: int
-    breaches: Figures
+class NotesSection(Page):
+    """What the tab and its sub-pages share."""
 
-    @property
-    def is_setting(self) -> bool:
-        return self.limit in wording.SETTINGS
-
-
-class NotesPage(Page):
     name = "notes"
+    section: ClassVar[str]  # its template in pages/notes/
+    title: ClassVar[str]
+    question: ClassVar[str]
+
+    def findings(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def controls(self) -> dict[str, Any]:
+        return {"title": self.title, "question": self.question}
 
     def content(self) -> dict[str, Any]:
         mode = self.mode()
-        every_mode = Breach.objects.current().filter(account=self.account, voided=False)
-        breaches = every_mode.filter(mode=mode)
-        versions = LimitSet.objects.so_far().filter(account=self.account).order_by("key", "valid_from")
-        histories = [list(group) for _, group in groupby(versions, attrgetter("key"))]
-        histories.sort(key=lambda history: (history[-1].agent, history[-1].symbol))
-        exposure, scopes = Exposure.now_of(self.account), {history[-1].key: history[-1] for history in histories}
-        gauges = [(gauge, scopes[gauge.limit_set]) for gauge in exposure.gauges(mode)]
-        context = {
-            "mode": mode,
-            "gauges": gauges,
-            "fullest": max(gauges, key=lambda pair: pair[0].share, default=None),
-            "other_modes": sorted(set(every_mode.exclude(mode=mode).values_list("mode", flat=True).distinct())),
-            "limit_sets": [self._limit_set(history, breaches) for history in histories],
-            "notes": self._notes(),
-            "cuts": [Change(row) for row in exposure.adaptation(mode).in_force],
-        }
-        return context | self._plans(mode) | self._log(breaches)
+        others = self._verdicts.exclude(mode=mode).values_list("mode", flat=True).distinct()
+        place = {"part": f"pages/notes/{self.section}.html", "mode": mode, "other_modes": sorted(set(others))}
+        return place | self.findings()
 
-    def _limit_set(self, history: list[LimitSet], breaches: QuerySet[Breach]) -> dict[str, Any]:
-        current = history[-1]
-        breaches = breaches.filter(limit_set=current.key)
-        counts: dict[str, dict[bool, int]] = defaultdict(dict)
-        for limit, refused, number in breaches.order_by("limit").values_list("limit", "refused").annotate(n=Count("*")):
-            counts[limit][refused] = number
-        rules, records = wording.rules(Limits.parse(current.limits).stored()), []
-        for limit in [*rules, *(limit for limit in counts if limit not in rules)]:
-            breached = breaches.filter(limit=limit, refused=False).values("trade_id")
-            cost = totals(self._breached.having(key__in=breached)) if counts[limit].get(False) else Figures()
-            value = rules[limit].value if limit in rules else None
-            records.append(RuleRecord(limit, wording.rule_name(limit), value, counts[limit].get(True, 0), cost))
-        before: list[dict[str, Any]] = [{}, *(version.limits for version in history)]
-        edits = [(version, wording.changes(old, version.limits)) for old, version in zip(before, history, strict=False)]
-        return {
-            "current": current,
-            "rules": records,
-            "edits": edits[::-1],
-            "idle": unknown_names(self.account, current),
-        }
+    @cached_property
+    def _verdicts(self) -> QuerySet[Breach]:
+        """The refusals and breaches of every mode."""
+        return Breach.objects.current().filter(account=self.account, voided=False)
 
-    def _log(self, breaches: QuerySet[Breach]) -> dict[str, Any]:
-        query = self.request.GET
-        narrowed = {name: query[name] for name in ("limit_set", "limit") if query.get(name)}
-        if kind := query.get("kind"):
-            breaches = breaches.filter(refused=kind == "refusals")
-        page = Paginator(breaches.filter(**narrowed).order_by("-at", "-index", "key"), PAGE_SIZE).get_page(
-            query.get("page")
-        )
-        return {"page": page, "log": with_trades(page), "is_filtered": bool(narrowed or kind)}
+    @cached_property
+    def verdicts(self) -> QuerySet[Breach]:
+        return self._verdicts.filter(mode=self.mode())
 
-    def _notes(self) -> list[list[Note]]:
+    @cached_property
+    def rule_book(self) -> RuleBook:
+        return RuleBook(self.account, self.mode(), self.verdicts)
+
+    def notes(self) -> list[list[Note]]:
         """Each note's versions, newest first. Retired notes come last."""
         versions = Note.objects.so_far().filter(account=self.account).order_by("key", "-valid_from")
         return sorted(
             (list(group) for _, group in groupby(versions, attrgetter("key"))), key=lambda note: note[0].retired
         )
 
-    def _plans(self, mode: str) -> dict[str, Any]:
-        now = clock.now()
+
+class NotesPage(NotesSection):
+    section = "overview"
+    title = "Your notes"
+    question = "The room left under your limits, whether they were kept, and what breaking them cost."
+
+    def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        # Addresses from earlier releases narrow or page the log here.
+        if any(request.GET.get(name) for name in ("limit_set", "limit", "kind", "page")):
+            return BreachesPage.as_view()(request)
+        return super().get(request, **kwargs)
+
+    def findings(self) -> dict[str, Any]:
+        mode, limit_sets = self.mode(), self.rule_book.limit_sets()
+        exposure, scopes = Exposure.now_of(self.account), {one.current.key: one.current for one in limit_sets}
+        gauges = [(gauge, scopes[gauge.limit_set]) for gauge in exposure.gauges(mode)]
+        tested = [(rule, one.current) for one in limit_sets for rule in one.rules if rule.was_tested]
+        tested.sort(key=lambda pair: (-pair[0].breaches.trades, -pair[0].refusals))
+        edits = [edit for one in limit_sets for edit in one.edits]
+        edits.sort(key=lambda edit: edit[0].valid_from, reverse=True)
+        notes = [versions for versions in self.notes() if not versions[0].retired]
+        plans = check_plans(self.account, Reading(), mode=mode, now=clock.now())
+        return {
+            "gauges": gauges,
+            "room": room_left([gauge for gauge, _ in gauges]),
+            "fullest": max(gauges, key=lambda pair: pair[0].share, default=None),
+            "cuts": [Change(row) for row in exposure.adaptation(mode).in_force],
+            "limit_sets": limit_sets,
+            "broken": self.rule_book.cost(),
+            "refused": trades_behind(self.verdicts.filter(refused=True)),
+            "unsigned": open_breaches([self.account], mode).count(),
+            "tested": tested[:MOST_RULES],
+            "more_rules": len(tested[MOST_RULES:]),
+            "notes": notes[:MOST_NOTES],
+            "more_notes": len(notes[MOST_NOTES:]),
+            "plans": plans[:MOST_PLANS],
+            "more_plans": len(plans[MOST_PLANS:]),
+            "more_stuck": sum(_can_never_trigger(plan) for plan in plans[MOST_PLANS:]),
+            "edits": edits[:MOST_EDITS],
+        }
+
+
+class LimitsPage(NotesSection):
+    section = "limits"
+    title = "Limits"
+    question = "Each limit, how often it was tested, and every change to it."
+
+    def findings(self) -> dict[str, Any]:
+        in_force = Exposure.now_of(self.account).adaptation(self.mode()).in_force
+        return {"limit_sets": self.rule_book.limit_sets(), "cuts": [Change(row) for row in in_force]}
+
+
+class BreachesPage(NotesSection):
+    section = "breaches"
+    title = "Refusals and breaches"
+    question = "A refusal stopped a decision. A breach is a trade that went over a limit."
+
+    def findings(self) -> dict[str, Any]:
+        query = self.request.GET
+        narrowed: dict[str, Any] = {name: query[name] for name in ("limit_set", "limit") if query.get(name)}
+        if kind := query.get("kind"):
+            narrowed["refused"] = kind == "refusals"
+        rows = self.verdicts.filter(**narrowed).order_by("-at", "-index", "key")
+        page = Paginator(rows, PAGE_SIZE).get_page(query.get("page"))
+        return {"page": page, "log": with_trades(page), "is_filtered": bool(narrowed)}
+
+
+class FactsPage(NotesSection):
+    section = "facts"
+    title = "Notes"
+    question = "Facts, preferences, constraints and standing instructions, in your own words."
+
+    def findings(self) -> dict[str, Any]:
+        return {"notes": self.notes(), "other_modes": []}
+
+
+class PlansPage(NotesSection):
+    section = "plans"
+    title = "Plans"
+    question = "What you mean to do when the market does something."
+
+    def findings(self) -> dict[str, Any]:
+        mode, now = self.mode(), clock.now()
         plans = Plan.objects.current().filter(account=self.account, mode=mode)
         over = plans.filter(Q(ended_at__isnull=False) | Q(expires_at__lte=now)).order_by("-index")
         return {
@@ -113,6 +158,6 @@ class NotesPage(Page):
             "past_plan_count": over.count(),
         }
 
-    @cached_property
-    def _breached(self) -> Selection:
-        return Selection.pinned_now(self.account, Filters(mode=self.mode(), domain=ALL)).having(breached=True)
+
+def _can_never_trigger(plan: Checked) -> bool:
+    return any(not test.understood and not test.is_in_words for test in plan.entry)

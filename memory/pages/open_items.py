@@ -9,7 +9,7 @@ from memory.models import Account, Halt
 from memory.risk.halts import standing_in
 from memory.risk.sign_offs import open_breaches, with_trades
 
-GLIMPSE = 5
+LATEST_BREACHES = 3
 
 
 def open_items(accounts: list[Account], mode: str) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def open_items(accounts: list[Account], mode: str) -> dict[str, Any]:
         "mode": mode,
         "count": sum(counts.values()),
         "counts": [(account, counts[account.pk]) for account in accounts if account.pk in counts],
-        "latest": with_trades(waiting[:GLIMPSE]) if counts else [],
+        "latest": with_trades(waiting[:LATEST_BREACHES]) if counts else [],
     }
 
 

@@ -6,7 +6,7 @@ from django.core.paginator import Paginator
 
 from memory.models import Account, Breach, DecisionEvent, Trade
 from memory.operations.agreement import agreements_of
-from memory.pages.audit import trades_behind
+from memory.pages.audit_lists import trades_behind
 from memory.pages.base import Page
 from memory.pages.found_events import found_events
 from memory.pages.open_items import open_items

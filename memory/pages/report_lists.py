@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from memory.amounts import counted
 from memory.models import Account, Breach, Halt
 from memory.models.base import past
-from memory.pages.audit import HEADINGS, loosened_limits, refusals_tally, trades_behind
+from memory.pages.audit_lists import HEADINGS, loosened_limits, refusals_tally, trades_behind
 from memory.pages.voids import described, voids_of
 from memory.performance.reconciliation import Books
 from memory.performance.restatements.listing import Restatements

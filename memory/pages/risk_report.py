@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from audit import clock
 from memory.operations.agreement import agreements_of
-from memory.pages.audit import HEADINGS
+from memory.pages.audit_lists import HEADINGS
 from memory.pages.base import Page
 from memory.pages.evidence import integrity_of
 from memory.pages.exposure import exposure

@@ -14,7 +14,7 @@ from memory.accounts.accounts import set_membership
 from memory.accounts.tokens import revoke_tokens
 from memory.evaluation.runner import evaluate
 from memory.models import AccountSettings, Breach, LimitSet, Methodology, Note, Person, Profile, Token, Trade
-from memory.pages.audit import loosened_limits
+from memory.pages.audit_lists import loosened_limits
 from memory.risk.notes import NoteInput, save_note
 from tests.support import SAMPLES, decision, fill, movement, order, outcome
 from tests.support.oversight import ALLOWED, browsing_as

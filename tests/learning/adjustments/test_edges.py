@@ -8,7 +8,7 @@ from audit import clock
 from memory.errors import Forbidden
 from memory.facts.actor import Actor
 from memory.learning.adjustments.reviewing import review
-from memory.pages.audit import loosened_limits
+from memory.pages.audit_lists import loosened_limits
 from tests.learning.adjustments.steps import act, listed, play, set_status
 from tests.learning.histories import MONDAY, alternating, losing_segment, record, results
 from tests.support import movement, perp, text_of
