@@ -9,7 +9,8 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 
 from audit import clock
-from memory.amounts import money, plain
+from memory.amounts import plain
+from memory.currencies.wording import money_in
 from memory.evaluation.evaluators import Prices, Waiting
 from memory.evaluation.profiles import active_profiles, chosen
 from memory.evaluation.runs import ScoringTask
@@ -27,7 +28,7 @@ class OutcomeState:
 
 def in_unit(value: float | Decimal, unit: str) -> str:
     if unit != "%":
-        return f"{money(value, signed=True)} {unit}".strip()
+        return f"{money_in(value, unit)} {unit}".strip()
     return f"{value:+.2f}%" if round(value, 2) else "0.00%"
 
 

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.timezone import localtime
 
 from memory import amounts, sessions
+from memory.currencies.wording import money_in
 from memory.evaluation import states
 from memory.journal import explorers
 from memory.models import Projection, Trade
@@ -66,7 +67,7 @@ def signed(value: Number, unit: str) -> SafeString:
 @register.filter
 def measured(value: Number, unit: str) -> SafeString:
     """In R, in percent, or in a currency that the page names elsewhere."""
-    return signed(value, unit) if unit in ("R", "%") else pnl(value)
+    return signed(value, unit) if unit in ("R", "%") else _toned(value, money_in(value, unit))
 
 
 @register.filter

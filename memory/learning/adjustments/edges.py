@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.amounts import money
+from memory.currencies.wording import money_in
 from memory.learning.adjustments.causes import RAISE, UNTIL_REJECTED, Cause
 from memory.learning.edge.results import Results, edges, measured
 from memory.learning.edge.verdict import NEGATIVE, POSITIVE, Edge
@@ -109,7 +109,7 @@ def _raise(segment: Segment, edge: Edge, own: Frame) -> Cause:
 
 def _in_words(edge: Edge) -> str:
     def amount(value: float | None) -> str:
-        return f"{value or 0:+.2f}R" if edge.unit == R else f"{money(value or 0, signed=True)} {edge.unit}"
+        return f"{value or 0:+.2f}R" if edge.unit == R else f"{money_in(value or 0, edge.unit)} {edge.unit}"
 
     interval = f"with a 95% interval of {amount(edge.low)} to {amount(edge.high)}"
     return " ".join([f"a mean of {amount(edge.mean)} over {edge.n:,} trades, {interval}.", *edge.caveats])

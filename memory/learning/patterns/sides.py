@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from memory.amounts import money
+from memory.currencies.wording import money_in
 from memory.learning.patterns.observations import Observations
 from memory.performance.figures import COLUMNS, Figures, R, figures
 from memory.performance.frames import Column, Mask
@@ -49,7 +49,7 @@ class Sides:
             return text
         if self.unit == R:
             return f"{text} at a mean of {mean:+.2f}R"
-        return f"{text} at a mean of {money(mean, signed=True)} {self.unit}"
+        return f"{text} at a mean of {money_in(mean, self.unit)} {self.unit}"
 
     @property
     def compared(self) -> str:

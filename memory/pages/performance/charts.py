@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from memory.amounts import money
+from memory.currencies.wording import money_in
 from memory.models import Trade
 from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
@@ -33,7 +33,7 @@ class Chart:
 def amount(value: float, unit: str) -> str:
     if unit in ("%", "R"):
         return f"{value:+,.2f}{unit}" if round(value, 2) else f"0.00{unit}"
-    return f"{money(value, signed=True)} {unit}"
+    return f"{money_in(value, unit)} {unit}"
 
 
 def equity_chart(results: Results) -> Chart:
