@@ -29,7 +29,7 @@ def test_a_split_is_recorded_in_the_accounts_zone_and_voided(desk, feed, browse)
     assert "Split of 4 for 1" in text_of(browse.get("/trades/default/fill:1/"))
     press(browse, SPLITS, "Void", reason="Another share.")
     assert feed.shown("quantity", "entry_price") == [(10, 400)]
-    [void] = rows_in(browse.get("/audit/"), "voids")
+    [void] = rows_in(browse.get("/audit/?section=voids"), "voids")
     assert (void[1].endswith("of ACME"), void[2]) == (True, "Another share.")
 
 

@@ -55,9 +55,11 @@ def test_from_a_breach_to_its_forms_and_back(breached, desk, bot):
     assert (page.redirect_chain, part(page, "halted")) == ([(TRADE, 302)], None)
     audit = client.get("/audit/")
     assert part(audit, "open-items") is None
-    [[whose, began, ended]] = rows_in(audit, "halts")
+    [[whose, began, ended]] = rows_in(
+        client.get("/audit/" + document(audit).get_element_by_id("halts").get("href")), "halts"
+    )
     assert (whose, began.startswith(MARKUP), ended.startswith("Mended.")) == ("The agent scout", True, True)
-    for path in ("/audit/", "/audit/period/", "/notes/"):
+    for path in ("/audit/?section=breaches", "/audit/period/", "/notes/breaches/"):
         assert f": “{MARKUP}”" in text_of(client.get(path))
     assert "Halts 1" in text_of(client.get("/audit/period/"))
 
@@ -78,7 +80,7 @@ def test_a_halt_shows_on_every_page_of_its_account_alone(open_desk, desk, bot, b
     assert "is halted" not in text_of(browse.get("/activity/?account=gold"))
     assert link_named(browse.get(TRADE), "Resume").startswith(f"{reverse('admin:desks')}?account=default&desk=metals")
     assert "A halt refused this decision" in text_of(browse.get(TRADE))
-    assert rows_in(browse.get("/audit/"), "scorecard")[0][:2] == ["Halt", "1"]
+    assert rows_in(browse.get("/audit/scorecard/"), "scores")[0][:2] == ["Halt", "1"]
 
 
 @pytest.mark.parametrize(("kind", "offered"), [("trader", {HALTS}), ("risk_manager", set())])
@@ -142,7 +144,7 @@ def test_all_accounts_leads_with_open_items_in_a_fixed_number_of_queries(open_de
         breach(desk.agent("scout"), *trade_ids)
     halt(agent="scout", reason="News.", **desks[1].by_owner)
     page = browse.get("/audit/overview/")
-    for line in ("gold · The agent scout is halted", "default · 1 breach is", "oil · 3 breaches are", "latest 5 of 6"):
+    for line in ("gold · The agent scout is halted", "default · 1 breach is", "oil · 3 breaches are", "latest 3 of 6"):
         assert line in part(page, "open-items")
     assert link_named(page, "Resume").startswith(f"{HALTS}?account=gold&agent=scout&next=")
     assert len(rows_in(browse.get(link_named(page, "2 breaches")), "unsigned")) == 2

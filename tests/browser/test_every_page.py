@@ -11,12 +11,14 @@ FIXED = [
     "/performance/risk/",
     *("/learned/compare/?by=recall", "/learned/compare/?account=default"),
     *("/learned/adjustments/", "/learned/cases/", "/notes/", "/performance/", "/audit/", "/audit/overview/"),
+    *(f"/audit/{page}/" for page in ("integrity", "scorecard", "reconciliation", "lists", "exports")),
+    *("/audit/?section=events", "/notes/limits/", "/notes/breaches/"),
     *("/audit/overview/?q=midpoint", "/audit/period/", "/activity/?account=default", "/activity/?as_of=2020-01-01"),
     *(f"/{page}/?account=default" for page in ("learned", "learned/adjustments", "notes", "performance", "audit")),
 ]
 FOUND = {
     "/activity/?framework=Range+break": "a[href^='/trades/']",
-    "/audit/": "a[href^='/events/']",
+    "/audit/?section=events": "a[href^='/events/']",
     "/learned/reports/": "a[href^='/reports/']",
     "/learned/": "a[href^='/learned/patterns/']",
 }

@@ -115,7 +115,7 @@ def test_a_risk_manager_goes_from_all_accounts_to_a_printed_report(visit):
 
 
 def test_a_limit_edited_in_memory_settings_shows_on_your_notes(visit):
-    page = visit("/notes/")
+    page = visit("/notes/limits/")
     page.get_by_role("link", name="Edit").first.click()
     page.get_by_label("Max open trades").fill("7")
     page.get_by_role("button", name="Save", exact=True).click()
@@ -130,9 +130,12 @@ def test_the_api_reference_is_served_from_here(visit):
 
 def test_a_risk_manager_follows_a_blocked_signal_and_a_quarantined_perp(visit):
     page = visit("/audit/")
+    page.get_by_role("link", name="Lists").click()
+    page.get_by_role("link", name="Decision events").click()
     page.locator("#events").get_by_role("link", name="blocked by max_spread").first.click()
     expect(page.get_by_role("row", name=re.compile("max_spread Blocked .* is not at or below 35"))).to_be_visible()
     page.get_by_role("link", name="Audit").first.click()
+    page.locator("#quarantine").click()
     page.locator("#quarantine tbody a").first.click()
     expect(page.get_by_text("This perp is in quarantine")).to_be_visible()
 

@@ -84,7 +84,8 @@ def test_a_difference_shows_wherever_the_account_is_judged(agreeing, desk, brows
     Shelf.holds(3)
     agreeing.sync()
     audit, report = browse.get("/audit/"), browse.get("/audit/period/")
-    assert document(audit).xpath("//*[contains(@class, 'finding')]/@id") == ["differences"]
+    assert document(audit).xpath("//*[contains(@class, 'finding')]/@id") == ["open-items", "differences"]
+    assert part(audit, "open-items").startswith("1 difference from the venue needs your attention")
     assert [row[1] for row in rows_in(audit, "differences")] == [DIFFERENCE]
     assert "Agrees" not in text_of(audit)
     assert "Differences from the venue 1" in part(report, "findings")

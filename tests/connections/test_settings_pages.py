@@ -251,9 +251,8 @@ def test_what_a_connection_brought_is_listed_apart(desk, connect, browse):
     candles = browse.get("/admin/candles/")
     assert "connection:123" not in text_of(candles)
     assert "connection:123" in text_of(browse.get("/admin/candles/" + link_named(candles, "Show those")))
-    audit = browse.get("/audit/")
-    assert [row[1] for row in rows_in(audit, "imports")] == [uploaded]
-    assert "Imports by connections 3" in text_of(audit)
-    assert "connection:123" not in text_of(audit)
+    assert [row[1] for row in rows_in(browse.get("/audit/?section=imports"), "imports")] == [uploaded]
+    assert "Imports by connections 3" in text_of(browse.get("/audit/lists/"))
+    assert "connection:123" not in text_of(browse.get("/audit/?section=prices"))
     assert len(rows_in(browse.get("/audit/?section=synced"), "synced")) == 3
     assert "connection:123" in text_of(browse.get("/audit/?section=synced_prices"))

@@ -41,7 +41,8 @@ def test_each_origin_of_a_perp(desk, browse, kind, sources, origin, domain):
     is_learned = domain == "learning"
     assert (agent.listed(), agent.summary()["realized_net"]) == ((["fill:1"], {"USD": 10}) if is_learned else ([], {}))
     assert ("fill:1" in text_of(browse.get("/activity/"))) == is_learned
-    assert (desk.trade("fill:1").origin_reason in text_of(browse.get("/audit/"))) != is_learned
+    listed = browse.get("/audit/", {"section": "quarantine" if is_learned else domain})
+    assert (desk.trade("fill:1").origin_reason in text_of(listed)) != is_learned
 
 
 def test_an_agents_spot_trade_is_learned_from_with_its_origin_shown(bot):

@@ -10,7 +10,7 @@ from tests.support import document, text_of
 
 
 def card(browse):
-    return " ".join(document(browse.get("/audit/")).get_element_by_id("followers").text_content().split())
+    return " ".join(document(browse.get("/audit/integrity/")).get_element_by_id("followers").text_content().split())
 
 
 def test_only_a_followers_fetch_counts_as_seen(desk, bot, browse):
@@ -21,7 +21,7 @@ def test_only_a_followers_fetch_counts_as_seen(desk, bot, browse):
     assert f"no follower has seen{size} of {size}" in card(browse)
     assert f"in no downloaded checkpoint0 of {size}" in card(browse)
     assert "Last download, by owner" in card(browse)
-    assert "tradememory follow URL" in card(browse)
+    assert "No follower has fetched" in card(browse)
     assert "No follower" in text_of(browse.get("/audit/overview/"))
 
     reader.get("/audit/proof", follower="true")
@@ -30,7 +30,8 @@ def test_only_a_followers_fetch_counts_as_seen(desk, bot, browse):
     shown = card(browse)
     assert f"no follower has seen2 of {size + 2}" in shown
     assert f"Follower <b>auditor, token {reader.token.split('_')[1]}Last fetched" in shown
-    assert "tradememory follow URL" not in shown
+    assert "No follower has fetched" not in shown
+    assert "2 entries that no follower has seen" in text_of(browse.get("/audit/"))
     assert ", 2 unseen" in text_of(browse.get("/audit/overview/"))
 
 

@@ -93,7 +93,7 @@ def test_every_row_reaches_exactly_one_destination_and_a_second_run_adds_nothing
     assert (bot.summary()["realized_net"], bot.summary()["open_trades"]) == ({"USD": 7}, 2)
     assert (desk.trade("gold").regime, desk.trade("gold").at.hour, desk.trade("gold").quantity) == ("ranging", 2, None)
     assert "estimated" in text_of(browse.get("/trades/default/gold/"))
-    page = text_of(browse.get("/audit/"))
+    page = "".join(text_of(browse.get(f"/audit/?section={name}")) for name in ("migrations", "snapshots", "unreadable"))
     assert all(
         part in page for part in ("9 trades: 3 to learning", "last week", "Old snapshots 4", "Old rows in quarantine 5")
     )

@@ -50,7 +50,7 @@ def test_a_filtered_event_reads_as_what_happened(bot, browse, spelling):
         ["sell_allowed", "Blocked", "value 0, threshold 0"],
     ]
     assert all(part in text_of(response) for part in ("atr_d161.5", "TRENDING", "2026-03-05 08:10:00"))
-    assert reply["summary"] in text_of(browse.get("/audit/"))
+    assert reply["summary"] in text_of(browse.get("/audit/?section=events"))
     assert (reply["warnings"], bot.listed(domain="all")) == ([], [])
 
 

@@ -80,7 +80,7 @@ def test_a_plan_ends_or_expires_and_stays_on_the_page(noon, bot, browse):
     assert (triggered(bot, regime="ranging"), triggered(bot, regime="ranging", mode="paper")) == ([brief], [])
     with clock.stopped_at(noon + timedelta(days=1)):
         assert bot.get("/owm/plans", regime="ranging")["active_count"] == 0
-        assert "2 ended or expired" in text_of(browse.get("/notes/"))
+        assert "2 ended or expired" in text_of(browse.get("/notes/plans/"))
 
 
 def test_bad_plans_are_refused(bot):

@@ -29,7 +29,7 @@ def busy(desk, bot, assistant, feed):
 
 
 def test_the_buckets_sum_to_what_was_received(desk, busy, browse):
-    tables = document(browse.get("/audit/")).xpath('//table[@class="buckets"]')
+    tables = document(browse.get("/audit/reconciliation/")).xpath('//table[@class="buckets"]')
     counts = [[int(row[1]) for row in cells(table, "tbody/tr")] for table in tables]
     assert counts[:3] == [[3, 1, 1, 1, 1, 1, 0, 1, 1], [2, 1, 1, 1, 1], [1, 1, 1, 0, 0]]
     totals = [cells(table, "tfoot/tr")[0][1:] for table in tables]
@@ -38,7 +38,7 @@ def test_the_buckets_sum_to_what_was_received(desk, busy, browse):
 
 
 def test_each_bucket_of_trades_opens_that_many(busy, browse):
-    rows = document(browse.get("/audit/")).xpath('(//table[@class="buckets"])[1]/tbody/tr[td/a]')
+    rows = document(browse.get("/audit/reconciliation/")).xpath('(//table[@class="buckets"])[1]/tbody/tr[td/a]')
     counts = {row[0][0].get("href"): int(row[1].text) for row in rows if row[0][0].text != "Transfers"}
     assert len(counts) == 6
     for url, count in counts.items():
@@ -64,9 +64,22 @@ def test_each_bucket_of_trades_opens_that_many(busy, browse):
     ],
 )
 def test_each_list(busy, browse, section, shown):
-    for query in ({}, {"section": section}):
-        [row] = cells(document(browse.get("/audit/", query)).get_element_by_id(section), ".//tbody/tr")
-        assert shown in " ".join(row)
+    [url] = document(browse.get("/audit/lists/")).xpath(f"//a[contains(@href, 'section={section}')]/@href")
+    [row] = cells(document(browse.get(url)).get_element_by_id(section), ".//tbody/tr")
+    assert shown in " ".join(row)
+
+
+def test_the_first_page_counts_each_warning_and_leads_to_it(busy, browse):
+    page = document(browse.get("/audit/"))
+    assert page.findtext(".//section//h2") == "1 breach needs your attention"
+    links = page.xpath("//*[@id='lists']//a")
+    assert [link.get("id") for link in links] == [
+        *("quarantine", "automated", "breaches", "refusals", "rejected", "loosened", "voids", "attested"),
+        *("unfilled", "mismatched", "undecided", "funding"),
+    ]
+    for link in links:
+        assert link.get("href").endswith(f"section={link.get('id')}")
+        assert link.findtext("b").split()[0] == "1"
 
 
 def test_open_exposure_counts_every_domain(busy, browse):
@@ -103,6 +116,6 @@ def test_what_counts_as_loosening(desk, browse, before, after, loosened):
 def test_a_voided_import_still_adds_up(desk, browse):
     desk.void(desk.load(SAMPLES / "mt4.htm")["import_id"])
     desk.load(SAMPLES / "mt4.htm", timezone="broker")
-    text = text_of(browse.get("/audit/"))
+    text = text_of(browse.get("/audit/reconciliation/")) + text_of(browse.get("/audit/?section=imports"))
     assert (text.count("Adds up"), "I-0001 Voided" in text) == (4, True)
     assert browse.get("/audit/?section=nothing").status_code == 400

@@ -24,9 +24,7 @@ def download(browse, query=""):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
-@pytest.mark.parametrize(
-    ("path", "way"), list(zip(PAGES, ["Upload a file", "tradememory set_limits", "Upload a file"], strict=True))
-)
+@pytest.mark.parametrize(("path", "way"), [("/activity/", "Upload a file"), ("/performance/", "Upload a file")])
 def test_an_empty_page_says_how_to_fill_it(browse, path, way):
     text = text_of(browse.get(path))
     assert way in text
@@ -36,7 +34,7 @@ def test_an_empty_page_says_how_to_fill_it(browse, path, way):
 def test_a_question_that_a_statement_cannot_answer_says_what_is_missing(feed, browse):
     feed.fills(fill(1, "buy", 1, 100), fill(2, "sell", 1, 104))
     assert "No trade here has both a confidence and a result" in text_of(browse.get("/learned/calibration/"))
-    assert "No filter or limit has stopped a signal" in text_of(browse.get("/audit/"))
+    assert "No filter or limit has stopped a signal" in text_of(browse.get("/audit/scorecard/"))
 
 
 @pytest.mark.parametrize("path", ["/", *PAGES, "/audit/", "/learned/", "/trades/default/a/", "/activity/export.csv"])
@@ -140,10 +138,12 @@ def test_your_notes_shows_what_breaking_a_limit_cost(desk, bot, browse):
     bot.trade(-40, lot_size=2, executed=True)
     bot.trade(15, lot_size=2, executed=True)
     response = browse.get("/notes/")
-    [row] = document(response).xpath('//table[@class="rules"]/tbody/tr')
+    [row] = document(response).xpath('//table[contains(@class, "rules")]/tbody/tr')
     assert [" ".join(cell.text_content().split()) for cell in row] == ["Max lot size", "1", "1", "2", "-25.00 USD"]
     assert "Max lot size: 2 → 1" in text_of(response)
-    assert len(rows(browse.get("/notes/" + row.xpath(".//a/@href")[1].partition("#")[0]))) == 2
+    breaches = row.xpath(".//a/@href")[1]
+    for url in (breaches, breaches.replace("/breaches/", "/")):  # the second is how earlier releases linked to it
+        assert len(rows(browse.get(url))) == 2
 
 
 def test_users_text_stays_text(desk, bot, browse):
@@ -156,7 +156,8 @@ def test_users_text_stays_text(desk, bot, browse):
     for path in [
         *PAGES,
         "/audit/",
-        "/audit/period/",
+        *("/audit/period/", "/audit/scorecard/", "/audit/?section=breaches"),
+        *("/notes/limits/", "/notes/breaches/", "/notes/facts/"),
         "/audit/overview/?q=img",
         desk.trade(MARKUP).get_absolute_url(),
         "/admin/memory/note/",

@@ -9,7 +9,7 @@ import pytest
 from memory.pages import report_lists
 from tests.pages.test_audit import cells
 from tests.pages.test_receipts import behind
-from tests.support import document, fill, movement, perp
+from tests.support import document, fill, movement, perp, text_of
 
 DAY = 24 * 60
 FEBRUARY = {"start": "2026-02-01", "end": "2026-02-28"}
@@ -70,7 +70,7 @@ def test_each_count_is_that_of_its_list(mixed, browse, query):
 
 
 def test_a_list_of_trades_has_only_their_net(mixed, browse):
-    heading = document(browse.get("/audit/")).xpath("//*[@id='quarantine']//h2")[0]
+    heading = document(browse.get("/audit/?section=quarantine")).xpath("//*[@id='quarantine']//h2")[0]
     assert words(heading) == "Quarantine 1 · net +3.00 USD"
 
 
@@ -128,7 +128,8 @@ def test_a_refused_decision_counts_once_on_every_page(desk, bot, browse):
     desk.limit(max_lot_size=1, require_stop=True)
     for trade_id, size in [("a", 3), ("a", 2), ("b", 1)]:
         bot.refused(trade_id=trade_id, lot_size=size)
-    for path in ("/audit/", "/audit/period/"):
+    assert "Refusals 2 decisions · 5 reasons" in text_of(browse.get("/audit/"))
+    for path in ("/audit/?section=refusals", "/audit/period/"):
         [heading] = document(browse.get(path)).xpath("//*[@id='refusals']//h2")
         assert words(heading) == "Refusals 2 decisions · 5 reasons"
     [cell] = document(browse.get("/audit/overview/")).xpath("//td[@data-label='Refusals']")

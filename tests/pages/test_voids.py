@@ -17,7 +17,7 @@ from tests.support.witnesses import agents_trade, brokers_row, rows_in
 
 def voids(browse, path="/audit/", **query):
     """What was voided and what that changed."""
-    return [(row[1], row[4]) for row in rows_in(browse.get(path, query), "voids")]
+    return [(row[1], row[4]) for row in rows_in(browse.get(path, query | {"section": "voids"}), "voids")]
 
 
 def test_a_fill_is_not_its_whole_trade(desk, feed, browse):

@@ -55,9 +55,10 @@ def test_annotations_outlast_a_void_and_the_old_trade_is_not_announced(desk, bot
     assert bot.shown("r") == [1]  # it made 1 point on a stop of 1
     assert (bot.summary()["voided"]["trades"], bot.listed(voided=True)) == (0, [])
     assert "1 voided" not in text_of(browse.get("/", follow=True)) + text_of(browse.get("/performance/"))
-    audit = text_of(browse.get("/audit/"))
+    reconciliation = browse.get("/audit/reconciliation/")
+    audit = text_of(browse.get("/audit/")) + text_of(reconciliation)
     assert ("Voids 1" in audit, audit.count("Adds up"), "Voided1" in audit) == (True, 4, False)
-    assert b"status=void" not in browse.get("/audit/").content
+    assert b"status=void" not in reconciliation.content
     assert new == old or f"imported again, as {new}" in text_of(browse.get(desk.trade(old).get_absolute_url()))
     assert [TradeCheck(desk.account, key).run().faults for key in (old, new)] == [[], []]
 

@@ -94,7 +94,8 @@ def test_a_failure_stands_until_a_whole_check_and_then_stays_in_the_history(desk
     assert label(browse, "/audit/overview/") == "1 of 1 account failed a check"
 
     call_command("rebuild", stdout=io.StringIO())
-    for page in map(text_of, map(browse.get, ("/audit/", "/audit/period/"))):
+    assert "1 failed, and a later one passed" in text_of(browse.get("/audit/"))
+    for page in map(text_of, map(browse.get, ("/audit/integrity/", "/audit/period/"))):
         assert BANNER not in page
         assert "net_pnl is '400', but the ledger gives '-400'. Then its rows were rebuilt from the entries." in page
 
@@ -137,7 +138,8 @@ def test_any_risk_manager_can_start_a_check(desk, bot, monkeypatch):
     monkeypatch.setattr(verifying, "_AT_ONCE", 0)
     assert "rita asked for a check" in text_of(rita.post(button, follow=True))
     assert checking_new_entries.work(desk.account, {})
-    page = text_of(rita.get("/audit/"))
+    assert "1 failed check needs your attention" in text_of(rita.get("/audit/"))
+    page = text_of(rita.get("/audit/integrity/"))
     assert "as found by a check that rita started" in page
     assert "rita asked" not in page
 

@@ -41,6 +41,7 @@ def test_switching_account_keeps_the_moment_and_not_the_day(noon, open_desk, bro
 def test_no_link_or_form_drops_the_moment_unannounced(everything, browse):
     as_of, dropped = clock.now().isoformat(), set()
     pages = ["/audit/period/", "/audit/", "/learned/recall/", "/learned/reports/", "/events/default/e/"]
+    pages += [f"/audit/{name}/" for name in ("scorecard", "reconciliation", "lists", "exports")] + ["/notes/"]
     for path in pages:
         page = document(browse.get(path, {"as_of": as_of, "symbol": "XAUUSD"}))
         for link in page.xpath(

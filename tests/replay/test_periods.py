@@ -50,7 +50,9 @@ def download(browse, **query):
 
 @pytest.mark.parametrize(("dated_by", "net"), [("close", -200), ("decision", -570)])
 def test_the_form_gives_every_format_one_basis_and_names_it(desk, spring, browse, dated_by, net):
-    [choice] = document(browse.get("/audit/")).xpath("//form[@action='/audit/download/']//select[@name='dated_by']")
+    [choice] = document(browse.get("/audit/exports/")).xpath(
+        "//form[@action='/audit/download/']//select[@name='dated_by']"
+    )
     assert (choice.value, choice.value_options) == ("close", ["close", "decision"])
     files = {name: download(browse, format=name, dated_by=dated_by) for name in ("pack", "csv", "json", "jsonl")}
     contents = check(desk, files["pack"][0])
