@@ -78,7 +78,7 @@ def test_a_trade_that_broke_two_limits_costs_once(noon, desk, bot, browse):
 
 
 def test_a_report_and_each_row_of_trades_with_no_strategy_open_their_trades(noon, feed, browse):
-    times = {"timestamp": noon.isoformat()}
+    times = {"time": noon.isoformat()}
     feed.fills(fill(1, "buy", 1, 100) | times, fill(2, "sell", 1, 104) | times)
     report = document(browse.get("/reports/default/REFL-2026-W12/"))
     urls = report.xpath("//a[@class='button'][text()='Open the 1 closed trade']/@href")
