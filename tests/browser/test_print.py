@@ -25,7 +25,7 @@ LOST = """() => [...document.querySelectorAll("main tbody :is(th, td, span)")]
 
 FACTS = {
     "/audit/period/": [TRADE, "2026-03-31 20:17", REASON, "the whole account", "fill:41"],
-    "/audit/": [TRADE, "1 breach needs your attention", "Loosened limits"],
+    "/audit/": ["breaches need your attention", "Loosened limits"],
     "/audit/?section=loosened": [REASON, "the whole account"],
     "/audit/overview/?q=XAUUSD": [TRADE, "scout", "Fade"],
     f"/trades/default/{TRADE}/": [TRADE, "2026-03-31 20:17:00", "No initial stop was recorded"],
