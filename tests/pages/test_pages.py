@@ -151,6 +151,7 @@ def test_users_text_stays_text(desk, bot, browse):
     save_note(note=NoteInput(statement=MARKUP, tickers=[MARKUP]), **desk.by_owner)
     everywhere = dict.fromkeys(["trade_id", "symbol", "strategy", "reasoning", "session", "model_version"], MARKUP)
     bot.trade(5, **everywhere, executed=True, references=[MARKUP], context={MARKUP: MARKUP})
+    bot.post("/decision/record_event", {"decision": "FILTERED", "symbol": "XAUUSD", "filters": {MARKUP: False}})
     charts = document(browse.get("/performance/")).get_element_by_id("chart-data").text
     assert "img src" not in charts  # Plotly would read it as markup
     for path in [

@@ -128,7 +128,7 @@ def check_reports(bot, browse, items):
     assert f"Net{in_words({due.currency: due.net()[due.currency]})}" in printed
     assert f"Win rate{percent(due.win_rate)}" in printed
     of_trades = Reckoning(items).net("open", "closed")
-    assert f"{in_words(of_trades)}" in text_of(browse.get("/audit/", {"mode": MODE}))
+    assert f"{in_words(of_trades)}" in text_of(browse.get("/audit/reconciliation/", {"mode": MODE}))
 
 
 @pytest.mark.parametrize("seed", range(3))
