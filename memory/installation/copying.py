@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from audit import triggers
 from memory.errors import Conflict
-from memory.facts.rows import CHUNK, chunks
+from memory.facts.rows import CHUNK
+from memory.models import PictureFile
 from memory.models.planning import fix_statistics
 from memory.replay.scratch import sqlite_at
 
@@ -82,5 +84,8 @@ def copy_in(path: Path) -> None:
 
 def _copy(models: list[Any], source: str, target: str) -> None:
     for model in models:
-        for rows in chunks(model._base_manager.using(source).order_by("pk").iterator(CHUNK)):
+        # Hundreds of pictures at once would not fit in memory.
+        size = 1 if model._meta.db_table == PictureFile._meta.db_table else CHUNK
+        stored = model._base_manager.using(source).order_by("pk").iterator(size)
+        while rows := list(islice(stored, size)):
             model._base_manager.using(target).bulk_create(rows)

@@ -126,6 +126,16 @@ class EventRecorded(Answered):
     content: str  # JSON text of all that was sent
 
 
+class Attachment(Part):
+    """A picture. Its bytes are kept outside the ledger, under their digest."""
+
+    sha256: str
+    name: str
+    content_type: str
+    width: int
+    height: int
+
+
 class TradeAnnotated(TradeFact, Answered):
     KIND = "trade.annotated"
 
@@ -134,6 +144,9 @@ class TradeAnnotated(TradeFact, Answered):
     tags: list[str]
     remove_tags: list[str]
     reasoning: str | None = None
+    lessons: str | None = None
+    pictures: list[Attachment] | None = None
+    remove_pictures: list[str] | None = None  # by digest
     unknown_fields: str | None = None
 
 

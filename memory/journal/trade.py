@@ -28,7 +28,7 @@ _VENUE_CLOCK = timedelta(seconds=5)
 NO_FEES = "no fees were reported"
 
 # What a trade keeps when its decision arrives after other facts.
-_OUTLASTING = ("evidence", "breached", "broken_rules", "tags", "tag_keys", "from_candles")
+_OUTLASTING = ("evidence", "breached", "broken_rules", "tags", "tag_keys", "from_candles", "pictures")
 _AS_DECIDED = (
     *("symbol", "direction", "market", "mode", "currency", "decision_type", "strategy", "session", "confidence"),
     *("reasoning", "market_context", "references", "stop", "target"),
@@ -48,6 +48,8 @@ def apply(trade: Trade | None, fact: Fact, entry: Entry) -> Trade | None:
         earlier, trade = trade, _decided(fact, entry)
         for name in _OUTLASTING if earlier else ():
             setattr(trade, name, getattr(earlier, name))
+        if earlier:
+            _keep_hindsight(trade, earlier)
     elif isinstance(fact, facts.TradeImported):
         trade = _imported(trade or Trade(key=fact.trade_id), fact)
     elif isinstance(fact, facts.TransferRecorded):
@@ -190,7 +192,8 @@ def _close(trade: Trade, fact: facts.OutcomeRecorded, entry: Entry) -> None:
     if trade.remembered and fact.remembered:
         trade.run = trade.run or run_among(fact.unknown_fields)
     for name in ("exit_reasoning", "lessons", "slippage", "execution_quality"):
-        setattr(trade, name, getattr(fact, name))
+        if name not in trade.annotated:
+            setattr(trade, name, getattr(fact, name))
     if trade.import_id and trade.closed_at and trade.net_pnl is not None and trade.decided_at:
         # The broker's figures count. The agent's R holds only if it is of the same result.
         trade.reported_r = fact.pnl_r if fact.pnl == trade.net_pnl else None
@@ -270,7 +273,9 @@ def _transferred(fact: facts.TransferRecorded, entry: Entry) -> Trade:
 
 
 def _annotate(trade: Trade, fact: facts.TradeAnnotated, annotator: Actor) -> None:
-    for field in ("strategy", "stop", "reasoning"):
+    if fact.reasoning and stands_against(trade, "reasoning", annotator):
+        trade.later_reasoning = fact.reasoning
+    for field in ("strategy", "stop", "reasoning", "lessons"):
         if (value := getattr(fact, field)) and not stands_against(trade, field, annotator):
             setattr(trade, field, value)
             trade.annotated = sorted({*trade.annotated, field})
@@ -280,3 +285,12 @@ def _annotate(trade: Trade, fact: facts.TradeAnnotated, annotator: Actor) -> Non
     tags = {tag.casefold(): tag for tag in (*fact.tags, *trade.tags)}
     kept = sorted(tags.keys() - {tag.casefold() for tag in fact.remove_tags})
     trade.tags, trade.tag_keys = [tags[key] for key in kept], "".join(f"\n{key}\n" for key in kept)
+    pictures = {one["sha256"]: one for one in (*trade.pictures, *(added.body() for added in fact.pictures or ()))}
+    trade.pictures = [one for digest, one in pictures.items() if digest not in (fact.remove_pictures or ())]
+
+
+def _keep_hindsight(trade: Trade, earlier: Trade) -> None:
+    """A decision that comes after a person's notes does not wipe them out."""
+    trade.later_reasoning = earlier.reasoning if "reasoning" in earlier.annotated else earlier.later_reasoning
+    if "lessons" in earlier.annotated:
+        trade.lessons, trade.annotated = earlier.lessons, ["lessons"]

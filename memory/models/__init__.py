@@ -11,6 +11,7 @@ from memory.models.evaluation import Candle, Methodology, PriceBatch, Profile, R
 from memory.models.executions import CashMovement, Fill
 from memory.models.instruments import Rate, Splits, TradedSymbol
 from memory.models.jobs import JobState
+from memory.models.journal import PeriodNote, Picture, PictureFile
 from memory.models.learning import Plan, Recall, SavedState
 from memory.models.people import Person, RecoveryCode, SecondFactor, SignInAttempt, SignInLink, SignInPolicy
 from memory.models.reflection import Adjustment, ReflectionReport, RoleCase

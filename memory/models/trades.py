@@ -50,6 +50,7 @@ class Trade(Projection):
     confidence = ExactDecimalField(null=True)
     confidence_label = models.TextField(blank=True, help_text="low, medium or high, where a journal gives no number.")
     reasoning = models.TextField(blank=True)
+    later_reasoning = models.TextField(blank=True, help_text="Added with hindsight, beside a decision's own.")
     reasoned_at = models.DateTimeField(null=True, help_text="When the reasoning reached the server.")
     sealed = models.BooleanField(default=False)
     remembered = models.BooleanField(default=False, help_text="It was told whole, after its close.")
@@ -73,6 +74,7 @@ class Trade(Projection):
     relabelled = models.BooleanField(default=False, help_text="Its strategy is among them.")
     tags = models.JSONField(default=list)
     tag_keys = models.TextField(blank=True, help_text="The tags, case folded, each between two line breaks.")
+    pictures = models.JSONField(default=list, help_text="Each as its fact gives it, in the order of adding.")
 
     quantity = ExactDecimalField(null=True, help_text="What is open, or once closed all that was entered.")
     instrument = models.JSONField(null=True, help_text="What its symbol was resolved to. Release 0.1.0 resolved none.")

@@ -11,6 +11,7 @@ from memory.pages import (
     evidence,
     notes,
     overview,
+    pictures,
     recall,
     reflection,
     report,
@@ -57,5 +58,6 @@ urlpatterns = [
     path("audit/download/", evidence.Download.as_view(), name="download"),
     path("events/<str:account>/<path:event_id>/", trade.EventPage.as_view(), name="event"),
     path("trades/<str:account>/<path:trade_id>/", trade.TradePage.as_view(), name="trade"),
+    path("pictures/<str:account>/<str:digest>/", pictures.picture, name="picture"),
     path(f"static/plotly-{assets.PLOTLY_VERSION}.min.js", assets.plotly_js, name="plotly-js"),
 ]

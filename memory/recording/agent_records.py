@@ -87,17 +87,17 @@ def record(
     `answer` is how the person answered a confirmation. Only a door that asked them may give it.
     """
     with writing(account, actor, right_for(type(request))) as writer:
-        desk = _Desk(writer, answer)
+        desk = Recorder(writer, answer)
         return desk.record(request, desk.digest_of(request), idempotency_key)
 
 
 def record_batch(*, account: Account, actor: Actor, batch: Batch, idempotency_key: str | None = None) -> RecordedBatch:
     """All of the records or none. Each is judged with those before it in place."""
     with writing(account, actor, Right.DECIDE) as writer:
-        return _Desk(writer).record_batch(batch, idempotency_key)
+        return Recorder(writer).record_batch(batch, idempotency_key)
 
 
-class _Desk:
+class Recorder:
     def __init__(self, writer: Writer, answer: Answer = Answer.RELAYED) -> None:
         self.writer, self.rows, self.answer = writer, writer.rows, answer
         self.exposure = Exposure(writer.rows, writer.settings, writer.now)

@@ -40,7 +40,7 @@ def standing_trade(rows: Rows, trade_id: str) -> Trade:
 
 
 def annotation_fact(writer: Writer, trade: Trade, request: Annotation, mark: RepeatMark) -> TradeAnnotated:
-    given = {name: getattr(request, name) for name in Annotation.model_fields if name != "trade_id"}
+    given = {name: getattr(request, name) for name in type(request).model_fields if name != "trade_id"}
     if not any(given.values()):
         raise Invalid("Send at least one of strategy, stop, tags, remove_tags and reasoning.", code="required")
     overruled = [
@@ -76,12 +76,12 @@ def attest(*, account: Account, actor: Actor, trade_ids: Iterable[str]) -> list[
         for trade_id in trade_ids:
             trade = standing_trade(writer.rows, trade_id)
             if trade.origin == Origin.UNKNOWN:
-                writer.record(_attestation(writer, trade))
+                writer.record(attestation(writer, trade))
             attested.append(writer.rows.require(Trade, trade.key))
     return attested
 
 
-def _attestation(writer: Writer, trade: Trade) -> OriginAttested:
+def attestation(writer: Writer, trade: Trade) -> OriginAttested:
     word = Evidence(sign=Sign.ATTESTATION, by=writer.actor.name)
     fills = fills_of(writer.rows, trade.key) if trade.position else []
     # A flip that only closes this trade is the next one's to prove.

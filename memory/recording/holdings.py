@@ -47,7 +47,7 @@ def holdings_of(record: Import) -> Holdings:
         count=Count("key"),
         first=Min("opened_at"),
         last=Max("at"),
-        annotations=Count("key", filter=~Q(annotated=[]) | ~Q(tag_keys="")),
+        annotations=Count("key", filter=~Q(annotated=[]) | ~Q(tag_keys="") | ~Q(pictures=[])),
         links=Count("key", filter=Q(link__isnull=False)),
     )
     nets = trades.order_by("currency").values_list("currency").annotate(net=ExactSum("net_pnl"))

@@ -22,7 +22,7 @@ _ZONES_APART = timedelta(hours=26)  # at most
 _ZONE_STEP = 15 * 60  # seconds: any two zones differ by a multiple of this
 _COMPARED = (
     *("key", "link", "symbol", "direction", "quantity", "entry_price", "exit_price", "opened_at", "closed_at"),
-    *("annotated", "tags", "merged_into", "import_id"),
+    *("annotated", "tags", "pictures", "merged_into", "import_id"),
 )
 
 
@@ -72,7 +72,7 @@ def _replace(clerk: Clerk, record: Import, arrivals: dict[str, Trade], replaced:
         clerk.writer.record(TradesReplaced(import_id=clerk.import_id(), trades=trades))
     for old, new in matches:
         del arrivals[_brokers_id(new)]
-        if _brokers_id(old) != _brokers_id(new) and (old.annotated or old.tags):
+        if _brokers_id(old) != _brokers_id(new) and (old.annotated or old.tags or old.pictures):
             _hand_on(clerk.writer, before.require(Trade, _brokers_id(old)), _brokers_id(new))
     replaced.trades += len(matches)
     replaced.annotated += sum(_has_own_word(old) for old, _ in matches)
@@ -99,7 +99,7 @@ def _persons_link(trade: Trade) -> str | None:
 
 
 def _has_own_word(trade: Trade) -> bool:
-    return bool(trade.annotated or trade.tags or _persons_link(trade))
+    return bool(trade.annotated or trade.tags or trade.pictures or _persons_link(trade))
 
 
 def _matches(olds: list[Trade], arrivals: dict[str, Trade], *, is_same_file: bool) -> list[_Match]:
@@ -148,6 +148,8 @@ def _paired(olds: list[Trade], news: list[Trade], *, is_same_file: bool) -> Iter
 def _hand_on(writer: Writer, old: Trade, trade_id: str) -> None:
     """Under an unchanged id the annotations themselves still stand. Another id gets what they came to."""
     values = {name: getattr(old, name) for name in old.annotated}
+    if old.pictures:
+        values["pictures"] = old.pictures
     dropped = [tag for tag in writer.rows.require(Trade, trade_id).tags if tag not in old.tags]
     if values or old.tags:
         writer.record(

@@ -11,9 +11,11 @@ import memory.journal.legacy
 import memory.learning.adjustments.facts
 import memory.learning.cases.facts
 import memory.learning.facts
+import memory.learning.period_notes
 import memory.learning.reflection.facts
 import memory.projectors.corrections
 import memory.projectors.links
+import memory.projectors.pictures
 import memory.replay.epochs
 import memory.risk.facts
 import memory.risk.halts

@@ -16,6 +16,7 @@ from audit.models import CheckRequest, Log, Verification
 from audit.proofs.entry import Entry
 from audit.verification import checked_entries
 from memory.evaluation.prices.store import candle_fault
+from memory.journal.pictures import picture_fault
 from memory.models import Account
 from memory.replay.differences import differences
 from memory.replay.integrity import Integrity
@@ -37,7 +38,7 @@ def verify(
     try:
         with _as_faults():
             root = _compare(account, log, [*witnesses(log, kept), *brought], advance)
-            if changed := candle_fault(account):
+            if changed := candle_fault(account) or picture_fault(account):
                 raise Fault(changed)
             _check_triggers()
     except Fault as found:

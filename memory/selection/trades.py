@@ -33,7 +33,7 @@ _OF_VOIDED = (
 _BANDS = {"low": Q(stated__lt=0.5), "medium": Q(stated__range=(0.5, 0.7)), "high": Q(stated__gt=0.7)}
 _SEARCHED = (
     *("key", "symbol", "strategy", "agent", "model_version", "run"),
-    *("reasoning", "exit_reasoning", "lessons", "comment", "tag_keys"),
+    *("reasoning", "later_reasoning", "exit_reasoning", "lessons", "comment", "tag_keys"),
 )
 
 

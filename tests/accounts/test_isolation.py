@@ -13,11 +13,14 @@ from memory.accounts import people
 from memory.accounts.accounts import set_membership
 from memory.accounts.tokens import revoke_tokens
 from memory.evaluation.runner import evaluate
+from memory.journal.pictures import read_picture
 from memory.models import AccountSettings, Breach, LimitSet, Methodology, Note, Person, Profile, Token, Trade
 from memory.pages.audit_lists import loosened_limits
+from memory.recording.journalling import TradeNote, write_note
 from memory.risk.notes import NoteInput, save_note
 from tests.support import SAMPLES, decision, fill, movement, order, outcome
 from tests.support.oversight import ALLOWED, browsing_as
+from tests.support.pictures import picture
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +58,8 @@ def theirs(open_desk):
     desk.agent("relay", "feed").post("/prices/record", PRICES | {"symbol": SECRET})
     evaluate(desk.account, "test")
     save_note(note=NoteInput(statement=SECRET), **desk.by_owner)
+    desk.picture = read_picture(SECRET, picture() + SECRET.encode())
+    write_note(note=TradeNote(trade_id="closed", lessons=SECRET), added=[desk.picture], **desk.by_owner)
     agent.post("/reflect/run_monthly", {"year": 2026, "month": 2})
     return desk
 
@@ -74,6 +79,7 @@ def paths(theirs):
         "report_id": ["REFL-2026-02"],
         "pattern_id": ["PAT-0"],
         "desk": ["metals"],
+        "digest": [theirs.picture.attachment.sha256],
         "section": ["reports", "cases"],
     }
     parameter = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
@@ -94,6 +100,7 @@ def walk(client, paths, theirs):
         "agent_id": SECRET.upper()[:-1],
         "domain": "all",
         "trade_id": "closed",
+        "trade": "closed",
     }
     breaches = Breach.objects.filter(account=account, refused=False).values_list("key", flat=True)
     form = {
@@ -133,7 +140,8 @@ def walk(client, paths, theirs):
 
 
 def content(response):
-    return (b"".join(response.streaming_content) if response.streaming else response.content).decode().lower()
+    sent = b"".join(response.streaming_content) if response.streaming else response.content
+    return sent.decode(errors="replace").lower()
 
 
 def caller(kind, desk):

@@ -11,8 +11,12 @@ from memory.evaluation.promotion import promote
 from memory.evaluation.runner import evaluate
 from memory.facts.actor import Right
 from memory.facts.writing import writing
+from memory.journal.pictures import read_picture
+from memory.learning.period_notes import OwnWords, period_named, write_period_note
+from memory.recording.journalling import TradeNote, write_note
 from memory.risk.halts import halt
 from tests.support import SAMPLES, START, fill, movement, perp
+from tests.support.pictures import picture
 
 
 @pytest.fixture
@@ -26,7 +30,10 @@ def everything(desk, bot, assistant, feed):
     bot.post("/state/save", {"state": {}}, key="once")
     bot.recall()
     bot.trade(10, trade_id="a", timestamp=START.isoformat(), closed=(START + timedelta(hours=2)).isoformat())
-    desk.void(bot.trade(3))
+    write_period_note(period=period_named("daily", "2026-02-02"), note=OwnWords(words="Calm."), **desk.by_owner)
+    voided = bot.trade(3)
+    write_note(note=TradeNote(trade_id=voided), added=[read_picture("chart.png", picture())], **desk.by_owner)
+    desk.void(voided)
     bot.refused(lot_size=9)
     assistant.close(assistant.confirmed(), -1)
     bot.decide(trade_id="b", symbol="BTC-PERP", lot_size=2, price=100, strategy="Carry", timestamp=START.isoformat())
