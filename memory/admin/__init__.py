@@ -24,5 +24,6 @@ from memory.admin import (  # noqa: F401
 )
 from memory.admin.base import site
 from memory.admin.connections import editing, listing  # noqa: F401
+from memory.admin.journal import days, note_page, plans, trades_by_hand  # noqa: F401
 
 __all__ = ["site"]

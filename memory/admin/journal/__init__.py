@@ -1,0 +1,1 @@
+"""The journal: forms for what a person writes about their own trading."""
