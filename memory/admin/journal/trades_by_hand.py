@@ -29,14 +29,13 @@ from memory.words import Direction, Market, Mode
 class _ExitFields(forms.Form):
     exit_price = number_field()
     exit_timestamp = MomentField(label="Exit time")
-    pnl = number_field(label="Net P&L", help_text="After costs, as your broker shows it. A loss has a minus sign.")
+    pnl = number_field(help_text="After costs, as your broker shows it. A loss has a minus sign.")
     fees = number_field(help_text="What you paid. Net P&L has them taken off already.")
     lessons = WordsField(rows=2, label="Lesson")
 
     def __init__(self, data: Any, currency: str) -> None:
         super().__init__(data)
-        for name in ("pnl", "fees"):
-            self.fields[name].label = f"{self[name].label} in {currency}"
+        self.fields["pnl"].label, self.fields["fees"].label = f"Net P&L in {currency}", f"Fees in {currency}"
         self.fields["pnl"].widget.attrs.pop("inputmode", None)  # a phone's number pad has no minus sign
 
     def demand(self, why: str, *names: str) -> None:
