@@ -25,7 +25,7 @@ class _PlanPrices(Input):
 
 class PlanForm(forms.Form):
     form_id = form_id_field()
-    symbol = forms.CharField(required=False, max_length=200, help_text="Leave it empty for a plan about any.")
+    symbol = forms.CharField(required=False, max_length=200, help_text="Empty means any symbol.")
     price_above = number_field(label="If the price is above")
     price_below = number_field(label="If the price is below")
     when = WordsField(

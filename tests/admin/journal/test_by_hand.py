@@ -6,6 +6,7 @@ import pytest
 from memory.models import Plan, Trade
 from tests.admin.journal.forms import as_shown, errors, save
 from tests.support import text_of
+from tests.support.agreement import assert_all_agree
 from tests.support.witnesses import brokers_row, link_named
 
 TRADE, PLAN, FIRST = "/admin/record-trade/", "/admin/record-plan/", "T-2026-0001"
@@ -32,6 +33,22 @@ def test_an_open_trade_is_sealed_and_is_closed_from_its_page(noon, desk, browse)
     for _ in range(2):
         assert f"Closed {FIRST}" in text_of(save(browse, form, exit_price="200", pnl="0"))
     assert (desk.trade(FIRST).result, desk.trade(FIRST).closed_at, desk.size) == ("breakeven", noon, size + 1)
+
+
+def test_a_trade_with_no_strategy_reasoning_or_confidence_is_read_like_any_other(noon, desk, bot, browse):
+    desk.limit(min_confidence="0.5")
+    save(browse, TRADE, **CLOSED | {"reasoning": ""})
+    assert bot.get(f"/audit/decision-record/{FIRST}")["success"]
+    assert FIRST in str(bot.recall(symbol="AAPL"))
+    assert_all_agree(desk, bot, browse)
+
+
+def test_a_brokers_record_of_the_same_trade_counts_once(noon, desk, bot, browse):
+    brokers_row(desk)
+    times = {"timestamp": "2026-02-02T10:00", "exit_timestamp": "2026-02-02T11:00"}
+    gold = {"symbol": "XAUUSD", "direction": "long", "lot_size": "0.1", "price": "2000", "exit_price": "2010"}
+    assert "linked to the broker's trade ROW-7" in text_of(save(browse, TRADE, **gold, **times, pnl="100"))
+    assert bot.shown("trade_id", "net_pnl") == [(FIRST, 97)]
 
 
 def test_a_brokers_trade_is_not_closed_by_hand(noon, desk, browse):
