@@ -25,8 +25,8 @@ F = TypeVar("F", bound=forms.Form)
 class WordsField(forms.CharField):
     """Free text. A browser sends each line break as two characters, and one is kept."""
 
-    def __init__(self, rows: int = 4, **kwargs: Any) -> None:
-        super().__init__(max_length=MAX_TEXT, widget=forms.Textarea({"rows": rows}), **{"required": False} | kwargs)
+    def __init__(self, rows: int = 4, required: bool = False, **kwargs: Any) -> None:
+        super().__init__(max_length=MAX_TEXT, widget=forms.Textarea({"rows": rows}), required=required, **kwargs)
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
@@ -44,9 +44,9 @@ class MomentField(forms.DateTimeField):
             raise forms.ValidationError(f"That is in the future. On the account's clock it is {now:%Y-%m-%d %H:%M}.")
 
 
-def number_field(**kwargs: Any) -> forms.DecimalField:
+def number_field(required: bool = False, **kwargs: Any) -> forms.DecimalField:
     widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
-    return forms.DecimalField(**{"required": False, "max_digits": 40, "widget": widget} | kwargs)
+    return forms.DecimalField(required=required, max_digits=40, widget=widget, **kwargs)
 
 
 def strategy_field(**kwargs: Any) -> forms.CharField:

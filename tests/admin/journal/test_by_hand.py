@@ -36,7 +36,6 @@ def test_an_open_trade_is_sealed_and_is_closed_from_its_page(noon, desk, browse)
 
 
 def test_a_trade_with_no_strategy_reasoning_or_confidence_is_read_like_any_other(noon, desk, bot, browse):
-    desk.limit(min_confidence="0.5")
     save(browse, TRADE, **CLOSED | {"reasoning": ""})
     assert bot.get(f"/audit/decision-record/{FIRST}")["success"]
     assert FIRST in str(bot.recall(symbol="AAPL"))
