@@ -39,6 +39,8 @@ class Glossary:
             self._check(*name.split(_AND))
             for spelling in _listed(spellings) if _AND in name else (name, *_listed(spellings)):
                 self._add(name, spelling)
+        self.definitions = {name: ", ".join(_listed(text)) for name, text in tables["definitions"].items()}
+        self._check(*self.definitions)
         self._kinds = {broader: _listed(kinds) for broader, kinds in tables["kinds"].items()}
         self.themes = [_listed(members) for members in tables["themes"].values()]
         self._broader: dict[str, list[str]] = defaultdict(list)

@@ -1,3 +1,5 @@
+from string import ascii_uppercase
+
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
@@ -45,6 +47,9 @@ def test_a_phrase_is_one_term_in_any_spelling(term, spellings):
         ("bored", "boring"),
         ("resistance", "resisted"),
         ("50 DMA", "200 DMA"),
+        ("wage spiral", "tilt"),
+        ("pounding", "sterling"),
+        ("governance", "government"),
         ("positive funding", "negative funding"),
     ],
 )
@@ -52,6 +57,11 @@ def test_different_things_stay_apart(one, other):
     for asked, had in [(one, other), (other, one)]:
         (term,) = terms_in(asked)
         assert satisfying(term).isdisjoint(keys_in(had))
+
+
+def test_no_letter_alone_is_a_concept():
+    # "a" is passed over, so the spelling "M&A" would make a takeover of every "15m".
+    assert [terms_in(letter) for letter in ascii_uppercase] == [()] * 26
 
 
 def test_a_kind_says_its_broader_concept_and_not_the_other_way_round():
@@ -114,6 +124,7 @@ whole = ""
 [forms]
 [themes]
 [kinds]
+[definitions]
 [concepts]
 gap = "hole"
 """
@@ -126,6 +137,8 @@ gap = "hole"
         (SMALL + 'void = "the"', "has no word to match on"),
         (SMALL + '"gap + void" = "chasm"', "'void' is not among the concepts"),
         (SMALL + 'void = ["chasm"]', "one text, with commas"),
+        (SMALL.replace("[definitions]", '[definitions]\nvoid = "a hole"'), "'void' is not among the concepts"),
+        (SMALL.replace("[definitions]", "[definitions]\ngap = 1"), "1 must be one text"),
         (SMALL + "void =", "cannot be read"),
         (SMALL.replace("[kinds]", ""), "lacks 'kinds'"),
     ],

@@ -22,8 +22,10 @@ def digest_of(text: str) -> str:
 
 
 def for_model(terms: Iterable[str]) -> str:
-    """A small model knows no jargon and overlooks a "no", so it reads the glossary's names for what is affirmed."""
-    return " ".join(term for term in terms if not term.startswith(glossary.NO))
+    """A small model overlooks a "no" and knows little jargon, so it reads the affirmed terms with their definitions."""
+    definitions = glossary.glossary().definitions
+    affirmed = (term for term in terms if not term.startswith(glossary.NO))
+    return " ".join(f"{term} {definitions[term]}" if term in definitions else term for term in affirmed)
 
 
 @cache

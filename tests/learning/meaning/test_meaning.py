@@ -59,6 +59,17 @@ def test_the_model_does_not_undo_a_negation(noon, bot, model, embed):
     assert words_parts(bot.recall("okapi, no breakout")) == {"broke": 0, "held": 1, "unsaid": 0, "only": 0.666667}
 
 
+def test_the_model_reads_the_definition_of_jargon_unless_it_is_denied(noon, bot, model, embed):
+    tiny_model.write(model, {"crypto": (127, 0, 0), "zebra": (127, 0, 0), "otter": (0, 127, 0)})
+    remember(bot, jargon="whale", denied="otter, no whale")  # a whale is a "very large crypto holder"
+    embed()
+    reply = bot.recall("zebra")
+    assert (words_parts(reply), reply["base_rate"]["n"]) == ({"jargon": 1, "denied": 0}, 0)
+    remember(bot, plain="zebra")
+    embed()
+    assert words_parts(bot.recall("whales"))["plain"] == 1
+
+
 def test_a_search_of_lessons_uses_words_and_says_so(noon, bot, model, embed):
     bot.remember(trade_id="a", market_context="zebra", reflection="otter")
     embed()

@@ -20,7 +20,8 @@ def tiny_vector(words):
 
 
 def real_vector(words):
-    return encoder().vector(" ".join(words)).tolist() if words else [0] * 384
+    text = " ".join(words).replace("breakout", "breakout price pushes above a level")  # the glossary's definition
+    return encoder().vector(text).tolist() if words else [0] * 384
 
 
 def affirmed(terms):
