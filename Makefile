@@ -31,8 +31,14 @@ format: $(VENV)/.lint
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-bench: $(VENV)/.run .scratch/peer
-	$(BIN)/python -m benchmarks.speed --peer .scratch/peer $(ARGS)
+bench: $(VENV)/.run .scratch/peer .scratch/release
+	$(BIN)/python -m benchmarks.speed --peer .scratch/peer --release .scratch/release $(ARGS)
+
+# Release 0.1.0, with the versions that it pinned.
+.scratch/release:
+	$(PYTHON) -m venv $@
+	mkdir $@/source && git archive 84cc1dd | tar -x -C $@/source
+	cd $@/source && ../bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt ".[postgres]" || (rm -r "$(CURDIR)/$@"; false)
 
 .scratch/peer:
 	$(PYTHON) -m venv $@

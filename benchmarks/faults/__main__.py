@@ -2,12 +2,13 @@ import sys
 from argparse import ArgumentParser
 from random import Random
 
-from benchmarks.faults import commands, serving
+from benchmarks.faults import commands, pairs, serving
 from benchmarks.faults.scratch import Broken, scratch
 
 RUNS = {
     "server": serving.killed_server,
     "database": serving.restarted_database,
+    "pair": pairs.two_servers_and_two_runners,
     "backup": serving.backup_under_load,
     "import": commands.killed_import,
     "migration": commands.killed_migration,

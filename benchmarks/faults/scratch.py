@@ -74,6 +74,13 @@ class Site:
         """The number of entries, once `verify` has passed."""
         return int(json.loads(self.run("verify", "--json"))["accounts"][0]["entries"])
 
+    def runs_recorded(self) -> int:
+        statement = "SELECT COUNT(*) FROM memory_run"
+        if self.url:
+            return int(_on_postgres(self.url, statement)[0][0])
+        with closing(sqlite3.connect(self.folder / "home" / "db.sqlite3")) as database:
+            return int(database.execute(statement).fetchone()[0])
+
     def is_writing(self) -> bool:
         """Whether a transaction holds the account's log."""
         if self.url:

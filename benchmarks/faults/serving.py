@@ -31,8 +31,8 @@ class Write:
 
 
 class Load:
-    def __init__(self, token: str) -> None:
-        self.token, self.port = token, 0
+    def __init__(self, token: str, name: str = "") -> None:
+        self.token, self.name, self.port = token, name, 0
         self.acknowledged: list[Write] = []
         self.turned_away: list[str] = []
         self._clients: list[Future[None]] = []
@@ -76,7 +76,7 @@ class Load:
             if self._ending.is_set():
                 return
             # The server makes the id, so a retry that it did not recognise would be a second trade.
-            key, context = f"{client}-{number}", {"price": 2000, "session": "london"}
+            key, context = f"{self.name}{client}-{number}", {"price": 2000, "session": "london"}
             made = self._write("/trade/record_decision", key, DECISION | {"reasoning": key, "market_context": context})
             outcome = {"trade_id": made["trade_id"], "exit_price": 2001, "pnl": number % 7 - 3}
             self._write("/trade/record_outcome", f"{key}-outcome", outcome)

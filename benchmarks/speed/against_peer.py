@@ -1,7 +1,7 @@
-"""The same work for both programs, in turn."""
+"""The same work for the checkout, the release and the peer, in turn."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -11,11 +11,12 @@ from statistics import median
 from uuid import uuid4
 
 from benchmarks.speed.history import CONTEXTS, REGIMES, closed_trades, decision
-from benchmarks.speed.programs import Ours, Peer, Program
+from benchmarks.speed.programs import Ours, Peer, Program, Rivals
 
 ROUNDS = 21  # many short ones, so that both meet the same changes in the machine's speed
 DECISIONS = 160
 BATCHES = 9
+POSITIONS, FILLS = 50, 20
 RECALLS = [
     {"symbol": "XAUUSD", "market_context": context, "context_regime": regime, "memory_types": ["episodic"]}
     for context in CONTEXTS
@@ -39,22 +40,36 @@ def _rate(program: Program, clients: int) -> float:
         return DECISIONS / timed(lambda: list(pool.map(client, [DECISIONS // clients] * clients)))
 
 
-def _in_turn(programs: tuple[Program, Program], measure: Callable[[Program], float], rounds: int) -> list[float]:
+def _in_turn(programs: Sequence[Program], measure: Callable[[Program], float], rounds: int) -> list[float]:
     return [median(own) for own in zip(*([measure(one) for one in programs] for _ in range(rounds)), strict=True)]
 
 
-def writes(folder: Path, peer_in: Path) -> Iterator[str]:
-    both = ours, peer = Ours(folder / "writes"), Peer(folder / "peer-writes", peer_in)
-    with ours.serving(), peer.serving():
+def _rates(name: str, own: float, released: float, theirs: float) -> str:
+    return f"{name} | {own:,.0f}/s | {released:,.0f}/s | {theirs:,.0f}/s | {own / released:.2f} | {own / theirs:.2f}"
+
+
+def _times(name: str, own: float, released: float, theirs: float) -> str:
+    times = " | ".join(f"{seconds * 1000:,.1f} ms" for seconds in (own, released, theirs))
+    return f"{name} | {times} | {released / own:.2f} | {theirs / own:.2f}"
+
+
+def _batch_rate(program: Program) -> float:
+    batch = {"records": [decision(uuid4().hex) | {"op": "record_decision"} for _ in range(1000)]}
+    return 1000 / timed(partial(program.call, "/trade/record_batch", batch))
+
+
+def writes(folder: Path, rivals: Rivals) -> Iterator[str]:
+    ours, release = Ours(folder / "writes", rivals.checkout), Ours(folder / "release-writes", rivals.release)
+    peer = Peer(folder / "peer-writes", rivals.peer)
+    with ours.serving(), release.serving(), peer.serving():
+        for program in (ours, release):
+            program.hold_positions(POSITIONS, FILLS)
+            program.settle()
         for clients in (8, 1):
-            own, theirs = _in_turn(both, partial(_rate, clients=clients), ROUNDS)
-            yield f"Single decisions, clients: {clients} | {own:,.0f}/s | {theirs:,.0f}/s | {own / theirs:.2f}"
-        batches = [
-            {"records": [decision(uuid4().hex) | {"op": "record_decision"} for _ in range(1000)]}
-            for _ in range(BATCHES)
-        ]
-        own = 1000 / median(timed(partial(ours.call, "/trade/record_batch", batch)) for batch in batches)
-        yield f"Batches of 1,000 | {own:,.0f}/s | {theirs:,.0f}/s | {own / theirs:.1f}"
+            own, released, theirs = _in_turn((ours, release, peer), partial(_rate, clients=clients), ROUNDS)
+            yield _rates(f"Single decisions, clients: {clients}", own, released, theirs)
+        own, released = _in_turn((ours, release), _batch_rate, BATCHES)
+        yield _rates("Batches of 1,000", own, released, theirs)
 
 
 def _export(program: Program, count: int) -> tuple[float, float]:
@@ -69,33 +84,30 @@ def _export(program: Program, count: int) -> tuple[float, float]:
     return took, waited
 
 
-def _recalling(programs: tuple[Program, Program], more: dict[str, str]) -> Callable[[Program], float]:
+def _recalling(programs: Sequence[Program], more: dict[str, str]) -> Callable[[Program], float]:
     """Each program gets the same queries, and none twice in a row."""
     queries = {program: cycle(RECALLS) for program in programs}
     return lambda program: timed(partial(program.call, "/owm/recall", next(queries[program]) | more))
 
 
-def reads(folder: Path, peer_in: Path, count: int) -> Iterator[str]:
-    both = ours, peer = Ours(folder / "reads", limits=False), Peer(folder / "peer-reads", peer_in)
-    with ours.serving(), peer.serving():
+def reads(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
+    ours = Ours(folder / "reads", rivals.checkout, limits=False)
+    release = Ours(folder / "release-reads", rivals.release, limits=False)
+    programs = (ours, release, peer := Peer(folder / "peer-reads", rivals.peer))
+    with ours.serving(), release.serving(), peer.serving():
         peer.call("/trade/get_active")  # it makes its tables on first use
-        for program in both:
-            program.load(count)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda program: program.load(count), programs))
+        for program in (ours, release):
+            program.hold_positions(POSITIONS, 2)
+            program.settle()
         for name, more in (("Recall", {}), ("Recall, one strategy", {"strategy_name": "Trend"})):
-            own, theirs = _in_turn(both, _recalling(both, more), 3 * len(RECALLS))
-            yield f"{name} | {own * 1000:,.1f} ms | {theirs * 1000:,.1f} ms | {theirs / own:.2f}"
-        (seconds, answer), (their_seconds, _) = (one.time_tool("get_strategy_performance", 7) for one in both)
-        if sum(one["total_pnl"] for one in answer["strategies"].values()) != sum(
-            one["pnl"] for one in closed_trades(count)
-        ):
+            yield _times(name, *_in_turn(programs, _recalling(programs, more), 3 * len(RECALLS)))
+        calls = [one.time_tool("get_strategy_performance", 7) for one in programs]
+        net = sum(one["total_pnl"] for one in calls[0][1]["strategies"].values())
+        if net != sum(one["pnl"] for one in closed_trades(count)):
             raise RuntimeError("strategy performance does not add up")
-        own, theirs = median(seconds), median(their_seconds)
-        yield f"Strategy performance | {own * 1000:,.0f} ms | {theirs * 1000:,.0f} ms | {theirs / own:.1f}"
-        (own, waited), (theirs, they_waited) = (_export(one, count) for one in both)
-        yield f"Full export | {own:,.1f} s | {theirs:,.1f} s | {theirs / own:.1f}"
-        yield f"`/health` during it | {waited:,.2f} s | {they_waited:,.2f} s | {they_waited / waited:,.0f}"
-        after = []
-        for asked in RECALLS:
-            ours.close_one()
-            after.append(timed(partial(ours.call, "/owm/recall", asked)))
-        yield f"Our first recall after a close | {median(after) * 1000:,.1f} ms | | "
+        yield _times("Strategy performance", *(median(seconds) for seconds, _ in calls))
+        exports = [_export(one, count) for one in programs]
+        yield _times("Full export", *(took for took, _ in exports))
+        yield _times("`/health` during it", *(waited for _, waited in exports))

@@ -1,15 +1,19 @@
-"""How the time and memory of each command grow with the number of trades."""
+"""Each command beside the release, and how its time grows with the number of trades."""
 
+import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from datetime import timedelta
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.history import closed_trades
-from benchmarks.speed.programs import Ours
+from benchmarks.speed.history import START, closed_trades
+from benchmarks.speed.programs import Ours, Rivals, environment_for
 
-REPEATS = 3
+CANDLES_A_TRADE = 10
 
 # A child starts with its parent's peak memory as its own, so a small process stands between.
 _METER = """
@@ -27,32 +31,58 @@ def _measured(ours: Ours, *arguments: str) -> tuple[float, float]:
     return float(seconds), float(peak)
 
 
-def _prepared(home: Path, count: int) -> Ours:
-    ours = Ours(home, limits=False)
+def _prepared(home: Path, program: list[str], count: int) -> Ours:
+    ours = Ours(home, program, limits=False)
     row = "{trade_id},XAUUSD,{direction},0.1,{entry_timestamp},2000,{timestamp},2001,{pnl}\n"
     heading = "Id,Symbol,Side,Quantity,Open Time,Entry Price,Close Time,Exit Price,Net\n"
     (home / "trades.csv").write_text(heading + "".join(row.format_map(trade) for trade in closed_trades(count)))
+    minutes = (START + timedelta(minutes=minute) for minute in range(CANDLES_A_TRADE * count))
+    rows = "".join(f"{at.isoformat()},100,102,99,101\n" for at in minutes)
+    (home / "USDJPY.csv").write_text(f"time,open,high,low,close\n{rows}")
     ours.price()
     return ours
 
 
-def commands(folder: Path, count: int) -> Iterator[str]:
-    both = _prepared(folder / "few", count // 10), _prepared(folder / "many", count)
-    start_up = median(_measured(both[0], "token", "list")[0] for _ in range(5))
-    for name, file, repeats in (
-        ("import_trades", "trades.csv", 1),
-        ("evaluate", "", 1),
-        ("verify", "", REPEATS),
-        ("rebuild", "", REPEATS),
-        ("export_evidence", "pack{}.zip", REPEATS),
+def _until_the_sample_shows(home: Path, program: list[str]) -> float:
+    """The seconds from the first `serve --demo` until Activity has loaded."""
+    environment, began = environment_for(home), time.perf_counter()
+    command = [*program, "serve", "--demo", "--port", "0"]
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
+        try:
+            link = next(found for line in server.stdout or () if (found := re.search(r":(\d+)(/signin/\S+)", line)))
+            browser = HTTPConnection("127.0.0.1", int(link[1]))
+            browser.request("GET", link[2])
+            (reply := browser.getresponse()).read()
+            cookie = "; ".join(re.findall(r"tradememory_\w+=\w+", reply.getheader("Set-Cookie", "")))
+            while True:
+                browser.request("GET", "/activity/", headers={"Cookie": cookie})
+                if b"/trades/demo/" in browser.getresponse().read():
+                    return time.perf_counter() - began
+        finally:
+            server.terminate()
+
+
+def commands(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
+    own, released = (
+        _until_the_sample_shows(folder / f"demo{n}", one) for n, one in enumerate((rivals.checkout, rivals.release))
+    )
+    yield f"First `serve --demo` | {own:,.1f} s | {released:,.1f} s | {released / own:.2f} | |"
+    few = _prepared(folder / "few", rivals.checkout, count // 10)
+    many, release = _prepared(folder / "many", rivals.checkout, count), _prepared(folder / "old", rivals.release, count)
+    starts = [[_measured(one, "token", "list")[0] for one in (many, release)] for _ in range(7)]
+    own_start, released_start = map(median, zip(*starts, strict=True))
+    yield f"A command's start | {own_start:.2f} s | {released_start:.2f} s | {released_start / own_start:.2f} | |"
+    for name, file in (
+        ("import_trades", "trades.csv"),
+        ("evaluate", ""),
+        ("verify", ""),
+        ("rebuild", ""),
+        ("import_prices", "USDJPY.csv"),
     ):
-        rounds = [
-            [_measured(ours, name, *([str(ours.home / file.format(turn))] if file else [])) for ours in both]
-            for turn in range(repeats)
-        ]
-        few, many = (
-            (median(seconds for seconds, _ in runs) - start_up, max(peak for _, peak in runs))
-            for runs in zip(*rounds, strict=True)
+        (small, _), (own, peak), (released, _) = (
+            _measured(one, name, *([str(one.home / file)] if file else [])) for one in (few, many, release)
         )
-        sizes = " | ".join(f"{seconds:,.1f} s, {peak:,.0f} MB" for seconds, peak in (few, many))
-        yield f"`{name}` | {sizes} | {many[0] / few[0]:.1f}"
+        growth = (own - own_start) / (small - own_start)
+        yield f"`{name}` | {own:,.1f} s | {released:,.1f} s | {released / own:.2f} | {growth:.1f} | {peak:,.0f} MB"

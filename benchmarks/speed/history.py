@@ -48,3 +48,16 @@ def decision(trade_id: str) -> dict[str, Any]:
         "reasoning": "The overnight high gave way on rising volume.",
         "market_context": {"price": 2000, "session": "london"},
     }
+
+
+def fill(symbol: str, number: float) -> dict[str, Any]:
+    """The fills of a position are a second apart. Two in three add to it, and the third takes some off."""
+    return {
+        "fill_id": f"{symbol}-{number}",
+        "symbol": symbol,
+        "side": "sell" if number % 3 == 2 else "buy",
+        "quantity": 1,
+        "price": 100 + int(number) % 7,
+        "fee": 0.01,
+        "time": (END + timedelta(seconds=number)).isoformat(),
+    }

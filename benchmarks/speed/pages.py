@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.against_peer import timed
-from benchmarks.speed.programs import Ours
+from benchmarks.speed.against_peer import FILLS, POSITIONS, timed
+from benchmarks.speed.programs import Ours, Rivals, family_of
 
 PAGES = ("/activity/", "/trades/default/h0000001/", "/learned/", "/notes/", "/performance/", "/audit/")
-FEW = 10_000
+FEW = 5000
 WARMING = b'id="warming"'
 
 
@@ -22,22 +22,21 @@ def _multiply(home: Path, times: int) -> None:
     moved = {name: f"datetime({name}, n || ' seconds')" for name in ("at", "opened_at", "closed_at", "decided_at")}
     with closing(sqlite3.connect(home / "db.sqlite3")) as database, database:
         database.execute("PRAGMA cache_size=-1000000")
-        for table in ("memory_trade", "memory_run"):
+        for table, only in (("memory_trade", "AND status = 'closed'"), ("memory_run", "")):
             names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")][1:]
             database.execute(
                 f"""WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
                 INSERT INTO {table} ({", ".join(f'"{name}"' for name in names)})
                 SELECT {", ".join((renamed | moved).get(name, f'"{name}"') for name in names)}
-                FROM {table} CROSS JOIN copies WHERE valid_to IS NULL""",  # noqa: S608
+                FROM {table} CROSS JOIN copies WHERE valid_to IS NULL {only}""",  # noqa: S608
                 [times - 1],
             )
 
 
 def _memory(pid: int) -> float:
     """The peak megabytes of a process and its children, on Linux."""
-    peak = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-    children = " ".join(one.read_text() for one in Path(f"/proc/{pid}/task").glob("*/children")).split()
-    return int(peak) / 1024 + sum(_memory(int(child)) for child in children)
+    statuses = (Path(f"/proc/{one}/status").read_text() for one in family_of(pid))
+    return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
 def _pages(ours: Ours) -> dict[str, float]:
@@ -47,11 +46,12 @@ def _pages(ours: Ours) -> dict[str, float]:
             waits += [timed(partial(get, page)) for page in ("/activity/", "/notes/")]
         figures = {"From a start until every page is full, ms": time.perf_counter() - began}
         figures["Slowest Activity or notes page meanwhile, ms"] = max(waits, default=0)
+        ours.settle()
         for page in PAGES:
             figures[f"`{page}`, ms"] = median(timed(partial(get, page)) for _ in range(15))
         for page in ("/activity/", "/learned/", "/performance/"):
             after = []
-            for _ in range(3):
+            for _ in range(5):
                 ours.close_one()
                 after.append(timed(partial(get, page)))
             figures[f"`{page}` just after a close, ms"] = median(after)
@@ -59,17 +59,20 @@ def _pages(ours: Ours) -> dict[str, float]:
         return in_ms | {"Peak memory of the server, MB": _memory(ours.pid)}
 
 
-def pages(folder: Path, count: int, *, record_all: bool) -> Iterator[str]:
-    ours = Ours(folder / "pages", limits=False)
+def _at_both_sizes(ours: Ours, count: int) -> tuple[dict[str, float], dict[str, float]]:
+    ours.environment |= {"BACKTEST_ENABLED": "0", "TRADEMEMORY_VERIFY": "0"}  # copied rows are in no ledger
     with ours.serving():
         ours.load(FEW)
+        ours.hold_positions(POSITIONS, FILLS)
     ours.price()
     ours.run("evaluate")
     few = _pages(ours)
-    if record_all:
-        with ours.serving():
-            ours.load(count - FEW, prefix="m")
-    else:
-        _multiply(ours.home, count // FEW)
-    for name, figure in _pages(ours).items():
-        yield f"{name} | {few[name]:,.0f} | {figure:,.0f} | {f'{figure / few[name]:.1f}' if few[name] else ''}"
+    _multiply(ours.home, count // FEW)
+    return few, _pages(ours)
+
+
+def pages(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
+    few, many = _at_both_sizes(Ours(folder / "pages", rivals.checkout, limits=False), count)
+    _, released = _at_both_sizes(Ours(folder / "release-pages", rivals.release, limits=False), count)
+    for name, figure in many.items():
+        yield f"{name} | {few[name]:,.0f} | {figure:,.0f} | {released[name]:,.0f}"

@@ -1,4 +1,4 @@
-"""The two programs, each with its own data in a folder, served on loopback."""
+"""The programs, each with its own data in a folder, served on loopback."""
 
 import asyncio
 import http.client
@@ -8,21 +8,45 @@ import re
 import socket
 import sqlite3
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.speed.history import END, START, closed_trades
+from benchmarks.speed.history import END, START, closed_trades, fill
 
 LIMITS = {"max_lot_size": 5, "risk_per_trade_percent": 5, "max_daily_loss": 10**9, "max_open_trades": 10**6}
+
+
+class Rivals(NamedTuple):
+    checkout: list[str]  # the commands that start them
+    release: list[str]
+    peer: Path  # its environment
+
+
+def environment_for(home: Path) -> dict[str, str]:
+    environment = os.environ | {"TRADEMEMORY_HOME": str(home)}
+    if cluster := os.environ.get("DATABASE_URL"):
+        import psycopg
+
+        name = f"tradememory_bench_{uuid4().hex}"
+        with psycopg.connect(cluster, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        environment["DATABASE_URL"] = urlsplit(cluster)._replace(path=f"/{name}").geturl()
+    return environment
+
+
+def family_of(pid: int) -> list[int]:
+    """A process and its descendants, on Linux."""
+    children = " ".join(one.read_text() for one in Path(f"/proc/{pid}/task").glob("*/children")).split()
+    return [pid, *(one for child in children for one in family_of(int(child)))]
 
 
 class Program:
@@ -54,7 +78,8 @@ class Program:
     def serving(self) -> Iterator[None]:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        with subprocess.Popen(self.command(), env=self.environment, stdout=subprocess.DEVNULL) as server:
+        quiet: dict[str, Any] = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
+        with subprocess.Popen(self.command(), env=self.environment, **quiet) as server:
             try:
                 self.pid = server.pid
                 while server.poll() is None:
@@ -65,6 +90,19 @@ class Program:
                 yield
             finally:
                 server.terminate()
+
+    def settle(self) -> None:
+        """Wait until the jobs have caught up with what was loaded, so that one server does not slow another."""
+
+        def ticks() -> int:
+            stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in family_of(self.pid))
+            return sum(int(fields[11]) + int(fields[12]) for fields in stats)
+
+        for _ in range(600):
+            before = ticks()
+            time.sleep(1)
+            if ticks() - before < 15:
+                return
 
     def time_tool(self, name: str, times: int) -> tuple[list[float], Any]:
         """The seconds of each call over MCP but the first, and the last answer."""
@@ -84,11 +122,11 @@ class Program:
 
 
 class Ours(Program):
-    def __init__(self, home: Path, *, limits: bool = True) -> None:
-        quiet = {"BACKTEST_ENABLED": "0", "TRADEMEMORY_REFLECT": "0", "TRADEMEMORY_VERIFY": "0"}
-        self.home, self.program = home, [sys.executable, "manage.py"]
-        self.environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        self.environment |= quiet | {"TRADEMEMORY_HOME": str(home)}
+    """`program` starts the checkout or a release. With DATABASE_URL, it gets a new database beside that one."""
+
+    def __init__(self, home: Path, program: list[str], *, limits: bool = True) -> None:
+        self.home, self.program = home, program
+        self.environment = environment_for(home)
         self.mcp = [*self.program, "mcp", "--agent", "bench"]
         self.token = self.run("token", "create", "bench")
         self.run("account", "set", "default", "--starting-balance", "1000000")
@@ -112,6 +150,12 @@ class Ours(Program):
         trades = ({"op": "remember", **trade} for trade in closed_trades(count, prefix))
         while batch := list(islice(trades, 2000)):
             self.call("/trade/record_batch", {"records": batch})
+
+    def hold_positions(self, count: int, fills: int) -> None:
+        """Open so many positions, of so many fills each."""
+        made = (fill(f"COIN{coin}/USD", number) for coin in range(count) for number in range(fills))
+        while batch := list(islice(made, 2000)):
+            self.call("/trade/record_fills", {"fills": batch})
 
     def close_one(self) -> None:
         (trade,) = closed_trades(1)

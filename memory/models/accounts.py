@@ -32,6 +32,16 @@ class Account(models.Model):
         index = max(view.index, 0) if (view := past.get()) and view.account_id == self.pk else None
         return AccountSettings.objects.filter(account=self).as_of(index).get()
 
+    @staticmethod
+    def with_settings(accounts: "models.QuerySet[Account]") -> list["Account"]:
+        """Return the accounts, with the present settings of all of them read in one query."""
+        listed = list(accounts)
+        current = {one.account_id: one for one in AccountSettings.objects.current().filter(account__in=accounts)}
+        for account in listed:
+            if account.pk in current:
+                vars(account)["settings"] = current[account.pk]
+        return listed
+
     @property
     def last_index(self) -> int:
         return view.index if (view := past.get()) else ledger.size(self.log_id) - 1

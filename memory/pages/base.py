@@ -59,7 +59,7 @@ class Page(View):
 
     @cached_property
     def accounts(self) -> list[Account]:
-        return list(visible_accounts(cast("Person", self.request.user)).select_related("log"))
+        return Account.with_settings(visible_accounts(cast("Person", self.request.user)).select_related("log"))
 
     @cached_property
     def account(self) -> Account:
@@ -67,7 +67,7 @@ class Page(View):
             # An account that is not theirs and one that does not exist look the same.
             chosen = next((account for account in self.accounts if account.name == named.lower()), None)
         else:
-            chosen = min(self.accounts, key=_preference, default=None)
+            chosen = _preferred(self.accounts)
         if chosen is None:
             raise Http404
         return chosen
@@ -184,7 +184,8 @@ def _counted(restated: Restatements) -> str:
     return str(get_text_list([counted(count, name) for count, name in counts if count], "and"))
 
 
-def _preference(account: Account) -> tuple[bool, bool, bool]:
+def _preferred(accounts: list[Account]) -> Account | None:
     """Open on something to look at, and on one's own trades before the sample."""
-    is_empty = not Trade.objects.filter(account=account).exists()
-    return is_empty, account.settings.sample, account.name != DEFAULT_ACCOUNT
+    in_order = sorted(accounts, key=lambda account: (account.settings.sample, account.name != DEFAULT_ACCOUNT))
+    traded = (account for account in in_order if Trade.objects.filter(account=account).exists())
+    return next(traded, in_order[0] if in_order else None)

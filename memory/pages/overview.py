@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.paginator import Paginator
 
-from memory.models import Account, Breach, DecisionEvent, Trade
+from memory.models import Account, Breach, Connection, DecisionEvent, Trade
 from memory.operations.agreement import agreements_of
 from memory.pages.audit_lists import trades_behind
 from memory.pages.base import Page
@@ -20,6 +20,7 @@ from memory.selection.trades import Selection, searched
 from memory.words import Domain, Mode, Status
 
 PAGE_SIZE = 50
+ACCOUNTS_A_PAGE = 20
 
 
 class OverviewPage(Page):
@@ -37,13 +38,26 @@ class OverviewPage(Page):
             page = Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page"))
             events = searched_events(DecisionEvent.objects.current().filter(account__in=self.accounts), text)
             return {"page": page, "text": text} | found_events(self.request, events)
+        page = Paginator(self.accounts, ACCOUNTS_A_PAGE).get_page(self.request.GET.get("page"))
         checks = Integrity.of_each(self.accounts)
-        standings = [_standing_if_readable(account, checks[account]) for account in self.accounts]
+        standings = {account: _standing_if_readable(account, checks[account]) for account in page}
+        # What needs attention is of every account, whichever page shows its figures.
+        connected = set(Connection.objects.current().values_list("account", flat=True))
+        healths = [
+            standings.get(account) or _health(account, checks[account], is_connected=account.pk in connected)
+            for account in self.accounts
+        ]
         return {
-            "standings": standings,
+            "page": page,
+            "standings": list(standings.values()),
             "items": open_items(self.accounts, Mode.LIVE),
-            "troubled": [one for one in standings if _is_troubled(one)],
+            "troubled": [one for one in healths if _is_troubled(one)],
         }
+
+
+def _health(account: Account, verification: Integrity, *, is_connected: bool) -> dict[str, Any]:
+    agreements = agreements_of(account) if is_connected and not verification.fault else []
+    return {"account": account, "verification": verification, "agreements": agreements}
 
 
 def _is_troubled(standing: dict[str, Any]) -> bool:

@@ -154,6 +154,6 @@ def test_a_repeat_has_the_first_memories_and_a_recall_cannot_share_its_key(noon,
 def test_it_names_its_method_and_warns_of_hindsight(noon, bot, browse):
     bot.remember(-5, trade_id="chase", reflection="I chased it.")
     reply = brief(bot, "chasing", search_in=["lessons"])
-    assert (reply["method"], reply["base_rate"]["n"], "hindsight" in reply["warnings"][0]) == ("words", 1, True)
+    assert (reply["method"], reply["base_rate"]["n"], "no edge" in reply["warnings"][0]) == ("words", 1, True)
     page = browse.get("/learned/recall/", {"market_context": "chasing", "search_in": "lessons tags"})
     assert "won 0 of 1 trade" in page.content.decode()
