@@ -127,7 +127,7 @@ def _losses_in_a_row(selection: Selection) -> int:
 @dataclass(frozen=True)
 class Mood:
     memory: Memory
-    stopped: bool = False  # today's loss has reached a limit
+    stops: tuple[str, ...] = ()  # why the limits refuse entries
     assumed_balance: float | None = None
     agent: str | None = None  # whose streaks and tilt these are. Equity is shared, so it stays the account's
 
@@ -168,12 +168,10 @@ class Mood:
     @cached_property
     def verdict(self) -> tuple[str, list[str]]:
         """A word on risk and process, with its reasons."""
-        drawdown, losses, reasons = self.strain.drawdown, self.strain.losses, []
+        drawdown, losses, reasons = self.strain.drawdown, self.strain.losses, list(self.stops)
         under = f"Equity is {drawdown:.1%} under its peak."
         if drawdown > round(self.standing.drawdown.value or 0, 12):
             under += f" {LEFT_OUT}"
-        if self.stopped:
-            reasons.append("Today's loss has reached its limit.")
         if drawdown >= RUINOUS_DRAWDOWN:
             reasons.append(under)
         if reasons:

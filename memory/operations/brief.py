@@ -57,6 +57,7 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
     about = {"agent": call.actor.name, "symbol": query.symbol or "", "mode": query.mode}
     with exposure_at(found) as exposure:
         constraints, doubts = constraints_of(exposure, **about), exposure.doubts(**about)
+        stops = exposure.reasons_to_stop(**about)
     wins, losses = ([_near(match, match.trade, query) for match in side if match.trade] for side in briefing.nearest)
     return BriefReply(
         warnings=[*doubts, *query.cautions, *found.method_warnings],
@@ -77,7 +78,7 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
             parts.BriefMethodology(name=one.name, description=one.description) for one, _ in found.methodologies
         ],
         plans=[_plan(one) for one in briefing.plans],
-        state=_state(call, found, is_halted=bool(constraints.halts), is_stopped=constraints.status == "stopped"),
+        state=_state(call, found, stops),
         method=found.method,
         without_vector=found.matching.without_vector or None,
         scored=len(found.scores.episodes),
@@ -120,12 +121,12 @@ def _plan(checked: Checked) -> parts.BriefPlan:
     )
 
 
-def _state(call: Call, found: recall.Recollection, *, is_halted: bool, is_stopped: bool) -> parts.BriefState:
-    mood = mood_of(call, found.memory, stopped=is_stopped)
+def _state(call: Call, found: recall.Recollection, stops: tuple[str, ...]) -> parts.BriefState:
+    mood = mood_of(call, found.memory, stops=stops)
     action, reasons = mood.verdict
     return parts.BriefState(
         recommended_action=action,
-        reasons=["Trading is halted."] if is_halted else reasons,
+        reasons=reasons,
         consecutive_losses=mood.form.losses,
         drawdown_pct=None if mood.standing.is_assumed else _rounded(mood.standing.drawdown.value),
         tilt=[sign.message for sign in mood.tilt],

@@ -270,8 +270,8 @@ def _hold_times(selection: Selection) -> HoldTimes:
     return HoldTimes(bands=bands, trades_left_out=parts[""].trades if "" in parts else 0)
 
 
-def mood_of(call: Call, memory: Memory, *, stopped: bool = False, agent: str | None = None) -> Mood:
-    return Mood(memory, stopped, PROTOCOL_BALANCE if call.is_trusted_local else None, agent)
+def mood_of(call: Call, memory: Memory, *, stops: tuple[str, ...] = (), agent: str | None = None) -> Mood:
+    return Mood(memory, stops, PROTOCOL_BALANCE if call.is_trusted_local else None, agent)
 
 
 def _in_one_list(selection: Selection) -> list[Belief]:
@@ -320,8 +320,8 @@ def get_agent_state(call: Call, request: AgentQuery) -> AgentState:
     """The account's confidence, drawdown, streaks, risk appetite and signs of tilt. Check it before a session."""
     memory = request.memory(call)
     exposure = Exposure.now_of(call.account).in_run(request.own_run, memory.now if request.at else None)
-    stopped = exposure.is_stopped(agent=request.agent or call.actor.name, symbol="", mode=request.mode)
-    mood = mood_of(call, memory, stopped=stopped, agent=request.agent)
+    stops = exposure.reasons_to_stop(agent=request.agent or call.actor.name, symbol="", mode=request.mode)
+    mood = mood_of(call, memory, stops=stops, agent=request.agent)
     warnings = request.warnings_about(memory)
     standing = mood.standing
     if standing.drawdown.value is None:

@@ -162,8 +162,16 @@ class Exposure:
 
     def is_stopped(self, *, agent: str, symbol: str, mode: str) -> bool:
         """Whether it is halted, or has no room left under a daily or a drawdown limit."""
+        return bool(self.reasons_to_stop(agent=agent, symbol=symbol, mode=mode))
+
+    def reasons_to_stop(self, *, agent: str, symbol: str, mode: str) -> tuple[str, ...]:
         gauges = self.gauges_for(agent=agent, symbol=symbol, mode=mode)
-        return bool(self.halts(agent, self.now)) or room_under(gauges, DAILY + DRAWDOWN) == 0
+        reasons = {
+            "Trading is halted.": bool(self.halts(agent, self.now)),
+            "Today's loss has reached its limit.": room_under(gauges, DAILY) == 0,
+            "The drawdown has reached its limit.": room_under(gauges, DRAWDOWN) == 0,
+        }
+        return tuple(reason for reason, holds in reasons.items() if holds)
 
     def doubts(self, *, agent: str, symbol: str, mode: str) -> list[str]:
         """Name the limits that cannot be checked in full now, and say why."""

@@ -157,3 +157,17 @@ def test_it_names_its_method_and_warns_of_hindsight(noon, bot, browse):
     assert (reply["method"], reply["base_rate"]["n"], "no edge" in reply["warnings"][0]) == ("words", 1, True)
     page = browse.get("/learned/recall/", {"market_context": "chasing", "search_in": "lessons tags"})
     assert "won 0 of 1 trade" in page.content.decode()
+
+
+def test_the_reason_to_stop_is_the_one_that_holds(noon, desk, bot):
+    def reasons():
+        in_the_brief = brief(bot)["state"]["reasons"]
+        assert bot.get("/owm/state")["reasons"] == in_the_brief
+        return in_the_brief
+
+    desk.configure(starting_balance=10_000)
+    desk.limit(max_daily_loss=500, max_drawdown=100)
+    bot.remember(-100, timestamp=(noon - timedelta(days=9)).isoformat())
+    assert reasons() == ["The drawdown has reached its limit."]
+    halt(agent="", reason="The feed is stale.", **desk.by_owner)
+    assert reasons() == ["Trading is halted.", "The drawdown has reached its limit."]

@@ -44,7 +44,7 @@ class LearnedSection(FilteredPage):
         memory, exposure = self.memory, Exposure.now_of(self.account)
         if run := memory.selection.run:
             exposure = exposure.in_run(run, memory.now)
-        return Mood(memory, exposure.is_stopped(agent="", symbol="", mode=memory.selection.filters.mode))
+        return Mood(memory, exposure.reasons_to_stop(agent="", symbol="", mode=memory.selection.filters.mode))
 
     @cached_property
     def receipts(self) -> Receipts:
