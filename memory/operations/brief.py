@@ -43,11 +43,12 @@ def before_trade(call: Call, request: BriefQuery) -> BriefReply:
 
 def _shown(briefing: Briefing, reply: BriefReply) -> recall.Shown:
     (wins, losses), found = briefing.nearest, briefing.found
+    note_ids = {note.note_id for note in reply.notes}
     return recall.Shown(
         memories=wins[: len(reply.nearest_wins)],
         losses=losses[: len(reply.nearest_losses)],
         methodologies=[one for one, _ in found.methodologies[: len(reply.methodologies)]],
-        notes=found.notes[: len(reply.notes)],
+        notes=[note for note in found.notes if note.key in note_ids],
         cases=[],
     )
 

@@ -9,6 +9,7 @@ from memory.operations.brief_reply import BriefNote, BriefReply
 _EVERYTHING = 10**6
 _ROOM_FOR_AN_ID = 20
 _SHORTEST_WARNING = 200
+_MOST_PASSED_OVER = 10  # each try copies the brief
 
 
 class _Allowance(NamedTuple):
@@ -49,12 +50,14 @@ def _choices(binding: list[BriefNote]) -> Iterator[tuple[_Allowance, list[BriefN
 
 
 def _with_more_notes(whole: BriefReply, allowance: _Allowance, notes: list[BriefNote], most: int) -> BriefReply:
+    """A note that is too long is passed over, so that it does not hide the short ones behind it."""
     reply = _cut(whole, allowance, notes)
-    for note in whole.notes[len(notes) :]:
+    for place, note in enumerate(whole.notes[len(notes) :], len(notes)):
         longer = _cut(whole, allowance, [*reply.notes, note])
-        if not _fits(longer, most):
+        if _fits(longer, most):
+            reply = longer
+        elif len(reply.notes) + _MOST_PASSED_OVER <= place:
             break
-        reply = longer
     return reply
 
 
@@ -75,7 +78,7 @@ def _cut(whole: BriefReply, allowance: _Allowance, notes: list[BriefNote]) -> Br
     dropped = _dropped(whole, reply)
     if dropped:
         reply.left_out.append(f"Did not fit: {dropped}. A higher max_characters shows more.")
-    if missing := sum(note.hard for note in whole.notes[len(notes) :]):
+    if missing := sum(note.hard for note in whole.notes) - sum(note.hard for note in notes):
         binding = "1 binding note" if missing == 1 else f"{missing} binding notes"
         reply.warnings.insert(
             0, f"{binding} did not fit. Read them all with list_notes (/notes/list) before you trade."

@@ -171,3 +171,12 @@ def test_the_reason_to_stop_is_the_one_that_holds(noon, desk, bot):
     assert reasons() == ["The drawdown has reached its limit."]
     halt(agent="", reason="The feed is stale.", **desk.by_owner)
     assert reasons() == ["Trading is halted.", "The drawdown has reached its limit."]
+
+
+def test_a_note_that_is_too_long_does_not_hide_the_next(noon, desk, bot):
+    note(desk, "Keep to the plan. " * 170, "standing_instruction")
+    note(desk, "Never trade around the Fed.")
+    reply = brief(bot)
+    assert [one["statement"] for one in reply["notes"]] == ["Never trade around the Fed."]
+    assert reply["warnings"][0].startswith("1 binding note did not fit.")
+    assert desk.entries()[-1].body["notes"] == [reply["notes"][0]["note_id"]]
