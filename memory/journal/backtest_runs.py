@@ -13,6 +13,8 @@ from memory.inputs.schema import Request
 
 _NAME: TypeAdapter[str] = TypeAdapter(fields.Id)
 
+WITHOUT_A_CLOCK = "It names a run and no at, so it goes by the real time, and not by the run's."
+
 
 def run_named(sent: Any) -> str | None:
     try:
@@ -99,7 +101,7 @@ class OnARunsClock(InARun):
         if self.at and not self.own_run:
             warnings.append("at was ignored: only a backtest run has a clock of its own. Send run with it.")
         if self.own_run and not self.at:
-            warnings.append("It names a run and no at, so it goes by the real time, and not by the run's.")
+            warnings.append(WITHOUT_A_CLOCK)
         return warnings
 
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from memory import sessions
 from memory.inputs import fields
 from memory.inputs.schema import digest_of
+from memory.journal.backtest_runs import WITHOUT_A_CLOCK
 from memory.learning.affective import form
 from memory.learning.patterns.applying import Applying, applying_to
 from memory.learning.patterns.observations import BANDS, bands
@@ -28,6 +29,15 @@ class BriefQuery(RecallQuery):
     max_characters: Annotated[fields.Count, Field(ge=USUAL_SIZE, le=100_000)] = Field(
         USUAL_SIZE, description="The reply stays under this."
     )
+
+    @property
+    def cautions(self) -> list[str]:
+        said = super().cautions
+        if self.own_run and not self.at:
+            said.append(WITHOUT_A_CLOCK)
+        if not self.setup.words:
+            said.append("market_context has no word to compare, so base_rate is not about a setup.")
+        return said
 
     def digest(self, *, without: tuple[str, ...] = ()) -> str:
         """A recall with the same fields is another request."""

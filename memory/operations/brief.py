@@ -59,6 +59,8 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
     with exposure_at(found) as exposure:
         constraints, doubts = constraints_of(exposure, **about), exposure.doubts(**about)
         stops = exposure.reasons_to_stop(**about)
+        if not query.symbol and exposure.has_limits_on_a_symbol(call.actor.name):
+            doubts.insert(0, "room and status leave out the limits that are set on one symbol. Send symbol.")
     wins, losses = ([_near(match, match.trade, query) for match in side if match.trade] for side in briefing.nearest)
     return BriefReply(
         warnings=[*doubts, *query.cautions, *found.method_warnings],

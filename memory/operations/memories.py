@@ -10,7 +10,7 @@ from memory.errors import quoted
 from memory.inputs import fields
 from memory.inputs.past import AsOf
 from memory.inputs.schema import Request
-from memory.journal.backtest_runs import InARun
+from memory.journal.backtest_runs import WITHOUT_A_CLOCK, InARun
 from memory.learning.affective import Mood
 from memory.learning.correlations import FEWEST_DAYS, Verdict, correlations
 from memory.learning.procedural import habits
@@ -323,6 +323,8 @@ def get_agent_state(call: Call, request: AgentQuery) -> AgentState:
     stops = exposure.reasons_to_stop(agent=request.agent or call.actor.name, symbol="", mode=request.mode)
     mood = mood_of(call, memory, stops=stops, agent=request.agent)
     warnings = request.warnings_about(memory)
+    if request.own_run and not request.at:
+        warnings.append(WITHOUT_A_CLOCK)
     standing = mood.standing
     if standing.drawdown.value is None:
         warnings.append(f"There is no drawdown: {standing.drawdown.reason}.")

@@ -76,6 +76,9 @@ class Exposure:
     def limits_for(self, *, agent: str, symbol: str, market: str = "") -> list[tuple[LimitSet, Limits]]:
         return [one for one in self._limit_sets if applies(one[0], agent=agent, symbol=symbol, market=market)]
 
+    def has_limits_on_a_symbol(self, agent: str) -> bool:
+        return any(row.symbol and applies(row, agent=agent, symbol=row.symbol) for row, _ in self._limit_sets)
+
     def halts(self, agent: str, moment: datetime) -> list[Halt]:
         """Those that bound an agent at a moment."""
         return [halt for halt in self._halts if binds(halt, agent, moment if moment < self.now else None)]

@@ -180,3 +180,16 @@ def test_a_note_that_is_too_long_does_not_hide_the_next(noon, desk, bot):
     assert [one["statement"] for one in reply["notes"]] == ["Never trade around the Fed."]
     assert reply["warnings"][0].startswith("1 binding note did not fit.")
     assert desk.entries()[-1].body["notes"] == [reply["notes"][0]["note_id"]]
+
+
+def test_it_warns_of_a_figure_that_is_not_about_what_was_meant(noon, desk, bot):
+    desk.limit(symbol="XAUUSD", max_daily_loss=100)
+    bot.remember(-100)
+    assert (brief(bot)["status"], brief(bot)["warnings"]) == ("stopped", [])
+    anywhere = brief(bot, symbol=None)
+    assert (anywhere["status"], anywhere["room"]["daily_loss"]) == ("active", None)
+    assert anywhere["warnings"][0].endswith("Send symbol.")
+    assert "no word to compare" in brief(bot, "the XAUUSD")["warnings"][0]
+    assert "real time" in brief(bot, run="a")["warnings"][0]
+    assert "real time" in bot.get("/owm/state", run="a")["warnings"][0]
+    assert brief(bot, run="a", at="2026-03-01")["warnings"] == []
