@@ -119,9 +119,14 @@ def _plan(checked: Checked) -> parts.BriefPlan:
     return parts.BriefPlan(
         plan_id=checked.plan.key,
         triggered=checked.triggered,
-        action=", ".join(str(value) if name == IN_WORDS else f"{name} {value}" for name, value in action.items()),
+        action=", ".join(_step(name, value) for name, value in action.items()),
         unchecked="; ".join(test.text for test in checked.entry if test.met is None),
     )
+
+
+def _step(name: str, value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if name == IN_WORDS else f"{name} {text}"
 
 
 def _state(call: Call, found: recall.Recollection, stops: tuple[str, ...]) -> parts.BriefState:

@@ -193,3 +193,13 @@ def test_it_warns_of_a_figure_that_is_not_about_what_was_meant(noon, desk, bot):
     assert "real time" in brief(bot, run="a")["warnings"][0]
     assert "real time" in bot.get("/owm/state", run="a")["warnings"][0]
     assert brief(bot, run="a", at="2026-03-01")["warnings"] == []
+
+
+def test_a_plans_action_keeps_its_values_as_json(noon, bot):
+    action = {"order": "sell", "hedge": {"on": True, "size": None}}
+    bot.post(
+        "/owm/plan", {"trigger_type": "news", "trigger_condition": "CPI", "planned_action": action, "reasoning": "-"}
+    )
+    shown = brief(bot)["plans"][0]["action"]
+    assert "order sell" in shown
+    assert 'hedge {"on": true, "size": null}' in shown
