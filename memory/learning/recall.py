@@ -76,7 +76,7 @@ class RecallQuery(InARun):
     direction: fields.Direction | None = Field(None, description="The side in mind. It ranks, and does not filter.")
     strategy_name: fields.Text | None = Field(None, description="Only this strategy's trades.")
     search_in: Annotated[list[Searched], Field(min_length=1, max_length=10)] = Field(
-        ["entry"], description="Where to look for the words. lessons, with exit reasoning, and tags are hindsight."
+        ["entry"], description="Where to look. lessons and tags are hindsight."
     )
     memory_types: Annotated[list[MemoryType], Field(max_length=10)] = ["episodic", "semantic"]
     limit: Annotated[fields.Count, Field(le=MOST_MEMORIES)] = 10

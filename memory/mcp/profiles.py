@@ -57,9 +57,9 @@ ALL = Profile(*map(Offer, TOOLS.values()))
 CORE = Profile(
     Offer(
         brief.before_trade,
-        listed="symbol direction strategy_name context_regime session mode domain run at max_characters",
+        listed="symbol direction strategy_name context_regime session search_in mode domain run at max_characters",
     ),
-    Offer(risk.check_trade, listed="price stop session mode", shorten=short.check),
+    Offer(risk.check_trade, listed="price stop session mode run at", shorten=short.check),
     Offer(
         writes.record_decision,
         "Record a decision and its reasoning before the order. If a limit refuses it, do not trade.",
@@ -89,7 +89,7 @@ CORE = Profile(
     Offer(
         trades.list_activity,
         "Trades with their P&L, latest first. Send status open for the open positions.",
-        listed="status symbol strategy domain mode start end q limit cursor",
+        listed="status symbol strategy domain mode start end limit cursor",
         shorten=short.activity,
         # A bot's own perps are in the automated domain, and it must not take itself to be flat.
         defaults={"domain": "all", "limit": 10},

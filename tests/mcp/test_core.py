@@ -155,3 +155,9 @@ def test_a_call_counts_once_against_the_rate_and_a_listing_does_not(desk, core):
     core.ask("list_tools")
     core.call("list_notes")
     assert len(spent) == 1
+
+
+def test_the_core_lists_what_runs_and_lessons_need(core):
+    listed = {tool.name: set(tool.input_schema["properties"]) for tool in core.ask("list_tools").tools}
+    assert {"run", "at"} <= listed["check_trade"] & listed["before_trade"]
+    assert "search_in" in listed["before_trade"]
