@@ -11,6 +11,7 @@ from itertools import compress
 
 import numpy as np
 
+from memory.journal.glossary import NO
 from memory.journal.meanings import keys_in
 from memory.journal.setups import texts_of
 from memory.performance.frames import Mask
@@ -75,7 +76,9 @@ def _entry_keys(context: str, reasoning: str, *labels: str) -> set[str]:
     texts = texts_of(json.loads(context)) if context else []
     if reasoning not in texts:  # a remembered trade has its description twice
         texts.append(reasoning)
-    return {*_keys(*texts), *_label_keys(*labels)}
+    said = set(_keys(*texts))
+    # The trade's own words come first: one that says "no breakout" is none, even in a strategy named Breakout.
+    return said.union([label for label in _label_keys(*labels) if NO + label not in said])
 
 
 @lru_cache(maxsize=4096)

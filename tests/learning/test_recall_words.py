@@ -26,6 +26,14 @@ def test_no_breakout_is_not_a_breakout(noon, bot):
         assert (alike, reply["base_rate"]["n"], reply["base_rate"]["wins"]) == ({expected}, 1, wins)
 
 
+def test_a_strategys_name_does_not_outweigh_a_denial(noon, bot):
+    bot.remember(-10, trade_id="did", strategy_name="Breakout", market_context="Took the high")
+    bot.remember(10, trade_id="did not", strategy_name="Breakout", market_context="No breakout, so I faded it")
+    for asked, wins in [("breakout", 0), ("no breakout", 1)]:
+        base = bot.recall(asked)["base_rate"]
+        assert (base["n"], base["wins"]) == (1, wins)
+
+
 def test_methodologies_match_by_the_glossary_and_not_when_denied(noon, assistant):
     assistant.post("/methodology/save", {"name": "London breakout", "description": "After a tight range"})
     assistant.post("/methodology/save", {"name": "Fade", "description": "Only on news"})
