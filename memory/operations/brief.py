@@ -90,7 +90,7 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
 
 
 def _record(found: recall.Recollection) -> dict[str, Any]:
-    record = {"n": 0, "wins": 0, "losses": 0} | track_record(found.base_rate)
+    record: dict[str, Any] = {"n": 0, "wins": 0, "losses": 0} | track_record(found.base_rate)
     for name in ("win_rate", "mean_r"):
         record[name] = _rounded(record.get(name))
     for name in ("wilson", "mean_r_interval"):
