@@ -6,7 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, Self, TypeVar
 
-from django.db.models import FloatField, Model, Q, QuerySet
+from django.db.models import Exists, FloatField, Model, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThanOrEqual, LessThan
 
@@ -60,14 +60,9 @@ class Selection:
             )
         settings = Rows.as_of(account, index).get(AccountSettings, AccountSettings.KEY) or account.settings
         lookups, given = lookups_of(account, filters, settings), vars(filters)
-        if given.get("voided"):
-            # The other filters are about the trade as it was voided, and not as it is now.
-            lookups = _on_columns(lookups, "mode", "domain")
-            refinements: list[Lookup] = [("voided", frozenset(lookups_of(account, filters, settings)))]
-        else:
-            lookups.append(("status__in", (given["status"],) if given.get("status") else statuses))
-            refinements = [(name, given[name]) for name in _REFINING if given.get(name) is not None]
-        return cls(account, settings, frozenset(lookups), frozenset(refinements), filters, index)
+        lookups.append(("status__in", (given["status"],) if given.get("status") else statuses))
+        selection = cls(account, settings, frozenset(lookups), frozenset(_refinements_of(filters)), filters, index)
+        return selection.of_voided() if given.get("voided") else selection
 
     @classmethod
     def pinned_now(cls, account: Account, filters: Filters, statuses: tuple[str, ...] = Trade.COUNTED) -> Self:
@@ -87,6 +82,18 @@ class Selection:
         """Return a wider selection, which asks only what this one does of these columns."""
         return replace(self, lookups=frozenset(_on_columns(self.lookups, *columns)), refinements=frozenset())
 
+    def of_voided(self, *, or_void: bool = False) -> Self:
+        """Return the trades that met the filters until they, or a part of them, were voided.
+
+        `or_void` adds the void ones that count in no total of voids, such as those that an import replaced.
+        """
+        asked = {("voided", self.lookups | self.refinements), ("or_void", or_void)}
+        return replace(self.keeping("mode", "domain"), refinements=frozenset(asked))
+
+    @property
+    def lists_voided(self) -> bool:
+        return "voided" in dict(self.refinements)
+
     @property
     def run(self) -> str | None:
         """The backtest run that it is held to. That is empty for the backtests that name none."""
@@ -104,8 +111,17 @@ class Selection:
     def trades(self) -> QuerySet[Trade]:
         trades: QuerySet[Trade] = self._rows(Trade).filter(*self.lookups)
         asked = dict(self.refinements)
-        if "voided" in asked:
-            return trades.filter(key__in=self.voided().values("trade_id"))
+        if not self.lists_voided:
+            return self._refined(trades, asked)
+        # The domain is asked of the row alone, so that a page can count those of the other domains.
+        lookups = [one for one in lookups_of(self.account, self.filters, self.settings) if one[0] != "domain"]
+        wanted = Q(key__in=self._voided(lookups).values("trade_id"))
+        if asked["or_void"]:
+            void = trades.filter(*lookups, status=Status.VOID)
+            wanted |= Q(pk__in=self._refined(void, dict(_refinements_of(self.filters))).values("pk"))
+        return trades.filter(wanted)
+
+    def _refined(self, trades: QuerySet[Trade], asked: dict[str, Any]) -> QuerySet[Trade]:
         if "r_from" in asked:
             trades = trades.filter(GreaterThanOrEqual(Cast("r", FloatField()), asked["r_from"]))
         if "r_under" in asked:
@@ -122,8 +138,21 @@ class Selection:
         return searched(trades, asked.get("q", ""))
 
     def voided(self) -> QuerySet[VoidedTrade]:
-        lookups = _on_columns(lookups_of(self.account, self.filters, self.settings), *_OF_VOIDED)
-        return self._rows(VoidedTrade).filter(*lookups, latest=True, replaced_by="")
+        """Return what was voided of the trades that met the filters until then."""
+        return self._voided(lookups_of(self.account, self.filters, self.settings))
+
+    def _voided(self, lookups: list[Lookup]) -> QuerySet[VoidedTrade]:
+        own = _on_columns(lookups, *_OF_VOIDED)
+        voided: QuerySet[VoidedTrade] = self._rows(VoidedTrade).filter(*own, latest=True, replaced_by="")
+        others, refinements = [one for one in lookups if one not in own], dict(_refinements_of(self.filters))
+        if (status := getattr(self.filters, "status", None)) and status != Status.VOID:
+            others.append(("status", status))
+        if not others and not refinements:
+            return voided
+        # The version that the void ended answers the rest. One that was void from the start has only that version.
+        ended = Q(valid_to=OuterRef("valid_from")) | Q(valid_from=OuterRef("valid_from"), status=Status.VOID)
+        versions = Trade.objects.filter(ended, *others, account=self.account, key=OuterRef("trade_id"))
+        return voided.filter(Exists(self._refined(versions, refinements)))
 
     def cash(self) -> list[CashMovement]:
         """Return what moved equity without being profit. A cash movement names no run, so a run has none."""
@@ -164,6 +193,11 @@ def searched(rows: QuerySet[Row], text: str, columns: tuple[str, ...] = _SEARCHE
     for word in text.split()[:20]:
         rows = rows.filter(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR))
     return rows
+
+
+def _refinements_of(filters: Filters) -> list[Lookup]:
+    given = vars(filters)
+    return [(name, given[name]) for name in _REFINING if given.get(name) is not None]
 
 
 def _on_columns(lookups: Iterable[Lookup], *columns: str) -> list[Lookup]:
