@@ -63,7 +63,14 @@ class Breach(Projection):
     comment = models.TextField(blank=True, help_text="Of the person who signed it off.")
 
     class Meta(Projection.Meta):
-        indexes = [models.Index(fields=["account", "trade_id"], name="breach_by_trade")]
+        indexes = [
+            models.Index(fields=["account", "trade_id"], name="breach_by_trade"),
+            models.Index(
+                fields=["account", "mode"],
+                condition=models.Q(valid_to__isnull=True, refused=False, voided=False, signed_at__isnull=True),
+                name="breach_unsigned",
+            ),
+        ]
 
     @property
     def is_open(self) -> bool:
