@@ -26,6 +26,7 @@ class ReportPage(Page):
         return self._trades_to_mend(report) | {
             "report": report,
             "content": report.content,
+            "tab_mode": report.content.mode,
             "versions": versions,
             "standing": standing_of(self.account, report),
             "links": links,
