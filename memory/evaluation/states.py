@@ -14,7 +14,7 @@ from memory.currencies.wording import money_in
 from memory.evaluation.evaluators import Prices, Waiting
 from memory.evaluation.profiles import active_profiles, chosen
 from memory.evaluation.runs import ScoringTask
-from memory.models import Account, Profile, Run, Trade
+from memory.models import Account, Run, Trade
 from memory.words import Domain, Quality, Status
 
 
@@ -37,41 +37,56 @@ def result_label(value: float | Decimal, unit: str, horizon_hours: Decimal) -> s
 
 
 def outcome_states(account: Account, trades: Iterable[Trade], index: int | None = None) -> dict[str, OutcomeState]:
-    """By trade id. The run shown is the promoted one, which statistics count, or else the newest primary one."""
-    trades = list(trades)
-    runs = Run.objects.as_of(index).filter(
-        account=account, subject__in=[trade.key for trade in trades], primary=True, stale=False
-    )
-    bases = {basis for trade in trades for basis in (trade.entry_basis, trade.result_basis)}
-    shown = {run.subject: run for run in runs.order_by("promoted", "index") if run.basis in bases}
-    prices, profiles = Prices(account), active_profiles(account, index)
-    return {trade.key: _state(trade, shown.get(trade.key), profiles, prices) for trade in trades}
+    return Outcomes(account, index).of(trades)
 
 
-def _state(trade: Trade, run: Run | None, profiles: list[Profile], prices: Prices) -> OutcomeState:
-    if reason := _never(trade):
-        return OutcomeState("not_scored", "Not scored", reason)
-    if run:
-        caveat = f"Partial: {run.caveat}." if run.quality == Quality.PARTIAL else ""
-        if doubtful := sorted(prices.doubtful.keys() & run.batches):
-            caveat = f"Doubtful: the candles of batch {doubtful[0]} may be another symbol's. {caveat}".strip()
-        return OutcomeState("scored", result_label(run.value, run.unit, run.horizon_hours), caveat, run)
-    primaries = (profile for profile, primary in chosen(profiles, trade.symbol, trade.market) if primary)
-    task = next((ScoringTask(trade, profile, primary=True) for profile in primaries), None)
-    off = "" if settings.BACKTEST_ENABLED else " The runner is off: run `tradememory evaluate`."
-    try:
-        if task is None or not task.applies:
-            why = "Its entry price is unknown." if trade.entry_price is None else "No primary profile applies to it."
-            return OutcomeState("not_scored", "Not scored", why)
-        task.snapshot(prices, clock.now())
-        reason = off.strip() or "It is due, and the runner's next pass will score it."
-    except Waiting as waiting:
-        reason = f"{waiting}{off}"
-    except DatabaseError:
-        raise
-    except Exception as error:  # someone's evaluator must not take the page down
-        reason = f"Its evaluator fails: {error}"
-    return OutcomeState("pending", "Not scored yet", reason)
+class Outcomes:
+    """Saying why a trade is not scored yet reads its candles, so an export leaves out `says_why_pending`."""
+
+    def __init__(self, account: Account, index: int | None, *, says_why_pending: bool = True) -> None:
+        self.account, self.index, self.says_why_pending = account, index, says_why_pending
+        self.prices, self.profiles = Prices(account), active_profiles(account, index)
+        # A streamed export outlives its view of the past, so this is read at once.
+        self.doubtful = set(self.prices.doubtful)
+
+    def of(self, trades: Iterable[Trade]) -> dict[str, OutcomeState]:
+        """By trade id. The run shown is the promoted one, which statistics count, or else the newest primary one."""
+        trades = list(trades)
+        runs = Run.objects.as_of(self.index).filter(
+            account=self.account, subject__in=[trade.key for trade in trades], primary=True, stale=False
+        )
+        bases = {basis for trade in trades for basis in (trade.entry_basis, trade.result_basis)}
+        shown = {run.subject: run for run in runs.order_by("promoted", "index") if run.basis in bases}
+        return {trade.key: self._state(trade, shown.get(trade.key)) for trade in trades}
+
+    def _state(self, trade: Trade, run: Run | None) -> OutcomeState:
+        if reason := _never(trade):
+            return OutcomeState("not_scored", "Not scored", reason)
+        if run:
+            caveat = f"Partial: {run.caveat}." if run.quality == Quality.PARTIAL else ""
+            if doubtful := sorted(self.doubtful.intersection(run.batches)):
+                caveat = f"Doubtful: the candles of batch {doubtful[0]} may be another symbol's. {caveat}".strip()
+            return OutcomeState("scored", result_label(run.value, run.unit, run.horizon_hours), caveat, run)
+        primaries = (profile for profile, primary in chosen(self.profiles, trade.symbol, trade.market) if primary)
+        task = next((ScoringTask(trade, profile, primary=True) for profile in primaries), None)
+        off = "" if settings.BACKTEST_ENABLED else " The runner is off: run `tradememory evaluate`."
+        try:
+            if task is None or not task.applies:
+                why = (
+                    "Its entry price is unknown." if trade.entry_price is None else "No primary profile applies to it."
+                )
+                return OutcomeState("not_scored", "Not scored", why)
+            if not self.says_why_pending:
+                return OutcomeState("pending", "Not scored yet", "")
+            task.snapshot(self.prices, clock.now())
+            reason = off.strip() or "It is due, and the runner's next pass will score it."
+        except Waiting as waiting:
+            reason = f"{waiting}{off}"
+        except DatabaseError:
+            raise
+        except Exception as error:  # someone's evaluator must not take the page down
+            reason = f"Its evaluator fails: {error}"
+        return OutcomeState("pending", "Not scored yet", reason)
 
 
 def _never(trade: Trade) -> str:

@@ -1,21 +1,21 @@
 """Activity: what did I do, and how did it turn out?"""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 from django.core.exceptions import BadRequest
-from django.db.models import F, FloatField, QuerySet
-from django.db.models.functions import Cast
 from django.http import StreamingHttpResponse
 
 from memory.errors import Invalid
 from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
-from memory.evaluation.states import outcome_states
-from memory.models import Trade
+from memory.evaluation.states import Outcomes, outcome_states
 from memory.operations.exports import download_headers
 from memory.pages.connections import notices_of
 from memory.pages.filtering import FilteredPage
 from memory.pages.found_events import found_events
+from memory.pages.lead import Lead
+from memory.pages.listing import SORTS, ActivityFilters, Listing
 from memory.pages.paging import paginator
 from memory.pages.spreadsheet import trades_as_csv
 from memory.performance.doubts import Doubts, doubt_notice
@@ -24,26 +24,10 @@ from memory.performance.trade_table import open_trades
 from memory.replay.damage import check_amounts
 from memory.replay.integrity import Integrity
 from memory.selection.events import events_beside
-from memory.selection.filters import ListFilters
-from memory.selection.trades import IN_ACTIVITY, Selection
+from memory.selection.trades import Selection
 from memory.words import Status
 
 PAGE_SIZE = 50
-
-_SORTS: dict[str, F | Cast] = {
-    "time": F("at"),
-    "symbol": F("symbol"),
-    "strategy": F("strategy_key"),
-    "size": Cast("quantity", FloatField()),
-    "net": Cast("net_pnl", FloatField()),
-    "r": Cast("r", FloatField()),
-}
-
-
-class ActivityFilters(ListFilters):
-    sort: Literal[
-        "time", "-time", "symbol", "-symbol", "strategy", "-strategy", "size", "-size", "net", "-net", "r", "-r"
-    ] = "-time"
 
 
 @dataclass(frozen=True)
@@ -55,24 +39,32 @@ class Sorting:
 class ActivityPage(FilteredPage):
     name = "activity"
     schema = ActivityFilters
-    statuses = IN_ACTIVITY
     dropdowns = ("symbol", "strategy", "direction", "origin", "status", "mode")
+
+    @cached_property
+    def listing(self) -> Listing:
+        return Listing.of(self.account, self.request.GET.dict())
 
     def controls(self) -> dict[str, Any]:
         return super().controls() | notices_of(self.account)
 
     def content(self) -> dict[str, Any]:
-        selection = self.selection()
-        shown, rows = by_domain(selection)[0], _in_order(selection).prefetch_related("account")
+        listing, selection = self.listing, self.listing.selection
+        shown, rows = by_domain(selection)[0], listing.trades()
         page = paginator(rows, PAGE_SIZE, shown.trades).get_page(self.request.GET.get("page"))
         outcomes = outcome_states(self.account, page, selection.index)
-        sorting = {column: _sorting(column, _sort(selection)) for column in _SORTS}
+        sorting = {column: _sorting(column, listing.sort) for column in SORTS}
         marks = Marks(self.account)
-        return self.scope(selection) | {
+        scope = self.scope(selection)
+        lead = {} if scope["is_empty"] else Lead(self.account, selection.filters, self.here, marks).content()
+        # With no filter set, the lead has valued the same open trades already.
+        open_total = _open_total(selection, marks, shown.open) if self.narrowing else lead.get("open_total")
+        return scope | {
+            "lead": lead,
             **found_events(self.request, events_beside(selection)),
             "page": page,
-            "rows": [(trade, outcomes[trade.key], marks.of(trade)) for trade in page],
-            "open_total": _open_total(selection, marks, shown.count(status=Status.OPEN)),
+            "rows": [(trade, listing.link_to(trade), outcomes[trade.key], marks.of(trade)) for trade in page],
+            "open_total": open_total,
             "doubts": Doubts(self.account, selection.filters.mode),
             "doubt_notice": doubt_notice(selection),
             "sorting": sorting,
@@ -84,14 +76,15 @@ class ActivityPage(FilteredPage):
 class ActivityCsv(ActivityPage):
     def respond(self) -> StreamingHttpResponse:
         try:
-            trades = _in_order(self.selection())
+            trades = self.listing.trades()
         except Invalid as problem:
             raise BadRequest(problem.message) from None
         if damaged := check_amounts(self.account, trades):
             raise damaged
         fault = Integrity.of(self.account).fault
+        outcomes = Outcomes(self.account, self.listing.selection.index, says_why_pending=False)
         return StreamingHttpResponse(
-            trades_as_csv(trades, self.account.settings.zone, fault),
+            trades_as_csv(trades, outcomes, self.account.settings.zone, fault),
             content_type="text/csv; charset=utf-8",
             headers=download_headers(f"{self.account.name}-activity.csv", fault),
         )
@@ -101,20 +94,6 @@ def _open_total(selection: Selection, marks: Marks, count: int) -> OpenTotal | N
     if count > MOST_VALUED:
         return OpenTotal.too_many(count)
     return marks.total(open_trades(selection)) if count else None
-
-
-def _sort(selection: Selection) -> str:
-    return getattr(selection.filters, "sort", "-time")
-
-
-def _in_order(selection: Selection) -> QuerySet[Trade]:
-    sort = _sort(selection)
-    column = _SORTS[sort.lstrip("-")]
-    # Time is never missing, and saying where nulls go would keep the database from using its index.
-    missing_last = None if sort.endswith("time") else True
-    if sort.startswith("-"):
-        return selection.trades().order_by(column.desc(nulls_last=missing_last), "-key")
-    return selection.trades().order_by(column.asc(nulls_last=missing_last), "key")
 
 
 def _sorting(column: str, sort: str) -> Sorting:

@@ -51,6 +51,10 @@ class Page(View):
         """What the page needs around its results."""
         return {}
 
+    def asked(self) -> dict[str, Any]:
+        """What the page shows of its address, even when that is not valid."""
+        return {}
+
     def mode(self) -> str:
         mode = self.request.GET.get("mode", "").lower() or Mode.LIVE
         if mode not in Mode.values:
@@ -71,6 +75,12 @@ class Page(View):
         if chosen is None:
             raise Http404
         return chosen
+
+    @property
+    def here(self) -> str:
+        """What a link to another page has to carry."""
+        view = past.get()
+        return urlencode({"account": self.account.name} | ({"as_of": view.asked} if view else {}))
 
     @cached_property
     def halts(self) -> list[Halt]:
@@ -122,7 +132,7 @@ class Page(View):
         )
 
     def respond(self) -> HttpResponseBase:
-        context, status = self._place(), 200
+        context, status = self._place() | self.asked(), 200
         try:
             context |= self.content()
         except Invalid as problem:
@@ -131,20 +141,21 @@ class Page(View):
             if "X-Failure-Shown" not in self.request.headers and Integrity.of(self.account).fault:
                 # The page around these results was loaded before the failure, and still says "verified".
                 return HttpResponseClientRedirect(self.request.get_full_path())
-            return render(self.request, f"pages/{self.name}_results.html", context, status=status)
+            context["results_template"] = f"pages/{self.name}_results.html"
+            return render(self.request, "pages/swap.html", context, status=status)
         context |= self._header() | self._banner() | self.controls()
         return render(self.request, f"pages/{self.name}.html", context, status=status)
 
     def _place(self) -> dict[str, Any]:
         view = past.get()
-        # What a link to another page has to carry.
-        here = urlencode({"account": self.account.name} | ({"as_of": view.asked} if view else {}))
+        mode = self.request.GET.get("mode", "").lower()
         return {
             "account": self.account,
             "tab": self.tab or self.name,
             "has_past": self.has_past,
             "query": self.request.GET,
-            "here": here,
+            "here": self.here,
+            "tab_mode": mode if mode in Mode.values else "",  # the mode that the five tabs keep
             "past": view,
             # A day ends at another time in each account's zone, so a link to another account names the moment.
             "moment": view.moment.isoformat() if view else "",

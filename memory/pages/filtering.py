@@ -13,10 +13,11 @@ from memory.performance.totals import by_domain, subtotal, totals
 from memory.performance.trade_table import table_of
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
-from memory.words import Direction, Mode, Origin, Status
+from memory.words import Direction, Domain, Mode, Origin, Status
 
 MOST_OPTIONS = 500
 _VIEWS = {"by", "sort", "page", "as_of", "unit", "month"}  # they leave no trade out
+_DEFAULTS = {"mode": Mode.LIVE, "domain": Domain.LEARNING}
 # Most accounts have none of these, so the bar offers each only where trades have it.
 _OPTIONAL = {"model_version": "Model version", "run": "Run"}
 
@@ -33,24 +34,37 @@ class FilteredPage(Page):
     swaps = True
     schema: ClassVar[type[Filters]]
     dropdowns: ClassVar[tuple[str, ...]]
-    statuses: ClassVar[tuple[str, ...]] = Trade.COUNTED
 
     def selection(self) -> Selection:
-        return Selection.of(self.account, self.schema.parse(self.request.GET.dict()), statuses=self.statuses)
+        return Selection.of(self.account, self.schema.parse(self.request.GET.dict()))
 
     def controls(self) -> dict[str, Any]:
         return {"dropdowns": [self._dropdown(name) for name in (*self.dropdowns, *self._optional)]}
 
+    @cached_property
+    def narrowing(self) -> dict[str, str]:
+        """The filters that are set, as the address gives them."""
+        names = self.schema.model_fields.keys() - _VIEWS
+        asked = {name: str(value) for name, value in self.request.GET.items() if name in names and value}
+        return {name: value for name, value in asked.items() if value.lower() != _DEFAULTS.get(name)}
+
+    def asked(self) -> dict[str, Any]:
+        in_bar = {*self.dropdowns, *self._optional, "start", "end", "q"}
+        return {
+            "has_bar": True,
+            "periods": usual_periods(),
+            "chips": {name: value for name, value in self.narrowing.items() if name not in in_bar},
+            "sort": self.request.GET.get("sort") if "sort" in self.schema.model_fields else None,
+            "filter_count": len(self.narrowing),
+            "is_filtered": bool(self.narrowing),
+        }
+
     def scope(self, selection: Selection) -> dict[str, Any]:
-        """What the page leaves out, and the filters in force that the bar has no control for."""
-        in_bar = {*self.dropdowns, *self._optional, "start", "end", "q", *_VIEWS}
-        asked = {name: value for name, value in self.request.GET.items() if name in self.schema.model_fields and value}
+        """What the page leaves out."""
         modes = totals(selection.keeping().having(status__in=Trade.COUNTED), ("mode",)).by("mode")
         return {
             "filters": selection.filters,
-            "periods": usual_periods(),
-            "chips": {name: value for name, value in asked.items() if name not in in_bar},
-            "is_filtered": bool(asked.keys() - _VIEWS),
+            "lists_voided": selection.lists_voided,
             "left_out": by_domain(selection)[1],
             "voided": subtotal(selection.voided(), "net_pnl"),
             "other_modes": [mode for mode in Mode if mode != selection.filters.mode and mode in modes],

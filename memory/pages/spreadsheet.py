@@ -7,6 +7,8 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from memory.amounts import plain
+from memory.evaluation.states import Outcomes, OutcomeState
+from memory.facts.rows import chunks
 from memory.inputs.spreadsheets import as_text, csv_parts
 from memory.models import Trade
 
@@ -18,19 +20,29 @@ COLUMNS = [
 ]
 # `funding` is what was paid, and pages show what was received. These two headings say which sign is which.
 _FUNDING_COLUMNS = ("funding_paid", "funding_received")
+_LATER_COLUMNS = ("run", "outcome", "frameworks", "outcome_value", "outcome_caveat")
 
 
-def trades_as_csv(trades: QuerySet[Trade], zone: tzinfo, fault: str) -> Iterator[str]:
+def trades_as_csv(trades: QuerySet[Trade], outcomes: Outcomes, zone: tzinfo, fault: str) -> Iterator[str]:
     """An account that has failed a check gets one more column, which says what was found."""
     heading, warning = (["account_fault"], [as_text(fault)]) if fault else ([], [])
-    rows = (_row(trade, zone) + warning for trade in trades.iterator(1000))
-    return csv_parts([*COLUMNS, *_FUNDING_COLUMNS, "run", *heading], rows)
+    rows = (row + warning for row in _rows(trades, outcomes, zone))
+    return csv_parts([*COLUMNS, *_FUNDING_COLUMNS, *_LATER_COLUMNS, *heading], rows)
 
 
-def _row(trade: Trade, zone: tzinfo) -> list[str]:
+def _rows(trades: QuerySet[Trade], outcomes: Outcomes, zone: tzinfo) -> Iterator[list[str]]:
+    for some in chunks(trades.iterator(1000)):
+        states = outcomes.of(some)
+        for trade in some:
+            yield _row(trade, states[trade.key], zone)
+
+
+def _row(trade: Trade, outcome: OutcomeState, zone: tzinfo) -> list[str]:
     received = None if trade.funding is None else trade.funding.copy_negate()
     values = (*(getattr(trade, name) for name in COLUMNS), trade.funding, received, trade.run)
-    return [_cell(value, zone) for value in values]
+    frameworks = [framework["name"] for framework in trade.frameworks]
+    score = (outcome.run.value, outcome.reason) if outcome.run else (None, None)
+    return [_cell(value, zone) for value in (*values, outcome.label, frameworks, *score)]
 
 
 def _cell(value: object, zone: tzinfo) -> str:

@@ -28,6 +28,7 @@ from memory.learning.scope import Memory
 from memory.models import Breach, CashMovement, DecisionEvent, Fill, Person, RoleCase, Trade
 from memory.operations.context import derived_context
 from memory.pages.base import Page
+from memory.pages.listing import way_through
 from memory.pages.market import market_of
 from memory.pages.steps import Step, steps_at
 from memory.pages.witnesses import side_by_side
@@ -81,6 +82,8 @@ class TradePage(Page):
             "old_doubt": doubts.old.get(trade.key),
             "old_reason": doubts.old[trade.key].reasons[trade.key] if trade.key in doubts.old else "",
             "trade": trade,
+            "tab_mode": trade.mode,
+            **way_through(self.account, trade, self.request.GET.get("list", "")),
             "row_check": self.check,
             "derived": derived_context(trade),
             "derived_by": METHOD,
@@ -171,7 +174,8 @@ class EventPage(Page):
         event = cast("DecisionEvent", _row_to_show(check))
         trade = Trade.objects.current().filter(account=self.account, key=event.trade_id).first()
         (step,) = steps_at(self.account, [event.index])
-        return {"event": event, "step": step, "trade": trade, "stopped": stopped_signal(event), "row_check": check}
+        shown = {"event": event, "step": step, "trade": trade, "stopped": stopped_signal(event), "row_check": check}
+        return shown | {"tab_mode": event.mode}
 
 
 def _row_to_show(check: RowCheck) -> Trade | DecisionEvent:

@@ -68,6 +68,33 @@ def test_filters_work_without_javascript(visit):
     assert set(page.locator(ASSETS).all_inner_texts()) == {"US500"}
 
 
+def test_filters_outlast_wrong_dates_and_reach_the_as_of_menu(chromium, demo):
+    with chromium.new_context(base_url=demo.url, storage_state=demo.signed_in) as context:
+        (page := context.new_page()).goto("/activity/?result=loss&sort=net&symbol=US500&end=2020-01-01")
+        page.get_by_label("From", exact=True).fill("2020-02-02")
+        expect(page.get_by_role("alert")).to_be_visible()
+        page.get_by_label("To", exact=True).fill("")
+        page.get_by_label("Symbol", exact=True).select_option("")
+        expect(page).to_have_url(re.compile(r"account=demo&start=2020-02-02&result=loss&sort=net$"))
+        page.locator("#as-of-menu summary").click()
+        page.get_by_label("Show the record as it stood at").fill("2021-01-01T00:00")
+        page.get_by_role("button", name="Show", exact=True).click()
+        expect(page).to_have_url(re.compile(r"account=demo&start=2020-02-02&result=loss&sort=net&as_of="))
+
+
+def test_a_phone_folds_the_filters_and_no_width_hides_a_column(visit):
+    page = visit("/activity/?result=loss", java_script_enabled=False, viewport={"width": 390, "height": 844})
+    expect(page.get_by_label("Symbol", exact=True)).to_be_hidden()
+    page.get_by_label("Filters 1 set").check()
+    page.get_by_label("Symbol", exact=True).select_option("US500")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_label("Filters 2 set")).to_be_visible()
+    for width in (390, 1180, 1280):
+        page.set_viewport_size({"width": width, "height": 844})
+        boxes = [cell.bounding_box() for cell in page.locator("table.trades tbody tr").first.locator("td").all()]
+        assert [bool(box) and box["x"] + box["width"] <= width - 12 for box in boxes] == [True] * 10
+
+
 def test_a_weekly_review(visit):
     page = visit("/performance/")
     page.get_by_role("link", name="Last month").click()

@@ -1,0 +1,110 @@
+"""Activity's list of trades: its filters, its order, and the place of one trade in it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+from urllib.parse import parse_qsl, urlencode
+
+from django.db.models import F, FloatField, Q, QuerySet
+from django.db.models.functions import Cast
+
+from memory.errors import Invalid
+from memory.models import Account, Trade
+from memory.models.base import past
+from memory.selection.filters import ListFilters
+from memory.selection.trades import IN_ACTIVITY, Selection
+from memory.words import Domain, Mode, Status
+
+SORTS: dict[str, F | Cast] = {
+    "time": F("at"),
+    "symbol": F("symbol"),
+    "strategy": F("strategy_key"),
+    "size": Cast("quantity", FloatField()),
+    "net": Cast("net_pnl", FloatField()),
+    "r": Cast("r", FloatField()),
+}
+
+
+class ActivityFilters(ListFilters):
+    sort: Literal[
+        "time", "-time", "symbol", "-symbol", "strategy", "-strategy", "size", "-size", "net", "-net", "r", "-r"
+    ] = "-time"
+
+
+@dataclass(frozen=True)
+class Listing:
+    selection: Selection
+    sort: str
+    asked: dict[str, str]  # the filters, sort and page that an address gave
+
+    @classmethod
+    def of(cls, account: Account, query: dict[str, Any]) -> Self:
+        kept = {*ActivityFilters.model_fields, "page"} - {"as_of"}
+        asked = {name: value for name, value in query.items() if name in kept and value}
+        view = past.get()
+        filters = ActivityFilters.parse(asked | {"as_of": view.asked if view else None})
+        selection = Selection.of(account, filters, statuses=IN_ACTIVITY)
+        if filters.status == Status.VOID:
+            # A trade whose outcome was voided is not void itself, and this is where a person looks for it.
+            selection = selection.of_voided(or_void=True)
+        return cls(selection, filters.sort, asked)
+
+    def trades(self, *, backwards: bool = False) -> QuerySet[Trade]:
+        column = SORTS[self.sort.lstrip("-")]
+        # Time is never missing, and saying where nulls go would keep the database from using its index.
+        nulls = {} if self._is_by_time else {"nulls_first" if backwards else "nulls_last": True}
+        if self.sort.startswith("-") != backwards:
+            return self.selection.trades().order_by(column.desc(**nulls), "-key")
+        return self.selection.trades().order_by(column.asc(**nulls), "key")
+
+    def beside(self, trade: Trade, *, backwards: bool) -> Trade | None:
+        """Return the next trade or the previous one. A trade that has left the list still has its place in it."""
+        column = SORTS[self.sort.lstrip("-")]
+        own = Trade.objects.filter(pk=trade.pk).annotate(place=column).values_list("place", flat=True).first()
+        side = "lt" if self.sort.startswith("-") != backwards else "gt"
+        by_key, missing = Q(**{f"key__{side}": trade.key}), Q(place__isnull=True)
+        if own is None:
+            beyond = (by_key | ~missing) if backwards else (by_key & missing)
+        else:
+            beyond = Q(**{f"place__{side}e": own}) & (Q(**{f"place__{side}": own}) | by_key)
+            if not (backwards or self._is_by_time):
+                beyond |= missing
+        return self.trades(backwards=backwards).alias(place=column).filter(beyond).first()
+
+    def link_to(self, trade: Trade, *, keeps_page: bool = True) -> str:
+        """Return the address of a trade's page, which carries this list."""
+        url = Trade.url_of("trades", self.selection.account, trade.key)
+        asked = {name: value for name, value in self.asked.items() if keeps_page or name != "page"}
+        return f"{url}{'&' if '?' in url else '?'}{urlencode({'list': urlencode(asked)})}" if asked else url
+
+    @property
+    def _is_by_time(self) -> bool:
+        return self.sort.endswith("time")
+
+
+def way_through(account: Account, trade: Trade, carried: str) -> dict[str, Any]:
+    """Return a trade's links back to its list and to its neighbours. `carried` is the list that led to it."""
+    if carried:
+        with suppress(Invalid):
+            return _links(Listing.of(account, dict(parse_qsl(carried))), trade)
+    return _links(Listing.of(account, _filters_that_list(trade)), trade)
+
+
+def _links(listing: Listing, trade: Trade) -> dict[str, Any]:
+    before, after = (listing.beside(trade, backwards=backwards) for backwards in (True, False))
+    return {
+        "list_query": urlencode(listing.asked),
+        "previous_url": before and listing.link_to(before, keeps_page=False),
+        "next_url": after and listing.link_to(after, keeps_page=False),
+    }
+
+
+def _filters_that_list(trade: Trade) -> dict[str, str]:
+    filters = {}
+    if trade.mode != Mode.LIVE:
+        filters |= {"mode": trade.mode, "run": trade.run}
+    if trade.domain != Domain.LEARNING:
+        filters["domain"] = trade.domain
+    if trade.status not in IN_ACTIVITY:
+        filters["status"] = trade.status
+    return filters
