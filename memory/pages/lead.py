@@ -32,6 +32,10 @@ class Tile:
     url: str
     left_out: list[tuple[str, Figures, str]]  # each other domain, with its address
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.figures.cells and not self.left_out
+
 
 class Waiting(NamedTuple):
     words: str
@@ -47,11 +51,12 @@ class Lead:
     def content(self) -> dict[str, Any]:
         today = clock.now().astimezone(self.account.settings.zone).date()
         monday = Period.around(ReportType.WEEKLY, today).first
-        held = self._tile(status=Status.OPEN)
+        week, held = self._tile(start=monday, end=today), self._tile(status=Status.OPEN)
         open_total, positions = self._valued(held.figures.open)
         return {
             "today": self._tile(start=today, end=today),
-            "week": self._tile(start=monday, end=today),
+            "week": week,
+            "is_quiet": week.is_empty and held.is_empty,
             "held": held,
             "open_total": open_total,
             "positions": positions,

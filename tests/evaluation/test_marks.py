@@ -61,6 +61,10 @@ def test_sums_keep_currencies_apart_and_count_what_has_no_figure(lab, browse):
     total = " ".join(document(browse.get("/activity/")).get_element_by_id("open-total").text_content().split())
     assert "+20.00 GBP, +30.00 USD" in total
     assert total.endswith("without 1 that has no figure")
+    lead = document(browse.get("/activity/?symbol=ACME")).get_element_by_id("open-now")
+    words = " ".join(lead.text_content().split())
+    assert words.startswith("Open P&L +20.00 GBP, +30.00 USD")
+    assert words.endswith("no figure 3 open Long NONE Long VOD.L +20.00 GBP Long ACME +30.00")
 
 
 def test_a_decision_is_valued_in_the_currency_of_its_prices_with_the_accounts_multiplier(lab):

@@ -42,8 +42,9 @@ def test_today_and_this_week_go_by_the_accounts_days_and_open_their_trades(noon,
 
 
 def test_what_waits_is_linked_and_takes_no_room_otherwise(noon, desk, bot, feed, browse):
-    assert not document(browse.get("/activity/")).xpath("//*[@id='today']")
-    bot.trade(5)
+    assert not document(browse.get("/activity/")).xpath("//*[@id='this-week']")
+    bot.trade(5, closed="2026-03-02T00:00:00Z")
+    assert words(tile(browse, "lead")) == "This week Nothing has closed, and nothing is open."
     assert not document(browse.get("/activity/")).xpath("//*[@id='waiting']")
     desk.limit(max_lot_size=1)
     bot.trade(5, trade_id="big", lot_size=2, executed=True)
