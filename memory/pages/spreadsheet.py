@@ -41,7 +41,7 @@ def _row(trade: Trade, outcome: OutcomeState, zone: tzinfo) -> list[str]:
     received = None if trade.funding is None else trade.funding.copy_negate()
     values = (*(getattr(trade, name) for name in COLUMNS), trade.funding, received, trade.run)
     frameworks = [framework["name"] for framework in trade.frameworks]
-    score = (outcome.run.value, outcome.reason) if outcome.run else (None, None)
+    score = (Decimal(str(outcome.run.value)), outcome.reason) if outcome.run else (None, None)
     return [_cell(value, zone) for value in (*values, outcome.label, frameworks, *score)]
 
 
