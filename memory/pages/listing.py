@@ -100,7 +100,7 @@ def _links(listing: Listing, trade: Trade) -> dict[str, Any]:
 
 
 def _filters_that_list(trade: Trade) -> dict[str, str]:
-    filters = {}
+    filters: dict[str, str] = {}
     if trade.mode != Mode.LIVE:
         filters |= {"mode": trade.mode, "run": trade.run}
     if trade.domain != Domain.LEARNING:
