@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from django.core.exceptions import BadRequest
 from django.http import StreamingHttpResponse
@@ -10,6 +10,8 @@ from django.http import StreamingHttpResponse
 from memory.errors import Invalid
 from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
 from memory.evaluation.states import Outcomes, outcome_states
+from memory.models import Person
+from memory.models.base import past
 from memory.operations.exports import download_headers
 from memory.pages.connections import notices_of
 from memory.pages.filtering import FilteredPage
@@ -56,7 +58,7 @@ class ActivityPage(FilteredPage):
         sorting = {column: _sorting(column, listing.sort) for column in SORTS}
         marks = Marks(self.account)
         scope = self.scope(selection)
-        lead = {} if scope["is_empty"] else Lead(self.account, selection.filters, self.here, marks).content()
+        lead = {} if scope["is_empty"] else self._lead(marks)
         # With no filter set, the lead has valued the same open trades already.
         open_total = _open_total(selection, marks, shown.open) if self.narrowing else lead.get("open_total")
         return scope | {
@@ -71,6 +73,10 @@ class ActivityPage(FilteredPage):
             "shown": shown,
             "listed": shown.trades - shown.count(status=Status.TRANSFER),
         }
+
+    def _lead(self, marks: Marks) -> dict[str, Any]:
+        may_journal = cast("Person", self.request.user).may_edit and not past.get()
+        return Lead(self.account, self.listing.selection.filters, self.here, marks).content(may_journal=may_journal)
 
 
 class ActivityCsv(ActivityPage):

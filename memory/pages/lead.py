@@ -17,6 +17,7 @@ from memory.performance.figures import Figures
 from memory.performance.totals import by_domain, totals
 from memory.performance.trade_table import open_trades
 from memory.recording.expiries import past_expiry
+from memory.recording.journalling import without_a_note
 from memory.risk.sign_offs import open_breaches
 from memory.selection.filters import Filters, ListFilters
 from memory.selection.trades import Selection
@@ -48,7 +49,7 @@ class Lead:
     def __init__(self, account: Account, filters: Filters, here: str, marks: Marks) -> None:
         self.account, self.filters, self.here, self.marks = account, filters, here, marks
 
-    def content(self) -> dict[str, Any]:
+    def content(self, *, may_journal: bool) -> dict[str, Any]:
         today = clock.now().astimezone(self.account.settings.zone).date()
         monday = Period.around(ReportType.WEEKLY, today).first
         week, held = self._tile(start=monday, end=today), self._tile(status=Status.OPEN)
@@ -60,7 +61,7 @@ class Lead:
             "held": held,
             "open_total": open_total,
             "positions": positions,
-            "waiting": self._waiting(),
+            "waiting": self._waiting() + (self._without_a_note(monday, today) if may_journal else []),
         }
 
     def _selection(self, **asked: date | str) -> Selection:
@@ -108,6 +109,13 @@ class Lead:
             (quarantined, "perp,perps", "in quarantine", self._url("activity", domain=Domain.QUARANTINE)),
         ]
         return [Waiting(_in_words(count, nouns, rest), url) for count, nouns, rest, url in found if count]
+
+    def _without_a_note(self, start: date, end: date) -> list[Waiting]:
+        """Only this week's are counted, since most of an imported history never gets a note."""
+        trades = without_a_note(self.account, self.filters.mode).filter(**self._selection(start=start, end=end).period)
+        count = trades.order_by()[: MOST_COUNTED + 1].count()
+        words = _in_words(count, "trade,trades", "this week with no note")
+        return [Waiting(words, self._url("admin:journal"))] if count else []
 
     def _proposals(self) -> int:
         standing = Adjustment.objects.current().filter(account=self.account, mode=self.filters.mode, lifted_at=None)

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.pages.test_pages import download, rows
-from tests.support import document, perp, text_of
+from tests.support import document, fill, perp, text_of
 
 SWAP = {"HX-Request": "true", "HX-Target": "results"}
 
@@ -53,6 +53,9 @@ def test_what_waits_is_linked_and_takes_no_room_otherwise(noon, desk, bot, feed,
     assert list(links) == ["1 breach to sign off", "1 perp in quarantine"]
     assert "big" in text_of(browse.get(links["1 breach to sign off"]))
     assert len(rows(browse.get(links["1 perp in quarantine"]))) == 1
+    feed.fills(fill("new", "buy", 1, 100, 0, time=noon.isoformat()))
+    [link] = tile(browse, "waiting").xpath(".//a[. = '1 trade this week with no note']/@href")
+    assert "ACME" in text_of(browse.get(link, follow=True))
 
 
 @pytest.mark.parametrize(
