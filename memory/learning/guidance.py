@@ -10,6 +10,7 @@ from memory.journal.terms import SESSION_WORDS, stem
 from memory.models import Account, Methodology, Note
 from memory.words import NoteType
 
+_METALS = {"GOLD": "XAUUSD", "SILVER": "XAGUSD"}  # as people and many brokers call them
 _RANKS = (NoteType.STANDING_INSTRUCTION, NoteType.CONSTRAINT, NoteType.PREFERENCE, NoteType.FACT)
 
 
@@ -25,6 +26,7 @@ def notes_about(account: Account, symbol: str | None, index: int | None = None) 
 
 def is_about(ticker: str, symbol: str) -> bool:
     """A note on BTC is about BTCUSDT and BTC-PERP too. Leaving a constraint out would be the worse mistake."""
+    ticker, symbol = (_METALS.get(name.upper(), name) for name in (ticker, symbol))
     noted, asked = instrument_of(ticker).id.removesuffix(".P"), instrument_of(symbol)
     name = asked.id.removesuffix(".P")
     is_its_base = noted in (name, asked.root, name.removesuffix(asked.currency or ""), name.rpartition(":")[2])

@@ -81,7 +81,13 @@ def growth_chart(selection: Selection, receipts: Receipts) -> Chart | None:
         url = named("", step.edge, receipts, to_trade=step.trade_id).url
         rows.append((label, f"{amount(mean, unit)} ({amount(low, unit)} to {amount(high, unit)})", url))
     lows, means, highs = zip(*(estimate for _, estimate in steps), strict=True)
-    data = {"kind": "growth", "x": [step.edge.n for step, _ in steps], "y": means, "low": lows, "high": highs}
+    data: dict[str, Any] = {
+        "kind": "growth",
+        "x": [step.edge.n for step, _ in steps],
+        "y": means,
+        "low": lows,
+        "high": highs,
+    }
     data |= {"text": [f"{label}: {value}" for label, value, _ in rows], "links": [url for _, _, url in rows]}
     data |= {"reach": 1.5 * _reach([steps[-1][0].edge]), "suffix": R if unit == R else ""}
     return Chart(data, ("Trades", "Mean, with its interval"), rows)

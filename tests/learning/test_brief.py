@@ -203,3 +203,10 @@ def test_a_plans_action_keeps_its_values_as_json(noon, bot):
     shown = brief(bot)["plans"][0]["action"]
     assert "order sell" in shown
     assert 'hedge {"on": true, "size": null}' in shown
+
+
+def test_a_note_on_gold_binds_a_trade_in_xauusd(noon, desk, bot):
+    save_note(
+        note=NoteInput(statement="No gold on Fridays.", fact_type="constraint", tickers=["gold"]), **desk.by_owner
+    )
+    assert [len(brief(bot, symbol=symbol)["notes"]) for symbol in ("XAUUSD", "EURUSD")] == [1, 0]

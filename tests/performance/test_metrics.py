@@ -42,7 +42,7 @@ def test_a_first_loss_is_a_drawdown_that_has_not_recovered(desk, bot, browse):
     desk.configure(starting_balance=1000)
     bot.trade(-200, closed="2026-02-02T10:00:00Z")
     bot.trade(50, closed="2026-02-03T10:00:00Z")
-    assert "2026-02-02-20.00%12026-02-02Not recovered" in text_of(browse.get("/performance/"))
+    assert "2026-02-02-20.00%12026-02-02Not recovered" in text_of(browse.get("/performance/risk/"))
 
 
 def test_a_day_is_the_accounts_day_in_calendar_filter_and_export(desk, bot, browse):
