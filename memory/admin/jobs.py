@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import URLPattern, path
 
 from memory.admin.base import person_of, site
+from memory.admin.upload.wording import in_form_words
 from memory.jobs.registry import JOBS
 from memory.models import JobState
 
@@ -31,6 +32,8 @@ class JobAdmin(admin.ModelAdmin[JobState]):
         for job in JOBS.values():
             states: dict[str, JobState | None] = dict.fromkeys(account.name for account in job.accounts())
             states |= {state.account_name: state for state in JobState.objects.filter(job=job.name)}
+            for state in filter(None, states.values()):
+                state.error = in_form_words(state.error)
             jobs.append((job, states.items()))
         context = self.admin_site.each_context(request) | {"title": "Scheduled jobs", "jobs": jobs}
         return render(request, "admin/jobs.html", context)

@@ -69,7 +69,7 @@ class Outcomes:
             return OutcomeState("scored", result_label(run.value, run.unit, run.horizon_hours), caveat, run)
         primaries = (profile for profile, primary in chosen(self.profiles, trade.symbol, trade.market) if primary)
         task = next((ScoringTask(trade, profile, primary=True) for profile in primaries), None)
-        off = "" if settings.BACKTEST_ENABLED else " The runner is off: run `tradememory evaluate`."
+        off = "" if settings.BACKTEST_ENABLED else " The runner is off on this server."
         try:
             if task is None or not task.applies:
                 why = (

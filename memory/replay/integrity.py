@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from audit import failures
 from audit.models import Failure, Verification
+from memory.advice import for_browser
 from memory.models import Account
 
 
@@ -26,8 +27,8 @@ class Integrity:
     def fault(self) -> str:
         """The first thing that was found, or nothing if the account has not failed."""
         if self.failure:
-            return self.failure.fault
-        return self.check.fault if self.check else ""
+            return for_browser(self.failure.fault)
+        return for_browser(self.check.fault) if self.check else ""
 
     @property
     def is_verified(self) -> bool:

@@ -246,7 +246,7 @@ def test_in_a_home_without_the_key_only_a_recovery_code_gets_in(noon, ann, setti
     assert factors.people_with_unreadable_keys() == ["ann"]
     client = by_password()
     said = text_of(client.post(CODE, {"code": code_at(ann.key, noon)}))
-    assert "restore without --with-keys" in said
+    assert "restore that left the keys out" in said
     assert "user reset_second_factor ann" in said
     assert stops_at(client) == CODE
     assert "set it up again" in text_of(client.post(CODE, {"code": ann.codes[0]}, follow=True))

@@ -4,13 +4,10 @@ import re
 
 from memory.admin.upload.columns import LABELS
 from memory.admin.upload.form import UploadForm
+from memory.advice import for_browser
 
 _FIELDS = {name: field.label or name.capitalize() for name, field in UploadForm.base_fields.items()}
 _PHRASES = {
-    r"run `tradememory void (\S+) --reason TEXT`": r"void \1 under Imports",
-    r"with `tradememory account set NAME --multiplier SYMBOL=N`": "under Accounts, in Contracts",
-    r"in Memory settings or with `tradememory link`": "under Doubtful pairs and links",
-    r"; --json lists each": "",
     r"name its columns, as in --map [\w=,]+": "say what each column holds, under Columns",
     r"--origin manual": f"“{_FIELDS['origin']}” ticked",
     r"--map decimal=point or decimal=comma": f"“{_FIELDS['decimal']}”",
@@ -23,6 +20,7 @@ _MAPPED = re.compile(r"--map (\w+=HEADING(?:(?:,| or |, or )\w+=HEADING)*)")
 
 
 def in_form_words(text: str) -> str:
+    text = for_browser(text)
     for pattern, phrase in _PHRASES.items():
         text = re.sub(pattern, phrase, text)
     text = _MAPPED.sub(lambda found: f"{_labelled(found[1])} under Columns", text)
