@@ -186,6 +186,7 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "tradememory_site.urls"
+MESSAGE_STORAGE = "memory.admin.wording.Messages"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 TEMPLATES = [
     {

@@ -12,9 +12,12 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views import View
 
-from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
+from memory.accounts.accounts import visible_accounts
 from memory.admin.base import actor_of, person_of, site
+from memory.admin.linked_account import linked_account
 from memory.admin.menu import OTHER
+from memory.admin.numbers import adopt_numbers
+from memory.admin.wording import labels_of, with_labels
 from memory.errors import Invalid, Problem
 from memory.facts.actor import Right
 from memory.inputs.strict_json import text_fault
@@ -46,11 +49,9 @@ class AccountPage(View):
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         self.accounts = list(visible_accounts(person_of(request)))
-        named = request.GET.get("account", "").lower()
-        chosen = [one for one in self.accounts if named in ("", one.name)]
-        if not chosen:
+        if (account := linked_account(request, self.accounts)) is None:
             raise Http404
-        self.account = min(chosen, key=lambda account: account.name != DEFAULT_ACCOUNT)
+        self.account = account
         with timezone.override(self.account.settings.zone):
             return super().dispatch(request, *args, **kwargs)
 
@@ -58,7 +59,7 @@ class AccountPage(View):
         try:
             context, status = self.content(), 200
         except Problem as problem:
-            context, status = {"problem": problem.message}, problem.status
+            context, status = {"problem": with_labels(problem.message)}, problem.status
         context |= {
             "title": self.title,
             "account": self.account,
@@ -71,10 +72,13 @@ class AccountPage(View):
     def post(self, request: HttpRequest) -> HttpResponse:
         if self.right and not actor_of(request).may(self.right):
             raise PermissionDenied
+        form = None
         try:
+            if form := getattr(self, "form", None):
+                adopt_numbers(form, self.account.settings.currency)
             done = self.act()
         except Problem as problem:
-            messages.error(request, problem.message)
+            messages.error(request, with_labels(problem.message, labels_of(form) if form else None))
             done = None
         if done is None:
             return self.get(request)

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import uuid4
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.db.models import QuerySet
@@ -15,8 +15,10 @@ from django.urls import URLPattern, path, reverse
 from audit import clock
 from memory.accounts import accounts, tokens
 from memory.admin import agent_setup, shown_once
-from memory.admin.base import FactAdmin, P, actor_of, checked, site
-from memory.admin.fields import RowsField
+from memory.admin.base import FactAdmin, P, actor_of, checked, site, some_of
+from memory.admin.currencies import CurrencyField, currency_code
+from memory.admin.fields import RowsField, filled_in
+from memory.admin.numbers import NumberField, Unit, set_currency
 from memory.amounts import plain
 from memory.errors import Invalid
 from memory.models import Account, AccountSettings, Person, Token
@@ -35,9 +37,16 @@ class OwnersAdmin(FactAdmin[P]):
 
 
 class AccountForm(forms.ModelForm[AccountSettings]):
+    known_as = {
+        "multipliers": ("contracts", "The units or point value"),
+        "settlements": ("contracts", "The currency"),
+        "aliases": ("proxies", "The alias"),
+    }
+
     name = forms.CharField(help_text="Letters, digits, dots, dashes or underscores. It cannot be changed later.")
-    currency = forms.CharField(initial="USD", help_text="Of the outcomes that agents report, and of its limits.")
-    starting_balance = forms.CharField(
+    currency = CurrencyField(initial="USD", help_text="Of the outcomes that agents report, and of its limits.")
+    starting_balance = NumberField(
+        Unit.MONEY,
         required=False,
         help_text="Equity before the first recorded trade or deposit. Percent drawdown and risk need it.",
     )
@@ -47,6 +56,7 @@ class AccountForm(forms.ModelForm[AccountSettings]):
     contracts = RowsField(
         "Symbol",
         {"units": "Units in one lot, or point value", "currency": "Settles in"},
+        numbers=["units"],
         label="Contracts",
         help_text="These outrank a file's, an agent's and the catalogue's. A root such as MES covers every month.",
     )
@@ -69,6 +79,7 @@ class AccountForm(forms.ModelForm[AccountSettings]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        set_currency(self, self.data.get("currency", ""))
         if self.instance.pk:
             self.fields["name"].disabled = True
             balance = self.instance.starting_balance
@@ -81,9 +92,16 @@ class AccountForm(forms.ModelForm[AccountSettings]):
                 "members": accounts.members(self.instance.account),
             }
 
+    def clean_contracts(self) -> dict[str, dict[str, str]]:
+        contracts: dict[str, dict[str, str]] = self.cleaned_data["contracts"]
+        for cells in contracts.values():
+            if "currency" in cells:
+                cells["currency"] = currency_code(cells["currency"], list(self.instance.settlements.values()))
+        return contracts
+
     def clean(self) -> None:
         data = self.cleaned_data
-        given = {name: data[name] for name in accounts.NewAccount.model_fields if data.get(name)}
+        given = filled_in(data, accounts.NewAccount.model_fields)
         contracts = data.get("contracts", {}).items()
         given["settlements"] = {symbol: cells["currency"] for symbol, cells in contracts if cells.get("currency")}
         # A row with neither is a mistake, which the empty multiplier reports.
@@ -192,9 +210,13 @@ class TokenAdmin(OwnersAdmin[Token]):
 
     @admin.action(description="Revoke the selected tokens", permissions=["edit"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:
-        for token in queryset:
+        selected = list(queryset)
+        for token in selected:
             tokens.revoke_tokens(account=token.account, actor=actor_of(request), which=token.key)
-        self.message_user(request, "The selected tokens no longer work.")
+        skipped = [str(token) for token in selected if token.revoked_at]
+        self.message_user(request, f"Revoked: {len(selected) - len(skipped):,} of {len(selected):,}.")
+        if skipped:
+            self.message_user(request, f"Skipped, as revoked already: {some_of(skipped)}.", messages.WARNING)
 
     def record(self, request: HttpRequest, row: Token, form: Any) -> tuple[Account, str]:
         token_id = tokens.id_for(str(form.cleaned_data["request_key"] or uuid4()), row.account, form.new)

@@ -80,9 +80,12 @@ class AdjustmentAdmin(FactAdmin[Adjustment]):
 
     def _review(self, request: HttpRequest, row: Adjustment, status: str) -> bool:
         try:
-            review(account=row.account, actor=actor_of(request), adjustment_id=row.key, status=status)
+            now, _, was_so = review(account=row.account, actor=actor_of(request), adjustment_id=row.key, status=status)
         except Problem as problem:
             self.message_user(request, problem.message, messages.ERROR)
             return False
-        self.message_user(request, f"{row.key} is {status}.")
+        if was_so:
+            self.message_user(request, f"Skipped {row.key}, which is {now.status} already.", messages.WARNING)
+        else:
+            self.message_user(request, f"{row.key} is {now.status}.")
         return True

@@ -13,6 +13,7 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from memory.admin import shown_once
 from memory.admin.account_page import AccountPage
 from memory.admin.base import person_of, site
+from memory.admin.wording import show
 from memory.alerts import addresses
 from memory.alerts.kinds import Kind
 from memory.errors import Conflict, Invalid
@@ -80,7 +81,7 @@ class AlertsPage(AccountPage):
         try:
             address, secret = addresses.add_address(**self.by, **given)
         except (Invalid, Conflict) as problem:
-            form.add_error(problem.field, problem.message)
+            show(problem, form)
             return None
         if not secret:
             return f"Added {address}. Press Send a test to try it."

@@ -1,6 +1,7 @@
 """The site, and what it takes to edit a projection: a save appends a fact and never writes the row."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import wraps
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -13,14 +14,18 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, URLResolver, path, reverse
+from django.urls import URLPattern, URLResolver, path, resolve, reverse
 from django.utils.decorators import method_decorator
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from memory.accounts.accounts import visible_accounts
-from memory.admin import menu
+from memory.admin import menu, stale
 from memory.admin.frame import frame
+from memory.admin.linked_account import linked_account
 from memory.admin.lists import AccountFilter, CarryingList
+from memory.admin.once import once
+from memory.admin.wording import show
+from memory.amounts import counted
 from memory.errors import Invalid, Problem
 from memory.facts.actor import Actor
 from memory.inputs.schema import Input
@@ -44,6 +49,11 @@ def way_back(request: HttpRequest) -> str:
     """The page of this site that linked here, if it asked to be returned to."""
     asked = request.GET.get("next", "")
     return asked if url_has_allowed_host_and_scheme(asked, allowed_hosts=None) and asked.startswith("/") else ""
+
+
+def some_of(names: list[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def _naming_damage(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -73,7 +83,7 @@ class MemorySettings(admin.AdminSite):
         return page
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
-        return super().admin_view(_naming_damage(view), cacheable)
+        return super().admin_view(once(_naming_damage(view)), cacheable)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         own = [
@@ -94,7 +104,7 @@ class MemorySettings(admin.AdminSite):
             by_id = issubclass(model, Projection) and model is not AccountSettings
             yield menu.link(f"memory_{model._meta.model_name}_changelist", table["name"], by_id=by_id)
             if model is Import and table["add_url"]:
-                yield menu.link("memory_import_add", table["name"], by_id=True)
+                yield menu.link("memory_import_add", table["name"])
 
     def _page_links(self, person: Person) -> Iterator[menu.Link]:
         for page in self.pages:
@@ -120,13 +130,8 @@ def checked(form: forms.BaseForm, schema: type[S], data: dict[str, Any]) -> S | 
     try:
         return schema.parse(data)
     except Invalid as problem:
-        _show(problem, form)
+        show(problem, form)
         return None
-
-
-def _show(problem: Problem, form: forms.BaseForm) -> None:
-    field = (problem.field or "").replace("[", ".").partition(".")[0]
-    form.add_error(field if field in form.fields else None, problem.message)
 
 
 def _refused(form: Any, problem: Problem) -> Any:
@@ -134,7 +139,7 @@ def _refused(form: Any, problem: Problem) -> Any:
 
     def full_clean(self: forms.BaseForm) -> None:
         form.full_clean(self)
-        _show(problem, self)
+        show(problem, self)
 
     return type(form.__name__, (form,), {"full_clean": full_clean})
 
@@ -196,10 +201,10 @@ class FactAdmin(admin.ModelAdmin[P]):
 
     def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> Any:
         if object_id and (newer := self._newer_version(request, object_id)):
-            if request.method == "POST":
-                messages.error(request, "This was changed while you were editing it, so your edit was not saved.")
-            address = reverse(f"admin:memory_{self.opts.model_name}_change", args=[newer.pk])
-            return HttpResponseRedirect(f"{address}?{request.GET.urlencode()}".removesuffix("?"))
+            address = reverse(f"admin:memory_{self.opts.model_name}_change", args=[newer.pk], query=request.GET)
+            if request.method == "POST" and self.has_change_permission(request, newer):
+                return self._edit_again(request, object_id, newer, address)
+            return HttpResponseRedirect(address)
         try:
             return super().changeform_view(request, object_id, *args, **kwargs)
         except Problem as problem:
@@ -210,15 +215,25 @@ class FactAdmin(admin.ModelAdmin[P]):
             messages.error(request, problem.message)
             return HttpResponseRedirect(request.get_full_path())
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """Django's own filter takes only an id."""
+        if request.method == "GET" and "account" in request.GET:
+            account, query = linked_account(request, self.accounts(request)), request.GET.copy()
+            if query.pop("account") != [""] and account:
+                query["account__id__exact"] = str(account.pk)
+            return HttpResponseRedirect(f"{request.path}?{query.urlencode()}")
+        return super().changelist_view(request, extra_context)
+
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form, refusal = super().get_form(request, *args, **kwargs), vars(request).get("refusal")
+        if typed := vars(request).get("typed"):
+            return stale.showing(form, typed)
         return _refused(form, refusal) if refusal else form
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        """A review page links here with the account's name."""
         initial: dict[str, Any] = super().get_changeform_initial_data(request)
-        if named := self.accounts(request).filter(name=request.GET.get("account", "").replace("\0", "")).first():
-            initial["account"] = named.pk
+        if account := linked_account(request, self.accounts(request)):
+            initial["account"] = account.pk
         return initial
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
@@ -233,6 +248,7 @@ class FactAdmin(admin.ModelAdmin[P]):
         return HttpResponseRedirect(back) if back else super().response_post_save_change(request, obj)
 
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        self._warn_of_changed_rows(request)
         response, back = super().response_action(request, *args, **kwargs), way_back(request)
         return HttpResponseRedirect(back) if back and isinstance(response, HttpResponseRedirect) else response
 
@@ -252,6 +268,27 @@ class FactAdmin(admin.ModelAdmin[P]):
 
     def _versions(self, request: HttpRequest) -> QuerySet[P]:
         return self.model.objects.filter(account__in=self.accounts(request)).select_related("account")
+
+    def _warn_of_changed_rows(self, request: HttpRequest) -> None:
+        """A new fact gives a record a new row, which drops it from a selection that was made before."""
+        ticked = [pk for pk in request.POST.getlist("_selected_action") if pk.isdecimal() and len(pk) < 19]
+        changed = self._versions(request).filter(pk__in=ticked, valid_to__isnull=False)
+        if request.POST.get("select_across") != "1" and (keys := list(changed.values_list("key", flat=True))):
+            rows = counted(len(keys), "selected row")
+            messages.warning(request, f"Skipped {rows} that changed after the list was shown: {some_of(keys)}.")
+
+    def _edit_again(self, request: HttpRequest, object_id: str, newer: P, address: str) -> Any:
+        """Show the newer version with the person's own changes laid over it, so that a save undoes nobody else's."""
+        old = self._versions(request).get(pk=object_id)
+        form = self.get_form(request, newer, change=True)
+        first_shown, sent = form(instance=old), form(request.POST, instance=old)
+        changes = stale.what_changed(first_shown, form(instance=newer))
+        advice = "What you typed is kept below. Check it, and press Save again."
+        messages.error(request, " ".join([stale.NOT_SAVED, *changes, advice]))
+        again = copy(request)
+        again.method, again.resolver_match = "GET", resolve(address.partition("?")[0])
+        vars(again)["typed"] = {name: sent[name].value() for name in stale.differing(sent, first_shown)}
+        return super().changeform_view(again, str(newer.pk), address)
 
     def _newer_version(self, request: HttpRequest, object_id: str) -> P | None:
         if not (object_id.isdecimal() and len(object_id) < 19 and self.has_view_permission(request)):

@@ -9,6 +9,9 @@ from django.urls import reverse
 
 from memory.admin.account_page import AccountPage
 from memory.admin.base import checked, site
+from memory.admin.currencies import CurrencyField
+from memory.admin.numbers import NumberField, Unit
+from memory.admin.wording import show
 from memory.amounts import plain
 from memory.errors import Problem
 from memory.performance.correction_preview import preview
@@ -20,12 +23,12 @@ MOST_SHOWN = 10
 
 
 class CorrectionForm(forms.Form):
-    multiplier = forms.CharField(
-        widget=forms.TextInput({"inputmode": "decimal"}),
+    multiplier = NumberField(
+        Unit.PRICE,
         help_text="What one point is worth for a size of 1. For an inverse contract, its face value. For a bond "
         "priced in percent, 0.01 if its size is its face value.",
     )
-    currency = forms.CharField(help_text="That it settles in. GBX for prices in pence, which are counted in pounds.")
+    currency = CurrencyField(help_text="That it settles in. GBX for prices in pence, which are counted in pounds.")
     amounts_too = forms.BooleanField(
         required=False,
         label="Its stated costs and results are in this currency too",
@@ -58,7 +61,7 @@ class CorrectionPage(AccountPage):
             try:
                 context |= {"preview": preview(self.account, doubt, form.correction), "seen": _seen(form.correction)}
             except Problem as problem:
-                form.add_error(problem.field if problem.field in form.fields else None, problem.message)
+                show(problem, form)
         return context
 
     def act(self) -> str | None:
@@ -80,12 +83,13 @@ class CorrectionPage(AccountPage):
 
     @cached_property
     def form(self) -> CorrectionForm:
-        if self.request.method == "POST":
-            return CorrectionForm(self.request.POST)
         multiplier, currency = suggestion(self.doubt, self.account.settings)
-        if multiplier is None:
-            return CorrectionForm(initial={"currency": currency})
-        return CorrectionForm({"multiplier": plain(multiplier), "currency": currency})
+        initial = {"currency": currency}
+        if self.request.method == "POST":
+            return CorrectionForm(self.request.POST, initial=initial)
+        return CorrectionForm(
+            None if multiplier is None else initial | {"multiplier": plain(multiplier)}, initial=initial
+        )
 
 
 def _seen(correction: Correction) -> str:

@@ -12,7 +12,11 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views import View
 
 from memory.accounts.accounts import visible_accounts
+from memory.admin import stale
 from memory.admin.base import actor_of, person_of, site
+from memory.admin.currencies import CurrencyField
+from memory.admin.numbers import NumberField, Unit, set_currency
+from memory.admin.wording import show
 from memory.amounts import plain
 from memory.desks import halting, setup
 from memory.desks.day import today_of
@@ -30,8 +34,9 @@ class DeskForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="While the desk is halted, an account that joins is halted, and one that leaves is resumed.",
     )
-    currency = forms.CharField(initial="USD", help_text="The desk's total and its limit are in this currency.")
-    max_daily_loss = forms.CharField(
+    currency = CurrencyField(initial="USD", help_text="The desk's total and its limit are in this currency.")
+    max_daily_loss = NumberField(
+        Unit.MONEY,
         label="Daily loss limit",
         required=False,
         help_text="When the day's realised loss of all its accounts reaches this, they are halted within seconds. "
@@ -113,7 +118,9 @@ class DeskEditor(_DeskPage):
             try:
                 return self.done(f"The desk {self._save(desk, dict(form.cleaned_data)).name} is saved.")
             except Problem as problem:
-                form.add_error(problem.field if problem.field in form.fields else None, problem.message)
+                if desk and form.cleaned_data["revision"] not in (None, self.desk(desk.name).revision):
+                    return self._edit_again(self.desk(desk.name))
+                show(problem, form)
         return self._show(desk, form)
 
     def _edited(self) -> Desk | None:
@@ -133,11 +140,20 @@ class DeskEditor(_DeskPage):
             del form.fields["name"]
         if not person.is_owner:
             del form.fields["accounts"], form.fields["currency"], form.fields["day_starts"]
+        currency = form.data.get("currency", "") if person.is_owner else initial["currency"]
+        set_currency(form, currency)
         return form
+
+    def _edit_again(self, desk: Desk) -> HttpResponse:
+        typed = self.request.POST.copy()
+        typed["revision"] = str(desk.revision)
+        form = self._form(desk, typed)
+        stored = stale.what_is_stored(form, self._form(desk, None))
+        form.add_error(None, " ".join([stale.NOT_SAVED, *stored, "Check what you typed, and press Save again."]))
+        return self._show(desk, form)
 
     def _save(self, desk: Desk | None, given: dict[str, Any]) -> Desk:
         actor, revision = actor_of(self.request), given.pop("revision")
-        given["max_daily_loss"] = given["max_daily_loss"] or None
         if desk is None:
             return setup.add_desk(actor=actor, given=given)
         return setup.change_desk(name=desk.name, actor=actor, changes=given, revision=revision)

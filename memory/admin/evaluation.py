@@ -1,13 +1,15 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from memory.admin.base import FactAdmin, actor_of, checked, site
+from memory.admin.base import FactAdmin, actor_of, checked, site, some_of
 from memory.admin.fields import RowsField
-from memory.amounts import plain
+from memory.admin.numbers import NumberField
+from memory.admin.wording import show
+from memory.amounts import counted, plain
 from memory.errors import Invalid
 from memory.evaluation.evaluators.registry import evaluators
 from memory.evaluation.methodologies import MethodologyInput, save_methodology
@@ -61,8 +63,8 @@ class ProfileForm(forms.ModelForm[Profile]):
     markets = forms.MultipleChoiceField(
         choices=Market.choices, required=False, widget=forms.CheckboxSelectMultiple, help_text="None means all."
     )
-    horizon_hours = forms.CharField(initial="24", help_text="How long after entry the result is read.")
-    min_age_hours = forms.CharField(
+    horizon_hours = NumberField(initial="24", help_text="How long after entry the result is read.")
+    min_age_hours = NumberField(
         label="Least age in hours", initial="24", help_text="How old a trade must be to be scored."
     )
     always = forms.BooleanField(
@@ -103,7 +105,7 @@ class ProfileForm(forms.ModelForm[Profile]):
             if checked(self, ProfileInput, self.changes):
                 checked_profile(self.changes)
         except Invalid as problem:
-            self.add_error(problem.field, problem.message)
+            show(problem, self)
 
     def _post_clean(self) -> None:
         """The row is never saved, so unchecked text is not copied onto it."""
@@ -133,8 +135,10 @@ class ProfileAdmin(FactAdmin[Profile]):
 
     @admin.action(description="Promote the runs that wait under the selected profiles", permissions=["edit"])
     def promote_waiting(self, request: HttpRequest, queryset: QuerySet[Profile]) -> None:
-        promoted = sum(len(promote(account=row.account, actor=actor_of(request), profile=row.key)) for row in queryset)
-        self.message_user(request, f"Promoted: {promoted:,}.")
+        runs = {row: promote(account=row.account, actor=actor_of(request), profile=row.key) for row in queryset}
+        self.message_user(request, f"Promoted: {counted(sum(map(len, runs.values())), 'run')}.")
+        if idle := [f"{row.key} in {row.account}" for row, promoted in runs.items() if not promoted]:
+            self.message_user(request, f"Skipped, as no run waits under them: {some_of(idle)}.", messages.WARNING)
 
     def record(self, request: HttpRequest, row: Profile, form: Any) -> tuple[Account, str]:
         account, actor = row.account if row.pk else form.cleaned_data["account"], actor_of(request)

@@ -2,13 +2,22 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 
+from memory.admin.numbers import NumberField, unit_of
+from memory.amounts import plain
+
 BLANK_ROWS = 2
 MOST_ROWS = 300
+
+
+def filled_in(data: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Return those of the named values that are not empty or unticked. Zero is a value."""
+    return {name: data[name] for name in names if data.get(name) or isinstance(data.get(name), Decimal)}
 
 
 class NamesField(forms.CharField):
@@ -63,8 +72,8 @@ class RowsWidget(forms.Widget):
 class RowsField(forms.Field):
     """A small table. Its value maps the name in each row's first cell to the other cells."""
 
-    def __init__(self, subject: str, columns: dict[str, str], **kwargs: Any) -> None:
-        self.subject, self.columns = subject, columns
+    def __init__(self, subject: str, columns: dict[str, str], numbers: Sequence[str] = (), **kwargs: Any) -> None:
+        self.subject, self.columns, self.numbers = subject, columns, numbers
         super().__init__(required=False, widget=RowsWidget([subject, *columns.values()]), **kwargs)
 
     def prepare_value(self, value: Any) -> Any:
@@ -79,5 +88,14 @@ class RowsField(forms.Field):
         for name, *cells in value:
             if not name or name in table:
                 raise forms.ValidationError(f"Each row needs a {self.subject.lower()} of its own.")
-            table[name] = {column: cell for column, cell in zip(self.columns, cells, strict=True) if cell}
+            filled = [(column, cell) for column, cell in zip(self.columns, cells, strict=True) if cell]
+            table[name] = {column: self._read(name, column, cell) for column, cell in filled}
         return table
+
+    def _read(self, name: str, column: str, cell: str) -> str:
+        if column not in self.numbers:
+            return cell
+        try:
+            return plain(NumberField(unit_of(column)).clean(cell))
+        except forms.ValidationError as error:
+            raise forms.ValidationError(f"{self.columns[column]} for {name}: {error.messages[0]}") from None

@@ -15,7 +15,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from memory.admin.base import FactAdmin, actor_of, site
+from memory.admin.base import FactAdmin, actor_of, site, some_of
 from memory.admin.upload.page import UploadPage
 from memory.errors import Problem
 from memory.models import Connection, Import
@@ -86,7 +86,9 @@ class ImportAdmin(FactAdmin[Import]):
         named = self.get_queryset(request).filter(account__name=request.GET.get("account"), key=request.GET.get("id"))
         if not named:
             raise Http404
-        return self.void_imports(request, named) or redirect(_LIST)
+        return self.void_imports(request, named) or redirect(
+            reverse(_LIST, query={"account__id__exact": named[0].account_id})
+        )
 
     @admin.action(description="Void the selected imports, so that they can be made again", permissions=["edit"])
     def void_imports(self, request: HttpRequest, queryset: QuerySet[Import]) -> HttpResponse | None:
@@ -95,6 +97,8 @@ class ImportAdmin(FactAdmin[Import]):
         if not standing:
             self.message_user(request, "That is void already.", messages.INFO)
             return None
+        if skipped := [row.key for row in queryset if row.voided]:
+            self.message_user(request, f"Skipped, as void already: {some_of(skipped)}.", messages.WARNING)
         if not form.is_valid():
             return self.page(request, "admin/void_imports.html", title="Void imports", form=form, imports=standing)
         for row, held in standing:

@@ -7,6 +7,7 @@ from django import forms
 
 from memory.admin.account_page import AccountPage
 from memory.admin.base import checked, site
+from memory.admin.numbers import NumberField
 from memory.amounts import money
 from memory.executions.requests import NewSplit
 from memory.executions.splits import Split
@@ -45,8 +46,8 @@ class SplitForm(forms.Form):
         widget=forms.DateTimeInput({"type": "datetime-local"}),
         help_text="In the account's time zone. Fills from then on are in new shares.",
     )
-    new = forms.CharField(label="New shares", help_text="4 for a split of 4 for 1, and 1 for a reverse split.")
-    old = forms.CharField(label="For old shares", help_text="1 for a split of 4 for 1, and 10 for one of 1 for 10.")
+    new = NumberField(label="New shares", help_text="4 for a split of 4 for 1, and 1 for a reverse split.")
+    old = NumberField(label="For old shares", help_text="1 for a split of 4 for 1, and 10 for one of 1 for 10.")
     mode = forms.ChoiceField(choices=Mode.choices)
 
     def clean(self) -> None:

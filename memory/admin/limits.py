@@ -8,7 +8,8 @@ from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString
 
 from memory.admin.base import FactAdmin, actor_of, checked, site
-from memory.admin.fields import NamesField, RowsField, SuggestingInput
+from memory.admin.fields import NamesField, RowsField, SuggestingInput, filled_in
+from memory.admin.numbers import NumberField, set_currency, unit_of
 from memory.errors import quoted
 from memory.models import Account, LimitSet, Person
 from memory.risk import names
@@ -41,7 +42,7 @@ _KNOWN: dict[str, Callable[[Account], list[str]]] = {
 
 def _number(name: str, help_text: str) -> forms.Field:
     widget = forms.TextInput({"inputmode": "decimal", "size": 10})
-    return forms.CharField(label=NAMES[name], required=False, widget=widget, help_text=help_text)
+    return NumberField(unit_of(name), label=NAMES[name], required=False, widget=widget, help_text=help_text)
 
 
 def _tick(name: str, help_text: str) -> forms.Field:
@@ -49,7 +50,8 @@ def _tick(name: str, help_text: str) -> forms.Field:
 
 
 def _table(name: str, subject: str, columns: list[str], help_text: str) -> forms.Field:
-    return RowsField(subject, {column: NAMES[column] for column in columns}, label=NAMES[name], help_text=help_text)
+    headings = {column: NAMES[column] for column in columns}
+    return RowsField(subject, headings, numbers=columns, label=NAMES[name], help_text=help_text)
 
 
 class LimitSetForm(forms.ModelForm[LimitSet]):
@@ -101,7 +103,7 @@ class LimitSetForm(forms.ModelForm[LimitSet]):
         "strategy_constraints",
         "Strategy",
         ["max_lot_size", "min_confidence", "size_multiple"],
-        "Confidence runs from 0 to 1. A multiple, from 1 to 2, widens the limits under One trade. Save for more rows.",
+        "Confidence is 0.7 or 70%. A multiple, from 1 to 2, widens the limits under One trade. Save for more rows.",
     )
 
     class Meta:
@@ -121,6 +123,9 @@ class LimitSetForm(forms.ModelForm[LimitSet]):
         self.initial.update(Limits.parse(self.instance.limits or {}).stored(), reason="")
         if self.instance.reason and "reason" in self.fields:
             self.fields["reason"].help_text += f" The last was {escape(quoted(self.instance.reason))}."
+        chosen = [one for one in self.accounts if str(one.pk) == self.data.get("account")]
+        for account in [self.instance.account] if self.instance.pk else chosen:
+            set_currency(self, account.settings.currency)
         for name in _KNOWN.keys() & self.fields.keys():
             self._offer(self.fields[name], _KNOWN[name])
 
@@ -135,7 +140,7 @@ class LimitSetForm(forms.ModelForm[LimitSet]):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        self.typed = {name: data[name] for name in Limits.model_fields if data.get(name)}
+        self.typed = filled_in(data, Limits.model_fields)
         checked(self, Limits, self.typed)
         self.scope = checked(
             self, Scope, {name: data.get(name, getattr(self.instance, name)) or None for name in Scope.model_fields}

@@ -65,11 +65,11 @@ class Link:
     title: str
     about: str
     path: str
-    by_id: bool  # Django's lists and the upload form take an account's id, and the other pages take its name
+    by_id: bool  # Django's lists take an account's id, and the other pages take its name
 
     @property
     def parameter(self) -> str:
-        return "account__id__exact" if self.by_id and self.name.endswith("_changelist") else "account"
+        return "account__id__exact" if self.by_id else "account"
 
     def address(self, account: Account | None) -> str:
         if account is None:

@@ -16,9 +16,11 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from memory.admin.base import FactAdmin, actor_of, checked, site
-from memory.admin.fields import NamesField
-from memory.amounts import money
+from memory.admin.base import FactAdmin, actor_of, checked, site, some_of
+from memory.admin.fields import NamesField, filled_in
+from memory.admin.numbers import NumberField, Unit
+from memory.admin.wording import show
+from memory.amounts import counted, money
 from memory.errors import Problem
 from memory.journal.requests import Annotation
 from memory.models import Account, Trade
@@ -30,12 +32,11 @@ MOST_SHOWN = 10
 
 class AnnotationForm(forms.Form):
     strategy = forms.CharField(required=False)
-    stop = forms.CharField(label="Initial stop", required=False, help_text="A price. It gives the trades an R.")
-    distance = forms.DecimalField(
+    stop = NumberField(Unit.PRICE, label="Initial stop", required=False, help_text="A price. It gives the trades an R.")
+    distance = NumberField(
+        Unit.PRICE,
         label="Or its distance",
         required=False,
-        max_digits=30,
-        widget=forms.TextInput({"inputmode": "decimal"}),
         help_text="In price, from each trade's own entry: below a long and above a short.",
     )
     tags = NamesField(label="Add tags", help_text="With commas between them.")
@@ -43,7 +44,7 @@ class AnnotationForm(forms.Form):
     reasoning = forms.CharField(required=False, widget=forms.Textarea({"rows": 4, "class": "vLargeTextField"}))
 
     def clean(self) -> None:
-        self.given = {name: value for name, value in self.cleaned_data.items() if value and name != "distance"}
+        self.given = filled_in(self.cleaned_data, self.fields.keys() - {"distance"})
         distance = self.cleaned_data.get("distance")
         if distance is not None and (distance <= 0 or "stop" in self.given):
             self.add_error("distance", "Give a stop or a distance above 0, and not both.")
@@ -51,8 +52,14 @@ class AnnotationForm(forms.Form):
             self.add_error(None, "Fill in at least one field.")
         checked(self, Annotation, self.given | {"trade_id": "any"})
 
+    def lacks_entry(self, trade: Trade) -> bool:
+        """Say whether a distance was given that cannot be measured on this trade."""
+        return bool(self.cleaned_data["distance"]) and trade.entry_price is None
+
     def annotations(self, trades: list[Trade]) -> Iterator[Annotation]:
         for trade in trades:
+            if self.lacks_entry(trade) and not self.given:
+                continue
             given, distance = self.given | {"trade_id": trade.key}, self.cleaned_data["distance"]
             if distance and trade.entry_price is not None:
                 given["stop"] = trade.entry_price + (-distance if trade.direction == "long" else distance)
@@ -120,6 +127,7 @@ class TradeAdmin(FactAdmin[Trade]):
         if not form.is_valid() or self._has_moved(request, queryset):
             return self._ask(request, queryset, "Annotate", about, form)
         total, warnings = queryset.count(), []
+        no_stop = [trade.key for trade in queryset if form.lacks_entry(trade)]
         try:
             with transaction.atomic():
                 for account, trades in _by_account(queryset):
@@ -127,9 +135,14 @@ class TradeAdmin(FactAdmin[Trade]):
                         account=account, actor=actor_of(request), requests=form.annotations(trades)
                     )
         except Problem as problem:
-            form.add_error(None, problem.message)
+            show(problem, form)
             return self._ask(request, queryset, "Annotate", about, form)
-        self.message_user(request, f"Annotated: {total}.")
+        self.message_user(request, f"Annotated: {total - len(no_stop):,} of {total:,}.")
+        if no_stop:
+            skipped = f"Skipped {'the stop of ' if form.given else ''}{counted(len(no_stop), 'trade')}"
+            rest = " The rest of what you gave was added to them." if form.given else ""
+            why = "with no entry price to measure the distance from"
+            self.message_user(request, f"{skipped} {why}: {some_of(no_stop)}.{rest}", messages.WARNING)
         self._warn(request, warnings)
         return None
 
@@ -139,13 +152,18 @@ class TradeAdmin(FactAdmin[Trade]):
             about = "The ledger will say that you vouch for these. A trade with an AI marker stays automated."
             return self._ask(request, queryset, "Attest", about, None)
         ruled = []
+        manual = list(queryset.filter(origin=Origin.MANUAL).values_list("key", flat=True))
         with transaction.atomic():
             for account, trades in _by_account(queryset):
                 ruled += attest(account=account, actor=actor_of(request), trade_ids=[trade.key for trade in trades])
         self.message_user(
             request, f"Manual now: {sum(trade.origin == Origin.MANUAL for trade in ruled)} of {len(ruled)}."
         )
-        self._warn(request, [f"{trade.key}: {trade.origin_reason}" for trade in ruled if trade.origin != Origin.MANUAL])
+        if manual:
+            self.message_user(request, f"Skipped, as manual already: {some_of(manual)}.", messages.INFO)
+        self._warn(
+            request, [f"Skipped {trade.key}: {trade.origin_reason}" for trade in ruled if trade.origin != Origin.MANUAL]
+        )
         return None
 
     def _has_moved(self, request: HttpRequest, queryset: QuerySet[Trade]) -> bool:

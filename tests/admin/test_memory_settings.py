@@ -30,7 +30,7 @@ def test_limits_are_set_in_plain_fields_and_then_enforced(desk, bot, browse):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"max_lot_size": "NaN"}, "must be a finite number"),
+        ({"max_lot_size": "NaN"}, "Enter a number"),
         ({"strategy_constraints-0-0": "A", "strategy_constraints-0-2": "7"}, "between 0 and 1"),
         ({"strategy_constraints-0-1": "1"}, "Each row needs a strategy"),
         ({"strategy_constraints-0-0": "A\0"}, "NUL"),

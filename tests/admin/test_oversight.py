@@ -103,7 +103,8 @@ def test_all_means_those_that_were_shown(breached, desk, bot, browse):
     page = browse.post(path, sent, follow=True)
     assert "Signed off 2 breaches of 2 trades. The account has 1 more to sign off." in text_of(page)
     assert "1 breach is not signed off" in part(page, "open-items")
-    assert "None of these breaches is open any more" in text_of(browse.post(path, sent))
+    assert "sent twice" in text_of(browse.post(path, sent, follow=True))
+    assert "None of these breaches is open any more" in text_of(browse.post(path, sent | {"comment": "Again."}))
     assert signatures(desk) == {("a", SIZE): "Seen.", ("b", SIZE): "Seen.", ("paper", SIZE): "", ("late", SIZE): ""}
 
 

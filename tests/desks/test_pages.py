@@ -90,7 +90,11 @@ def test_an_owner_adds_changes_and_removes_a_desk(floor, browse):
     form = link(browse.get(LIST, {"desk": "fx"}), "Edit")
     filled = dict(document(browse.get(form)).xpath("//form[@class='desk-form']")[0].form_values())
     assert browse.post(form, filled | {"max_daily_loss": "250"}).status_code == 302
-    assert "changed while you were editing" in text_of(browse.post(form, filled))
+    again = browse.post(form, filled)
+    assert "changed while you were editing" in text_of(again)
+    assert "Daily loss limit is now “250”, and yours is empty." in text_of(again)
+    retyped = dict(document(again).xpath("//form[@class='desk-form']")[0].form_values())
+    assert browse.post(form, retyped | {"max_daily_loss": "€ 250"}).status_code == 302
     desk = desk_named("fx")
     assert (desk.account_names, desk.currency, desk.max_daily_loss) == (["paris"], "EUR", 250)
     removal = link(browse.get(LIST, {"desk": "fx"}), "Remove")

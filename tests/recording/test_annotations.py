@@ -68,9 +68,9 @@ def test_many_trades_at_once_in_memory_settings(desk, bot, browse):
     ("fields", "message"),
     [
         ({}, "at least one"),
-        ({"stop": "NaN"}, "finite"),
+        ({"stop": "NaN"}, "Enter a number"),
         ({"stop": "1", "distance": "1"}, "not both"),
-        ({"distance": "3000"}, "MT5-2: stop must be"),
+        ({"distance": "3000"}, "MT5-2: Initial stop must be"),
     ],
 )
 def test_a_bad_annotation_changes_none_of_them(desk, browse, fields, message):

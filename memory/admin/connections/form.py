@@ -9,6 +9,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from django import forms
 from pydantic.fields import FieldInfo
 
+from memory.admin.currencies import CurrencyField
+from memory.admin.upload.wording import in_form_words
+from memory.admin.wording import show
 from memory.connections import keys
 from memory.connections.venue import ConnectionSettings, Venue, WebSettings
 from memory.errors import Problem
@@ -73,7 +76,7 @@ class ConnectionForm(forms.Form):
         message = keys.struck_out(problem.message, [self.cleaned_data[name] for name in self.secrets])
         for name, field in self.settings.items():
             message = re.sub(rf"(^|(?<=\. )){name}(?= )", label_of(name, field), message)
-        self.add_error(problem.field if problem.field in self.fields else None, message)
+        show(problem.reworded(in_form_words(message)), self)
 
     def _secret(self, name: str, field: FieldInfo) -> forms.Field:
         fate = (
@@ -104,7 +107,8 @@ class ConnectionForm(forms.Form):
             shared["help_text"] = f"Default: {self.kind.MINUTES}."
         if name == "timezone":
             attributes["list"] = "zones"
-        return forms.CharField(widget=forms.TextInput(attributes), **shared)
+        text_field = CurrencyField if name == "currency" else forms.CharField
+        return text_field(widget=forms.TextInput(attributes), **shared)
 
 
 def _leading(settings: dict[str, FieldInfo]) -> list[str]:

@@ -6,6 +6,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from memory.admin.base import checked
+from memory.admin.currencies import CurrencyField
 from memory.admin.upload.columns import PREFIX
 from memory.importers.importing import MAX_FILE_BYTES, ImportOptions
 from memory.importers.prices import PriceOptions
@@ -49,7 +50,7 @@ class UploadForm(forms.Form):
     clock = forms.CharField(label="Time of day", required=False, help_text="Such as 16:00, for fills with only a date.")
     encoding = forms.CharField(required=False, help_text="Such as utf-8, cp1250 or gbk. Default: guessed.")
     symbol = forms.CharField(required=False, help_text="For a file that names none, such as TradingView's.")
-    currency = forms.CharField(required=False, help_text="For a file that names none. Default: the account's.")
+    currency = CurrencyField(required=False, help_text="For a file that names none. Default: the account's.")
     market = forms.ChoiceField(required=False, choices=[_AS_SHOWN, *Market.choices])
     mode = forms.ChoiceField(required=False, choices=[_AS_SHOWN, *Mode.choices])
     interval = forms.CharField(required=False, help_text="Of candles, such as 1h. Default: worked out from the file.")

@@ -8,8 +8,9 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from memory.accounts.accounts import DEFAULT_ACCOUNT, configure_account
+from memory.accounts.accounts import configure_account
 from memory.admin.base import actor_of, person_of
+from memory.admin.linked_account import linked_account
 from memory.admin.upload.form import UploadForm
 from memory.admin.upload.kinds import Kind, kind_of
 from memory.admin.upload.waiting import Upload
@@ -32,8 +33,7 @@ class UploadPage:
         if request.method == "POST":
             self.form = UploadForm(request.POST.copy(), request.FILES)
         else:
-            usual = accounts.filter(name=DEFAULT_ACCOUNT).first()
-            self.form = UploadForm(initial={"account": usual, **request.GET.dict()})
+            self.form = UploadForm(initial=request.GET.dict() | {"account": linked_account(request, accounts)})
         cast("Any", self.form.fields["account"]).queryset = accounts
         self.context: dict[str, Any] = {"title": "Import files", "form": self.form, "zones": ZONES}
 
