@@ -140,7 +140,7 @@ class DeskEditor(_DeskPage):
             del form.fields["name"]
         if not person.is_owner:
             del form.fields["accounts"], form.fields["currency"], form.fields["day_starts"]
-        currency = form.data.get("currency", "") if person.is_owner else initial["currency"]
+        currency = form.data.get("currency", "") if person.is_owner else str(initial["currency"])
         set_currency(form, currency)
         return form
 
