@@ -247,7 +247,7 @@ def test_in_a_home_without_the_key_only_a_recovery_code_gets_in(noon, ann, setti
     client = by_password()
     said = text_of(client.post(CODE, {"code": code_at(ann.key, noon)}))
     assert "restore that left the keys out" in said
-    assert "user reset_second_factor ann" in said
+    assert "an owner can reset your second factor" in said
     assert stops_at(client) == CODE
     assert "set it up again" in text_of(client.post(CODE, {"code": ann.codes[0]}, follow=True))
     client.post(SET_UP, {"do": "remove", "code": ann.codes[1]})
