@@ -88,7 +88,7 @@ class Page(View):
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         try:
-            with noticing_damage_among(self.accounts):
+            with noticing_damage_among(visible_accounts(cast("Person", request.user))):
                 return self._get(request)
         except Damaged as damaged:
             # Every page's frame reads each account's settings, so damage there leaves only a bare page.
