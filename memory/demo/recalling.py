@@ -1,38 +1,40 @@
-"""The sample's recalls and plans."""
+"""The sample's briefs and plans."""
 
 from datetime import timedelta
 from typing import Any
 
 from memory.demo.market import GOLD
+from memory.demo.playbook import ASSISTANT
 from memory.demo.story import Story
 from memory.learning.plans import NewPlan, make_plan
-from memory.learning.recall import RecallQuery, recall
+from memory.operations.base import Call
+from memory.operations.brief import before_trade
 
 
-def recalled(story: Story, agent: str, decision: dict[str, Any]) -> dict[str, Any]:
-    """The decision, citing a recall that is made for it now."""
+def briefed(story: Story, agent: str, decision: dict[str, Any]) -> dict[str, Any]:
+    """Return the decision, citing a brief that is asked for now."""
     context = decision["market_context"]
     asked = {
-        "symbol": decision["symbol"],
-        "direction": decision["direction"],
-        "session": context["session"],
-        "limit": 5,
+        **{name: decision[name] for name in ("symbol", "direction", "confidence")},
+        **{name: context[name] for name in ("session", "volatility", "price")},
+        "strategy_name": decision["strategy"],
+        "market_context": "A breakout from the range of the last two hours",
+        "context_regime": context["regime"],
     }
-    described = {"market_context": "A close outside the overnight range", "context_regime": context["regime"]}
-    _, entry, _ = recall(query=RecallQuery.parse(asked | described), **story.by(agent))
-    return decision | {"recall_ids": [entry.body["recall_id"]]}
+    brief = before_trade(Call(**story.by(agent)), lambda: asked)
+    return decision | {"recall_ids": [brief.model_dump()["recall_id"]]}
 
 
 def plan_plans(story: Story) -> None:
     at = story.days[-3] + timedelta(hours=6)
-    level = round(story.prices.path(GOLD, at, 1)[0] * 1.02, -1)
+    level = round(story.prices.paths[GOLD][story.prices.step_at(at)] * 1.02, -1)
     breakout = {
         "trigger_type": "market_condition",
         "trigger_condition": {"symbol": GOLD.symbol, "price_above": int(level), "session": ["london", "newyork"]},
         "planned_action": {"action": "enter", "direction": "long"},
         "exit_condition": {"price_below": int(level) - 25},
         "risk_parameters": {"lot_size": 0.05},
-        "reasoning": "The month's high has held twice. A third test in a liquid session is the one to take.",
+        "reasoning": "A rise of 2% from here would be a new leg, and is worth joining in a liquid session.",
         "priority": 0.7,
     }
     caution = {
@@ -42,4 +44,4 @@ def plan_plans(story: Story) -> None:
         "reasoning": "Thin books overnight make false breaks.",
     }
     for moment, plan in [(story.days[20], caution | {"expiry_days": 14}), (at, breakout), (at, caution)]:
-        story.at(moment, make_plan, request=NewPlan.parse(plan), **story.by("desk-assistant"))
+        story.at(moment, make_plan, request=NewPlan.parse(plan), **story.by(ASSISTANT))

@@ -2,16 +2,17 @@
 
 import heapq
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from itertools import count
-from random import Random
 from typing import Any
 
 from audit import clock
 from memory.accounts import tokens
 from memory.accounts.accounts import NewAccount, create_account
-from memory.demo.market import INSTRUMENTS, Market
+from memory.demo.market import INSTRUMENTS
+from memory.demo.playbook import ASSISTANT, BOT, FEED, NIGHT_BOT
+from memory.demo.script import Script
 from memory.executions.requests import Fills, Movements
 from memory.facts.actor import Actor
 from memory.recording import agent_records
@@ -19,26 +20,19 @@ from memory.recording.cash import record_cash
 from memory.recording.fills import record_fills
 from memory.words import TokenKind
 
-DAYS = 120
-SEED = 11
+PROGRESS_STEPS = 100
 
-_AGENTS = {"gold-scout": TokenKind.BOT, "desk-assistant": TokenKind.ASSISTANT, "dex-feed": TokenKind.FEED}
+_AGENTS = {BOT: TokenKind.BOT, NIGHT_BOT: TokenKind.BOT, ASSISTANT: TokenKind.ASSISTANT, FEED: TokenKind.FEED}
 
 
-class Story:
+class Story(Script):
     def __init__(self, name: str, owner: Actor, now: datetime) -> None:
-        self.now, self.random = now, Random(SEED)  # noqa: S311
-        # Always from a Monday, so that the seed tells the same story whatever today is.
-        start = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
-        start -= timedelta(days=start.weekday())
-        every_day = (start + timedelta(days=number) for number in range((now - start).days + 1))
-        self.days = [day for day in every_day if day.weekday() < 5]
-        self.prices = Market(start, now, SEED)
+        super().__init__(now)
         self._schedule: list[tuple[datetime, int, Callable[[], Any]]] = []
         self._order = count()
         multipliers = {one.symbol: one.multiplier for one in INSTRUMENTS if one.market == "cfd"}
         settings = {"name": name, "starting_balance": 25_000, "timezone": "Europe/London", "multipliers": multipliers}
-        with clock.stopped_at(start):
+        with clock.stopped_at(self.days[0]):
             self.account = create_account(actor=owner, new=NewAccount.parse(settings), sample=True)
             self.by_owner: dict[str, Any] = {"account": self.account, "actor": owner}
             self._agents = {agent: self._agent(agent, kind) for agent, kind in _AGENTS.items()}
@@ -48,11 +42,16 @@ class Story:
             event: Callable[[], Any] = partial(happen, *args, **kwargs)
             heapq.heappush(self._schedule, (moment, next(self._order), event))
 
-    def tell(self) -> None:
+    def tell(self, advance: Callable[[], None]) -> None:
+        """`advance` is called PROGRESS_STEPS times, as the months pass."""
+        start, steps_taken = self.days[0], 0
         while self._schedule:
             moment, _, happen = heapq.heappop(self._schedule)
             with clock.stopped_at(moment):
                 happen()
+            while steps_taken < PROGRESS_STEPS * (moment - start) // (self.now - start):
+                steps_taken += 1
+                advance()
 
     def by(self, agent: str) -> dict[str, Any]:
         return {"account": self.account, "actor": self._agents[agent]}
@@ -60,11 +59,11 @@ class Story:
     def send(self, agent: str, schema: type[agent_records.AnyRequest], data: dict[str, Any]) -> agent_records.Recorded:
         return agent_records.record(request=schema.parse(data), **self.by(agent))
 
-    def fill(self, agent: str, fill: dict[str, Any]) -> None:
-        record_fills(request=Fills.parse({"fills": [fill]}), **self.by(agent))
+    def fill(self, agent: str, fills: list[dict[str, Any]]) -> None:
+        record_fills(request=Fills.parse({"fills": fills}), **self.by(agent))
 
     def pay(self, movement: dict[str, Any]) -> None:
-        record_cash(request=Movements.parse({"movements": [movement]}), **self.by("dex-feed"))
+        record_cash(request=Movements.parse({"movements": [movement]}), **self.by(FEED))
 
     def _agent(self, name: str, kind: TokenKind) -> Actor:
         token = tokens.create_token(new=tokens.NewToken(agent=name, kind=kind), **self.by_owner)

@@ -5,33 +5,31 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
-from memory.demo.playbook import Play
+from memory.demo.plays import Play
 
 VENUE = "sample-dex"
 FEE_RATE = Decimal("0.00035")
 FUNDING_HOURS = 8
 
 
-def order_of(trade: Play) -> dict[str, Any]:
+def order_of(decision: dict[str, Any]) -> dict[str, Any]:
     """What a preview and its confirmation share."""
-    decision = trade.decision
-    params = {"size": decision["lot_size"], "type": "market", "leverage": 3}
+    params = {"size": decision["lot_size"], "type": "market"}
     return {"tool": "place_order", "session_id": "desk-chat", "params": params} | {
         name: decision[name] for name in ("symbol", "direction")
     }
 
 
 def fills_of(trade: Play, at: datetime, label: str, **extra: Any) -> list[dict[str, Any]]:
-    """An entry in two parts, and the exit if there has been one."""
+    """An entry in two parts, and the exit."""
     decision, is_long = trade.decision, trade.decision["direction"] == "long"
     size, price = decision["lot_size"], decision["market_context"]["price"]
     part = round(size * Decimal("0.6"), 1)
     legs = [
         (is_long, part, price, at),
-        (is_long, size - part, price + Decimal("0.2" if is_long else "-0.2"), at + timedelta(seconds=2)),
+        (is_long, size - part, price + Decimal("0.1" if is_long else "-0.1"), at + timedelta(seconds=2)),
+        (not is_long, size, trade.outcome["exit_price"], trade.closes_at),
     ]
-    if trade.outcome:
-        legs.append((not is_long, size, trade.outcome["exit_price"], trade.closes_at))
     return [
         {
             "fill_id": f"{label}-{number}",
@@ -68,38 +66,39 @@ def funding_of(trade: Play, at: datetime, label: str, random: Random) -> list[di
     return payments
 
 
-def checks_of(price: Decimal, is_long: bool, spread: int) -> dict[str, Any]:
-    """The conditions and filters of the breakout strategy."""
-    high = price + Decimal("-1.8" if is_long else "41.6")
-    low = price + Decimal("-38.4" if is_long else "2.1")
+def checks_of(trade: Play, random: Random, blocked_by: str = "") -> dict[str, Any]:
+    """The breakout bot's conditions, and its filters, of which only the one that is named fails."""
+    context, is_long = trade.decision["market_context"], trade.decision["direction"] == "long"
+    price, (low, high), volume = context["price"], trade.range, context["indicators"]["volume_ratio"]
+    spread = random.randint(38, 70) if blocked_by == "max_spread" else random.randint(14, 30)
+    minutes_to_news = random.randint(5, 50) if blocked_by == "news_window" else random.randint(75, 400)
+    volume = round(random.uniform(0.6, 1.1), 1) if blocked_by == "min_volume" else max(volume, 1.2)
     return {
         "conditions": [
-            {"name": "above_range_high", "passed": is_long, "current_value": price, "operator": ">", "threshold": high},
-            {
-                "name": "below_range_low",
-                "passed": not is_long,
-                "current_value": price,
-                "operator": "<",
-                "threshold": low,
-            },
+            _check("above_range_high", price, ">=", high, passed=is_long),
+            _check("below_range_low", price, "<=", low, passed=not is_long),
         ],
         "filters": [
-            {"name": "max_spread", "passed": spread <= 35, "current_value": spread, "operator": "<=", "threshold": 35},
-            {"name": "news_window", "passed": True, "current_value": 140, "operator": ">", "threshold": 60},
+            _check("max_spread", spread, "<=", 35, passed=blocked_by != "max_spread"),
+            _check("news_window", minutes_to_news, ">", 60, passed=blocked_by != "news_window"),
+            _check("min_volume", volume, ">=", 1.2, passed=blocked_by != "min_volume"),
         ],
     }
 
 
-def filtered_event(trade: Play, spread: int) -> dict[str, Any]:
+def _check(name: str, value: object, operator: str, threshold: object, *, passed: bool) -> dict[str, Any]:
+    return {"name": name, "passed": passed, "current_value": value, "operator": operator, "threshold": threshold}
+
+
+def filtered_event(trade: Play, random: Random, blocked_by: str) -> dict[str, Any]:
     decision = trade.decision
     context = decision["market_context"]
     return {
         **{name: decision[name] for name in ("symbol", "direction", "strategy", "model_version")},
-        "regime": "TRENDING",
-        "risk_state": {"consecutive_losses": 1, "cooldown": False},
-        **checks_of(context["price"], decision["direction"] == "long", spread),
+        **checks_of(trade, random, blocked_by),
         "decision": "FILTERED",
         "signal_triggered": True,
+        "regime": context["regime"],
         "price": context["price"],
-        "indicators": context["indicators"],
+        "indicators": {"rsi_14": context["indicators"]["rsi_14"]},
     }

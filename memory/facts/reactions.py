@@ -1,7 +1,9 @@
 """Work that follows a write. A reaction is registered for its facts, as a projector is, so no door has to call it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from memory.facts.actor import Actor
 from memory.facts.base import Fact
@@ -14,6 +16,7 @@ Reaction = Callable[[Account, Actor], None]
 Condition = Callable[[Rows], bool]
 
 _registry: dict[Reaction, tuple[tuple[type[Fact], ...], Condition | None]] = {}
+_is_left_to_jobs = ContextVar("is_left_to_jobs", default=False)
 
 
 def reacts_to(*fact_types: type[Fact], or_when: Condition | None = None) -> Callable[[Reaction], Reaction]:
@@ -30,7 +33,19 @@ def reacts_to(*fact_types: type[Fact], or_when: Condition | None = None) -> Call
     return register
 
 
+@contextmanager
+def left_to_jobs() -> Iterator[None]:
+    """No reaction follows the commits in this block. It is for many writes, after which the server's jobs start."""
+    token = _is_left_to_jobs.set(True)
+    try:
+        yield
+    finally:
+        _is_left_to_jobs.reset(token)
+
+
 def react(account: Account, actor: Actor, recorded: set[type[Fact]], rows: Rows) -> None:
+    if _is_left_to_jobs.get():
+        return
     for reaction, (fact_types, or_when) in _registry.items():
         if recorded.isdisjoint(fact_types) and not (or_when and or_when(rows)):
             continue
