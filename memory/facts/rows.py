@@ -7,6 +7,8 @@ from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar, cast
 
+from django.db.models import Model
+
 from audit import ledger
 from audit.proofs.entry import Entry
 from audit.tables import Where, table_of
@@ -238,6 +240,12 @@ class Rows:
             del self._stored[address]
         self.cache = None if self._changed else self.cache
         self._changed, self._history, self._totals, self.recent = {}, [], {}, {}
+
+
+def insert_plain(model: type[Model], rows: Iterable[dict[str, Any]]) -> None:
+    """For the many rows that a writer keeps outside the ledger, such as candles. Each holds every column but the id."""
+    for chunk in chunks(rows):
+        table_of(model).insert(chunk)
 
 
 def chunks(items: Iterable[T]) -> Iterator[list[T]]:

@@ -13,7 +13,7 @@ from memory.currencies.facts import void_rates
 from memory.errors import Conflict, NotFound, quoted
 from memory.evaluation.facts import PricesRecorded, PricesVoided
 from memory.facts.actor import Actor, Right
-from memory.facts.rows import CHUNK
+from memory.facts.rows import insert_plain
 from memory.facts.writing import Writer, writing
 from memory.inputs.fields import CLOCK_SKEW
 from memory.instruments.price_keys import price_key
@@ -120,7 +120,7 @@ def store(writer: Writer, symbol: str, source: str, numbered: Sequence[tuple[int
         )
         result.entry, result.candles = writer.record(fact), len(fresh)
         shared = {"account_id": writer.account.pk, "batch": fact.batch_id, "symbol": fact.symbol}
-        Candle.objects.bulk_create((Candle(**shared, **bar._asdict()) for bar in fresh), batch_size=CHUNK)
+        insert_plain(Candle, (shared | bar._asdict() for bar in fresh))
     return result
 
 
