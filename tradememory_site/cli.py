@@ -1,5 +1,6 @@
 """The `tradememory` console script, which is also manage.py."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,7 @@ from tradememory_site import __version__
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # starting makes many objects that live on, and each collection looks at them again
     arguments = sys.argv[1:]
     is_offline = arguments[:1] in (["verify_evidence"], ["follow"])
     os.environ["DJANGO_SETTINGS_MODULE"] = f"tradememory_site.{'offline' if is_offline else 'settings'}"

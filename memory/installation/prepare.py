@@ -15,6 +15,7 @@ from memory.facts.actor import Actor
 from memory.facts.base import PROJECTION_VERSION
 from memory.installation.backup import safety_backup
 from memory.installation.copying import executor_for, newer_release
+from memory.installation.first_tables import create_tables
 from memory.models import Account, Person
 from memory.replay.rebuild import rebuild
 from memory.words import Role
@@ -75,6 +76,10 @@ def _migrate(say: Say) -> None:
     executor = executor_for(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
-    if Account._meta.db_table in connection.introspection.table_names():
+    tables = connection.introspection.table_names()
+    if connection.vendor == "sqlite" and not tables:
+        create_tables(executor)
+        return
+    if Account._meta.db_table in tables:
         say(f"Upgrading the database. A backup is in {safety_backup('upgrade')}.")
     call_command("migrate", interactive=False, verbosity=0)
