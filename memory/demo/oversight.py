@@ -22,7 +22,7 @@ _NIGHT_LIMITS = {
 }
 _MONEY_LIMITS = {
     "risk_per_trade_percent": 1,
-    "max_daily_loss": 600,
+    "max_daily_loss": 800,
     "max_drawdown_percent": 10,
     "max_open_risk_percent": 2,
     "reason": "After the oversized order, limits in money as well as in lots.",
@@ -37,7 +37,7 @@ _NOTES: list[dict[str, Any]] = [
         "statement": "My broker's gold spread triples around the daily rollover.",
         "tickers": ["XAUUSD"],
     },
-    {"fact_type": "preference", "statement": "Flat by Friday's New York close, except for spot bitcoin."},
+    {"fact_type": "preference", "statement": "Flat over the weekend, except in crypto."},
     {"fact_type": "standing_instruction", "statement": "Give the stop and the reason before every entry, never after."},
 ]
 

@@ -1,7 +1,10 @@
+import time
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.real_program import Installation
+from tests.real_program import TIMEOUT, Installation
 from tests.support import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -21,9 +24,24 @@ def chromium():
 def seeded(tmp_path_factory, migrated):
     """The sample account is written once, and each module gets a copy."""
     with Installation(tmp_path_factory.mktemp("seeded"), copy_of=migrated) as installation:
-        with installation.serving("--demo"):
-            pass
+        with installation.serving("--demo") as server:
+            wait_for_the_jobs(server)
         yield installation
+
+
+def wait_for_the_jobs(server):
+    """The server scores the sample and reflects on it once it has started."""
+    browser, deadline = build_opener(ProxyHandler({}), HTTPCookieProcessor()), time.monotonic() + TIMEOUT
+
+    def read(url):
+        with browser.open(url, timeout=TIMEOUT) as response:
+            return response.read().decode()
+
+    read(server.link)
+    for path, sign in [("/learned/methodologies/", "The interval is from"), ("/learned/reports/", 'href="/reports/')]:
+        while sign not in read(server.url + path):
+            assert time.monotonic() < deadline, f"{path} never showed {sign}"
+            time.sleep(1)
 
 
 @pytest.fixture(scope="module")

@@ -28,6 +28,17 @@ def test_a_reaction_runs_once_after_each_commit_that_holds_its_fact(
     assert calls == ["scout"]
 
 
+def test_no_reaction_follows_the_writes_that_are_left_to_the_jobs(bot, monkeypatch):
+    monkeypatch.setattr(reactions, "_registry", {})
+    calls = []
+    reactions.reacts_to(OutcomeRecorded)(lambda account, actor: calls.append(account.name))
+    with reactions.left_to_jobs():
+        bot.trade(5)
+    assert calls == []
+    bot.trade(6)
+    assert calls == ["default"]
+
+
 def test_a_failing_reaction_fails_neither_the_write_nor_the_next_reaction(bot, monkeypatch, caplog):
     monkeypatch.setattr(reactions, "_registry", {})
     calls = []

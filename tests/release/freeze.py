@@ -24,6 +24,7 @@ def main(folder):
     (kept := Path(__file__).with_name(__version__)).mkdir(exist_ok=True)
     with Installation(Path(folder, "home")) as installation:
         with installation.serving("--demo") as server:
+            installation.run("evaluate", "--account", "demo")  # or the server's job would change the answers
             token = installation.run("token", "create", "auditor", "--kind", "reader", "--account", "demo")
             answers = {path: server.call(path, token=token)[1] for path in ASKED}
             schema = server.call("/api/schema/?format=json", token=token)[1]
