@@ -15,13 +15,14 @@ from memory.risk.sign_offs import open_breaches
 HALT_DAY = 64  # a Friday
 
 _EVENING = timedelta(hours=20)
-_FIRST_LIMITS = {"require_stop": True, "max_open_trades": 5, "reason": "House rules for the first quarter with agents."}
+_FIRST_LIMITS = {"require_stop": True, "reason": "House rules for the first quarter with agents."}
 _NIGHT_LIMITS = {
     "session_constraints": {"asian": {"max_lot_size": 2.5}},
     "reason": "RangeFade keeps losing overnight, so it may not size up when the range is narrow.",
 }
 _MONEY_LIMITS = {
     "risk_per_trade_percent": 1,
+    "max_open_trades": 5,
     "max_daily_loss": 800,
     "max_drawdown_percent": 10,
     "max_open_risk_percent": 2,

@@ -1,10 +1,10 @@
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from audit import clock
 from memory.demo.seed import ensure_demo
-from memory.demo.story import PROGRESS_STEPS
 from memory.evaluation.runner import evaluate
 from memory.evaluation.scorecard import scorecard
 from memory.instruments.price_keys import price_key
@@ -19,6 +19,13 @@ from tests.support import text_of
 pytestmark = pytest.mark.slow
 
 
+@contextmanager
+def filling_bar(description, total):
+    steps = []
+    yield lambda: steps.append(description)
+    assert len(steps) == total
+
+
 @pytest.fixture
 def tuesday():
     """The sample is at its shortest, and so its verdicts at their weakest, early on a Tuesday."""
@@ -27,9 +34,8 @@ def tuesday():
 
 
 def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(tuesday, desk, open_desk, browse):
-    said, steps = [], []
-    ensure_demo(desk.actor, said.append, lambda: steps.append(1))
-    assert len(steps) == PROGRESS_STEPS
+    said = []
+    ensure_demo(desk.actor, said.append, filling_bar)
     demo = open_desk("demo")
     assert evaluate(demo.account, "test").failed == []
     trades = Trade.objects.current()
@@ -62,7 +68,7 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(tuesda
     check_prices(trades)
 
     demo.configure(archived=True)
-    ensure_demo(desk.actor, said.append)
+    ensure_demo(desk.actor, said.append, filling_bar)
     assert (Account.objects.count(), "archived" in said[-1]) == (2, True)
     assert "Sample" not in text_of(browse.get("/activity/"))
     assert browse.get("/activity/?account=demo").status_code == 404
@@ -82,9 +88,9 @@ def check_habits(account, trades):
     assert list(counted.filter(origin="unknown").values_list("symbol", flat=True)) == ["ETH-PERP"] * 2
     assert sum(trade.net_pnl for trade in counted if "chased" in trade.tags) < -500
     assert len({breach.trade_id for breach in open_breaches([account])}) == 1
-    assert len([trade for trade in counted if trade.recall_ids]) == 3
+    assert len([trade for trade in counted if trade.recall]) == 3
     gauges = Exposure.now_of(account).gauges("live")
-    assert any(0 < gauge.used < gauge.allowed for gauge in gauges)
+    assert any(0 < gauge.realised + gauge.at_stake < gauge.allowed for gauge in gauges)
 
 
 def check_prices(trades):

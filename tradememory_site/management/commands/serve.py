@@ -10,7 +10,6 @@ from audit.models import Log
 from memory.accounts import people
 from memory.accounts.tokens import NewToken
 from memory.demo.seed import ensure_demo
-from memory.demo.story import PROGRESS_STEPS
 from memory.errors import Invalid
 from memory.jobs.scheduler import start_jobs
 from memory.management.base import AccountCommand
@@ -49,8 +48,7 @@ class Command(AccountCommand):
         if not bound.is_loopback:
             self.warn("This serves plain HTTP to other machines. docs/deployment.md says how to put TLS in front.")
         if demo:
-            with self.progress("Writing the sample account", PROGRESS_STEPS) as advance:
-                ensure_demo(self.actor, self.warn, advance)
+            ensure_demo(self.actor, self.warn, self.progress)
 
         url, owner = f"http://{name}:{port}", people.owner()
         overrides["PUBLIC_URL"] = settings.PUBLIC_URL = settings.PUBLIC_URL or url
