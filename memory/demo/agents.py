@@ -84,7 +84,7 @@ def _trade(
     outcome, reported_at = trade.outcome | {"trade_id": trade_id, "exit_timestamp": trade.closes_at}, trade.closes_at
     if misreported:
         mistake = Void(id=trade_id, only="outcome", reason="The agent reported the P&L with the wrong sign.")
-        story.at(reported_at, story.send, agent, Outcome, outcome | {"pnl": -outcome["pnl"]})
+        story.at(reported_at, story.send, agent, Outcome, outcome | {"pnl": -trade.outcome["pnl"]})
         story.at(reported_at + timedelta(hours=7), void, request=mistake, **story.by_owner)
         reported_at += timedelta(hours=8)
     story.at(reported_at, story.send, agent, Outcome, outcome)
