@@ -8,21 +8,30 @@ from memory.demo.story import Story
 from memory.facts.rows import Rows
 from memory.importers.importing import ImportOptions, import_statements, parse_statement
 from memory.journal.requests import Annotation
+from memory.learning.period_notes import OwnWords, write_period_note
+from memory.learning.reflection.periods import Period
 from memory.recording.doubles import doubtful_pairs
 from memory.recording.hindsight import annotate_all
 from memory.recording.linking import keep_apart
-from memory.words import Mode
+from memory.words import Mode, ReportType
 
 # The first line names the delimiter, which saves loading the library that would guess it.
 _HEADER = "sep=,\nTime,Position,Symbol,Type,Volume,Price,S / L,T / P,Time,Price,Commission,Swap,Profit,Comment"
 _TIME = "%Y.%m.%d %H:%M:%S"
 _WITHOUT_A_NOTE = 2  # the latest, which the owner has still to write up
+_ON_THE_WEEK = (
+    "Imported my own trades and tagged them. The ones that I chased are where the money went, so from Monday there is no "
+    "entry unless the level was on my list before the open. The gold bot sent another oversized order, which I have "
+    "still to review. RangeFade gets one more week."
+)
 
 
 def plan_by_hand(story: Story) -> None:
     saturday = story.days[84] + timedelta(days=1, hours=10)
     trades = [one for strategy in (PATIENT, CHASING) for one in story.plays(strategy) if one.closes_at < saturday]
     story.at(saturday, _import, story, sorted(trades, key=lambda one: one.at))
+    week, words = Period.around(ReportType.WEEKLY, saturday.date()), OwnWords(words=_ON_THE_WEEK)
+    story.at(saturday + timedelta(hours=1), write_period_note, period=week, note=words, **story.by_owner)
     story.at(story.now, _keep_neighbours_apart, story)
 
 

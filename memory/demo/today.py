@@ -8,9 +8,11 @@ from memory.demo.agents import confirmed
 from memory.demo.market import BITCOIN
 from memory.demo.playbook import ASSISTANT, TREND
 from memory.demo.plays import Entry, closed_at, context_of, play, trend_at
+from memory.demo.sketch import sketch
 from memory.demo.story import Story
-from memory.journal.requests import Annotation, Outcome
-from memory.recording.hindsight import annotate_all
+from memory.journal.pictures import read_picture
+from memory.journal.requests import Outcome
+from memory.recording.journalling import TradeNote, write_note
 
 _HELD = 7  # minutes
 _LATEST_START = 50  # minutes into the hour
@@ -51,11 +53,15 @@ def _plan_short_trade(story: Story, hour: datetime) -> None:
         "exit_reasoning": "You closed it by hand when the spike failed.",
         "lessons": "Seven minutes from the urge to the loss. If it was not on the list this morning, leave it.",
     }
-    story.at(at, _enter, story, decision, outcome, at + timedelta(minutes=_HELD, seconds=-4))
+    marks = {first: "In, with no setup", first + _HELD: "Out"}
+    picture = sketch(f"{BITCOIN.symbol}, each minute from {hour:%H:%M} UTC", prices[: first + _HELD + 2], marks)
+    story.at(at, _enter, story, decision, outcome, at + timedelta(minutes=_HELD, seconds=-4), picture)
 
 
-def _enter(story: Story, decision: dict[str, Any], outcome: dict[str, Any], closes_at: datetime) -> None:
+def _enter(
+    story: Story, decision: dict[str, Any], outcome: dict[str, Any], closes_at: datetime, picture: bytes
+) -> None:
     if trade_id := confirmed(story, decision):
         story.at(closes_at, story.send, ASSISTANT, Outcome, outcome | {"trade_id": trade_id})
-        tagged = Annotation.parse({"trade_id": trade_id, "tags": ["chased"]})
-        story.at(closes_at + timedelta(minutes=2), annotate_all, requests=[tagged], **story.by_owner)
+        note, added = TradeNote.parse({"trade_id": trade_id, "tags": ["chased"]}), [read_picture("spike.png", picture)]
+        story.at(closes_at + timedelta(minutes=2), write_note, note=note, added=added, **story.by_owner)

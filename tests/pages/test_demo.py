@@ -9,7 +9,7 @@ from memory.evaluation.runner import evaluate
 from memory.evaluation.scorecard import scorecard
 from memory.instruments.price_keys import price_key
 from memory.learning.edge.results import edges
-from memory.models import Account, Breach, Candle, Halt, Trade
+from memory.models import Account, Breach, Candle, Halt, PeriodNote, Trade
 from memory.recording.exposure import Exposure
 from memory.risk.sign_offs import open_breaches
 from memory.selection.filters import Filters
@@ -89,6 +89,8 @@ def check_habits(account, trades):
     assert sum(trade.net_pnl for trade in counted if "chased" in trade.tags) < -500
     assert len({breach.trade_id for breach in open_breaches([account])}) == 1
     assert len([trade for trade in counted if trade.recall]) == 3
+    assert [trade.tags for trade in counted if trade.pictures] == [["chased"]]
+    assert PeriodNote.objects.current().get().report_type == "weekly"
     gauges = Exposure.now_of(account).gauges("live")
     assert any(0 < gauge.realised + gauge.at_stake < gauge.allowed for gauge in gauges)
 
