@@ -20,9 +20,9 @@ _HEADER = "sep=,\nTime,Position,Symbol,Type,Volume,Price,S / L,T / P,Time,Price,
 _TIME = "%Y.%m.%d %H:%M:%S"
 _WITHOUT_A_NOTE = 2  # the latest, which the owner has still to write up
 _ON_THE_WEEK = (
-    "Imported my own trades and tagged them. The ones that I chased are where the money went, so from Monday there is no "
-    "entry unless the level was on my list before the open. The gold bot sent another oversized order, which I have "
-    "still to review. RangeFade gets one more week."
+    "Imported my own trades and tagged them. The ones that I chased are where the money went, so from Monday "
+    "no entry unless the level was on my list before the open. The gold bot sent another oversized order, which "
+    "I have still to review. RangeFade gets one more week."
 )
 
 

@@ -55,7 +55,7 @@ def _plan_short_trade(story: Story, hour: datetime) -> None:
     }
     marks = {first: "In, with no setup", first + _HELD: "Out"}
     picture = sketch(f"{BITCOIN.symbol}, each minute from {hour:%H:%M} UTC", prices[: first + _HELD + 2], marks)
-    story.at(at, _enter, story, decision, outcome, at + timedelta(minutes=_HELD, seconds=-4), picture)
+    story.at(at, _enter, story, decision, outcome, at + timedelta(minutes=_HELD), picture)
 
 
 def _enter(

@@ -99,7 +99,7 @@ def check_prices(trades):
     """Each entry and exit lies in the finest candle of its moment."""
     candles = {(one.symbol, one.seconds, one.ends): one for one in Candle.objects.all()}
     short = trades.filter(status="closed", symbol="BTCUSD").latest("closed_at")
-    assert timedelta(minutes=6) < short.closed_at - short.opened_at <= timedelta(minutes=7)
+    assert short.closed_at - short.opened_at == timedelta(minutes=7)
     for trade in trades.filter(status="closed").exclude(market="perp"):
         seconds = 60 if trade == short else 3600
         for at, price in [(trade.opened_at, trade.entry_price), (trade.closed_at, trade.exit_price)]:
