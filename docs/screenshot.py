@@ -17,12 +17,13 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1440, "height": 1000})
-        installation.run("verify")
+        page = browser.new_page(viewport={"width": 1440, "height": 1068})
+        for command in ("evaluate", "verify"):
+            installation.run(command, "--account", "demo")
         page.goto(server.link)
-        page.goto(f"{server.url}/performance/")
-        page.locator("[data-chart=r] .point").first.wait_for()
-        page.screenshot(path=Path(__file__).with_name("performance.png"))
+        page.goto(f"{server.url}/learned/")
+        page.locator("[data-chart=growth] .point").first.wait_for()
+        page.screenshot(path=Path(__file__).with_name("learned.png"))
 
 
 if __name__ == "__main__":
