@@ -28,7 +28,7 @@ class Results:
     unit: str
     any_currency: Receipts  # of the whole selection
 
-    @property
+    @cached_property
     def selection(self) -> Selection:
         """R has no currency, so results in R take in all of them."""
         return self.summary.selection if self.unit == R else self.summary.selection.having(currency=self.unit)
