@@ -9,6 +9,7 @@ from typing import Any
 from django.db import OperationalError, transaction
 
 from audit import clock, deadline
+from audit.lock_waits import LockWait
 from audit.models import Log, StoredEntry, as_bytes
 from audit.proofs.entry import Entry
 from audit.tables import table_of
@@ -83,8 +84,9 @@ def appending(log_id: int) -> Iterator[Appender]:
     # Inside a transaction this thread already holds SQLite's lock, and queueing would deadlock.
     queued = connection.vendor == "sqlite" and not connection.in_atomic_block
     queue: AbstractContextManager[Any] = _in_turn() if queued else nullcontext()
-    with queue, deadline.database_deadline(), transaction.atomic():
+    with LockWait() as wait, queue, deadline.database_deadline(), transaction.atomic():
         locked = logs.select(logs.where(id=log_id), "FOR UPDATE" * connection.features.has_select_for_update)
+        wait.end()
         if not locked:
             raise Log.DoesNotExist
         appender = Appender(locked[0])
