@@ -145,6 +145,7 @@ class TokenKind(TextChoices):
     FEED = "feed"
     READER = "reader"
     HOOK = "hook"
+    MONITOR = "monitor"
 
 
 class Quality(TextChoices):

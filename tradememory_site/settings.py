@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 import sys
 from contextlib import suppress
 from math import ceil
@@ -11,7 +12,7 @@ from typing import Any
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-from tradememory_site import __version__
+from tradememory_site import __version__, old_sqlite
 from tradememory_site.home import make_connection_key, open_home, secret_key, signing_key
 
 HOME = open_home()
@@ -35,7 +36,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BEHIND_PROXY
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY else None
 SECURE_SSL_REDIRECT = BEHIND_PROXY
 # A load balancer asks the server directly. A hook refuses plain HTTP itself, as a redirect would repeat its token.
-SECURE_REDIRECT_EXEMPT = [r"^health$", r"^hooks/$"]
+SECURE_REDIRECT_EXEMPT = [r"^health$", r"^ready$", r"^hooks/$"]
 SECURE_HSTS_SECONDS = 365 * 86_400 * BEHIND_PROXY
 # HSTS for subdomains, and preloading, bind other hosts than ours. They are for the domain's owner to choose.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
@@ -71,6 +72,13 @@ def _is_on(name: str) -> bool:
     return os.environ.get(name, "1").strip().lower() not in ("0", "false", "no", "off")
 
 
+def _backups_to_keep() -> int:
+    given = os.environ.get("TRADEMEMORY_BACKUP_KEEP", "").strip() or "7"
+    if not re.fullmatch(r"[1-9][0-9]{0,3}", given):
+        raise ImproperlyConfigured("TRADEMEMORY_BACKUP_KEEP must be a whole number from 1 to 9,999.")
+    return int(given)
+
+
 def _role_memory_mode() -> str:
     given = os.environ.get("ROLE_MEMORY_MODE", "").strip() or "shadow"
     if given.lower() in ("off", "shadow", "active"):
@@ -92,6 +100,11 @@ if TSA_URL and not re.fullmatch(r"https?://[^/\s]\S*", TSA_URL):
 VERIFY_ENABLED = _is_on("TRADEMEMORY_VERIFY")
 VERIFY_SECONDS = _positive("TRADEMEMORY_VERIFY_SECONDS", 3600, 31 * 86_400)
 VERIFY_NEW_SECONDS = _positive("TRADEMEMORY_VERIFY_NEW_SECONDS", 30, 86_400)
+BACKUP_ENABLED = bool(os.environ.get("TRADEMEMORY_BACKUP", "").strip()) and _is_on("TRADEMEMORY_BACKUP")
+BACKUP_SECONDS = _positive("TRADEMEMORY_BACKUP_SECONDS", 86_400, 31 * 86_400)
+BACKUP_KEEP = _backups_to_keep()
+_backup_dir = os.environ.get("TRADEMEMORY_BACKUP_DIR", "").strip()
+BACKUP_DIR = Path(_backup_dir).expanduser().resolve() if _backup_dir else None
 ROLE_MEMORY_MODE = _role_memory_mode()
 REFLECT_ENABLED = _is_on("TRADEMEMORY_REFLECT")
 REFLECT_SECONDS = _positive("TRADEMEMORY_REFLECT_SECONDS", 300, 86_400)
@@ -126,8 +139,9 @@ EXPLORERS = {
 
 def _database() -> dict[str, Any]:
     if not (url := os.environ.get("DATABASE_URL")):
+        is_old = old_sqlite.has_wal_reset_bug(sqlite3.sqlite_version_info)
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": old_sqlite.__name__ if is_old else "django.db.backends.sqlite3",
             "NAME": HOME / "db.sqlite3",
             "OPTIONS": {
                 # Taking the write lock first means that a transaction never fails halfway for want of it.

@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from memory.admin import site
 from tradememory_site import errors, second_factor, signin
+from tradememory_site.metrics.view import Metrics
 
 urlpatterns = [
     path("signin/", signin.SignIn.as_view(), name="signin"),
@@ -15,6 +16,7 @@ urlpatterns = [
     path("second-factor/recovery-codes/", second_factor.recovery_codes, name="recovery-codes"),
     path("admin/password_change/", RedirectView.as_view(pattern_name="password")),
     path("admin/", site.urls),
+    path("metrics", Metrics.as_view(), name="metrics"),
     path("", include("memory.api.urls")),
     path("", include("memory.pages.urls")),
 ]

@@ -13,7 +13,7 @@ from memory.accounts.facts import TokenIssued, TokenRevoked
 from memory.accounts.secrets import digest, new_secret
 from memory.accounts.token_uses import uses
 from memory.errors import Conflict, Invalid, NotFound, quoted
-from memory.facts.actor import HOOK, Actor, Right
+from memory.facts.actor import HOOK, METRICS, Actor, Right
 from memory.facts.callers import Caller, caller_with_digest
 from memory.facts.writing import writing
 from memory.inputs import fields
@@ -25,6 +25,7 @@ from memory.words import TokenKind
 PREFIX = "tm"
 
 _WITH_SECRET = re.compile(rf"({PREFIX}_[0-9a-f]{{12}})_[\w-]+", re.ASCII)
+_OWN_DOORS: dict[str, str] = {TokenKind.HOOK: HOOK, TokenKind.MONITOR: METRICS}
 
 
 class NewToken(Input):
@@ -89,9 +90,10 @@ def revoke_tokens(*, account: Account, actor: Actor, which: str) -> list[str]:
 
 
 def caller_with(token: str, via: str) -> Caller | None:
-    """A hook's address is kept by third parties, so its token opens no other door, and no other token opens its."""
+    """Third parties keep a hook's or a monitor's token, so each opens one door, which no other token opens."""
     caller = caller_with_digest(digest(token), via)
-    if caller is None or (caller.actor.kind == TokenKind.HOOK) != (via == HOOK):
+    own_door = via if via in _OWN_DOORS.values() else None
+    if caller is None or _OWN_DOORS.get(caller.actor.kind) != own_door:
         return None
     uses.note(id_in(token))
     return caller

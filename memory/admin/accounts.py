@@ -170,7 +170,8 @@ class TokenForm(forms.ModelForm[Token]):
             "agent": "The name that its decisions are recorded under.",
             "kind": "A bot runs unattended, and all that it records is marked as automated. An assistant is an agent "
             "that a person talks to. A feed relays a broker. A reader only reads. A hook is an address that takes "
-            "alerts from TradingView or Freqtrade, and marks them as automated.",
+            "alerts from TradingView or Freqtrade, and marks them as automated. A monitor reads only the server's "
+            "metrics, which name every account and show how it is running.",
         }
 
     def clean(self) -> None:
@@ -235,7 +236,9 @@ class TokenAdmin(OwnersAdmin[Token]):
         token = get_object_or_404(self.get_queryset(request), key=request.GET.get("id", ""))
         hooks = request.build_absolute_uri(reverse("hooks")) if token.kind == TokenKind.HOOK else ""
         shown = shown_once.take(request, token.key)
-        if shown and not hooks:
+        if token.kind == TokenKind.MONITOR:
+            shown["metrics"] = request.build_absolute_uri(reverse("metrics"))
+        elif shown and not hooks:
             shown["mcp"] = agent_setup.mcp_configuration(token)
             shown["curl"] = agent_setup.curl_example(request.build_absolute_uri("/"), shown["secret"])
         context = {"token": token, "hooks": hooks, "is_on_postgres": connection.vendor == "postgresql"}

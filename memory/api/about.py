@@ -13,7 +13,9 @@ from rest_framework.request import Request
 
 from memory.api.authentication import BearerToken
 from memory.api.endpoint import Endpoint, reply
+from memory.models import Account
 from memory.operations.base import Success
+from memory.operations.errors import ErrorReply
 
 
 class HealthReply(Success):
@@ -30,6 +32,21 @@ class Health(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         """Whether the server is up. It needs no token."""
         return reply(HealthReply(version=settings.VERSION))
+
+
+class ReadyReply(Success):
+    status: str = "ready"
+
+
+class Ready(Endpoint):
+    authentication_classes = ()
+    permission_classes = ()
+
+    @extend_schema(operation_id="ready", responses={200: ReadyReply, 503: ErrorReply})
+    def get(self, request: Request) -> HttpResponse:
+        """Whether the server can read its database. It needs no token."""
+        Account.objects.exists()
+        return reply(ReadyReply())
 
 
 class IsKnown(BasePermission):

@@ -16,7 +16,7 @@ from rest_framework.request import Request
 from memory.accounts.accounts import account_named
 from memory.accounts.tokens import caller_with
 from memory.errors import Forbidden
-from memory.facts.actor import HOOK, TRUSTED_LOCAL, Actor
+from memory.facts.actor import HOOK, METRICS, TRUSTED_LOCAL, Actor
 from memory.facts.callers import Caller
 from memory.operations import rates
 from memory.words import TokenKind
@@ -29,11 +29,12 @@ _RELAYED = ("origin", "sec-fetch-site", "forwarded", "x-forwarded-", "x-real-ip"
 
 class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Caller] | None:
-        if header := request.META.get("HTTP_AUTHORIZATION"):
-            scheme, _, token = header.strip().partition(" ")
-            caller = caller_with(token.strip(), "api") if scheme.lower() == "bearer" else None
+        if request.META.get("HTTP_AUTHORIZATION"):
+            caller = _bearer(request, "api")
             if caller is None:
-                raise AuthenticationFailed("The bearer token is unknown, revoked or expired, or is for /hooks/ only.")
+                raise AuthenticationFailed(
+                    "The bearer token is unknown, revoked or expired, or is for /hooks/ only or /metrics only."
+                )
         elif settings.TRUST_LOCAL:
             caller = _local_caller(request, *settings.TRUST_LOCAL)
         else:
@@ -54,6 +55,23 @@ class HookToken(BearerToken):
         if caller is None:
             raise AuthenticationFailed("The token in the address is unknown, revoked or expired, or is no hook token.")
         return _admitted(caller)
+
+
+class MonitorToken(BearerToken):
+    """`--trust-local` does not stand in for it, because metrics cover every account."""
+
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, Caller]:
+        caller = _bearer(request, METRICS)
+        if caller is None:
+            raise AuthenticationFailed(
+                "Send the bearer token of a monitor. An owner makes one with `token create NAME --kind monitor`."
+            )
+        return _admitted(caller)
+
+
+def _bearer(request: Request, via: str) -> Caller | None:
+    scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
+    return caller_with(token.strip(), via) if scheme.lower() == "bearer" else None
 
 
 def _admitted(caller: Caller) -> tuple[AnonymousUser, Caller]:

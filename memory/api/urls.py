@@ -25,6 +25,7 @@ from memory.operations import (
 
 urlpatterns = [
     path("health", about.Health.as_view()),
+    path("ready", about.Ready.as_view()),
     post("trade/record_decision", writes.record_decision),
     post("trade/record_outcome", writes.record_outcome),
     post("trade/record_batch", writes.record_batch),

@@ -39,6 +39,7 @@ RUNNER = "runner"
 CONNECTION = "connection"
 TRUSTED_LOCAL = "trust-local"  # the door of clients without a token
 HOOK = "hook"  # the door of alerts, whose token is in their address
+METRICS = "metrics"  # the door of a monitor, which sees how every account is running
 
 _ROLES = frozenset(Role.values)
 _AGENT = {Right.DECIDE, Right.EXECUTE, Right.ANNOTATE, Right.RECALL, Right.PLAN, Right.REFLECT}
@@ -54,6 +55,7 @@ _RIGHTS: dict[str, set[Right]] = {
     CONNECTION: {Right.IMPORT, Right.PRICE},
     TokenKind.READER: set(),
     TokenKind.HOOK: {Right.DECIDE, Right.EXECUTE},
+    TokenKind.MONITOR: set(),
 }
 
 

@@ -22,6 +22,7 @@ from memory.evaluation.runner import evaluate
 from memory.facts.actor import Actor
 from memory.facts.head import Head
 from memory.facts.reactions import reacts_to
+from memory.installation.scheduled_backups import back_up_if_due
 from memory.jobs.rates import record_rates
 from memory.jobs.stamping import STAMPING, stamp_latest
 from memory.journal.facts import ImportRecorded
@@ -61,6 +62,7 @@ _CONVERT_SECONDS = 60
 _DUE_SECONDS = 15
 _DESK_SECONDS = 2
 _ALERT_SECONDS = 30
+_BACKUP_SECONDS = min(settings.BACKUP_SECONDS, 600)  # how often it looks whether one is due
 _TEXTS_A_TURN = 500
 
 
@@ -179,3 +181,13 @@ def alerting(account: Account, cursor: Cursor) -> list[str]:
     following.follow(account)
     addresses = map(delivery.checked, outbox.addresses_of(account.name))
     return [f"{address}: {address.error}" for address in addresses if address.error]
+
+
+def _oldest_account() -> Iterable[Account]:
+    return Account.objects.order_by("pk")[:1]
+
+
+@job("Backing up", _BACKUP_SECONDS, is_on=settings.BACKUP_ENABLED, in_worker=False, accounts=_oldest_account)
+def backing_up(account: Account, cursor: Cursor) -> list[str]:
+    """A backup holds every account. It has its turn, and shows its errors, under the oldest."""
+    return back_up_if_due()

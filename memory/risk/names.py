@@ -29,7 +29,7 @@ _traded = _Traded()
 
 def known_agents(account: Account) -> list[str]:
     """Return those that have had a token that writes, and those of recent trades."""
-    tokens = Token.objects.current().filter(account=account).exclude(kind=TokenKind.READER)
+    tokens = Token.objects.current().filter(account=account).exclude(kind__in=(TokenKind.READER, TokenKind.MONITOR))
     return _listed([*tokens.values_list("agent", flat=True), *_in_trades(account, "agent")], str.casefold)
 
 

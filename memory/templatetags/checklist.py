@@ -7,7 +7,7 @@ from django.conf import settings
 
 from audit import clock
 from memory.models import Account, Connection, Import, LimitSet, Person, PriceBatch, Token, Trade
-from memory.words import ConnectionStatus
+from memory.words import ConnectionStatus, TokenKind
 
 register = template.Library()
 
@@ -20,12 +20,13 @@ def checklist(account: Account, user: Person, *, always: bool = False) -> dict[s
         return model.objects.current().filter(account=account)
 
     is_connected = rows(Connection).exclude(status=ConnectionStatus.REMOVED).exists()
+    tokens = rows(Token).filter(revoked_at=None).exclude(expires_at__lte=clock.now())
     done = {
         "balance": account.settings.starting_balance is not None,
         "trades": is_connected or rows(Import).filter(voided=False).exists(),
         "prices": bool(settings.PRICE_PROVIDER) or rows(PriceBatch).filter(voided=False).exists(),
         "limits": any(row.limits for row in rows(LimitSet)),
-        "agent": rows(Token).filter(revoked_at=None).exclude(expires_at__lte=clock.now()).exists(),
+        "agent": tokens.exclude(kind=TokenKind.MONITOR).exists(),
     }
     return {
         "account": account,

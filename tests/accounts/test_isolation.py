@@ -28,7 +28,7 @@ SECRET = "zqxsecret"
 AMOUNT = 987654
 PRICES = {"symbol": "A", "interval": "1h", "candles": [["2026-01-01T00:00:00Z", *[AMOUNT] * 4]]}
 TOKEN_KINDS = ["bot", "assistant", "feed", "reader"]
-OPEN_TO_ALL = re.compile(r"/health$|/signin/|/static/")
+OPEN_TO_ALL = re.compile(r"/health$|/ready$|/signin/|/static/")
 
 
 def patterns(resolver=None, prefix="/"):

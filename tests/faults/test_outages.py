@@ -119,6 +119,7 @@ def test_a_database_that_goes_away_and_comes_back(postgres_only, installation, t
         for page in ("/activity/", "/admin/"):
             assert_unavailable(server.send(page, headers=browser), page=True)
         assert server.call("/health")[0] == 200
+        assert_unavailable(server.send("/ready"))
         installation.in_cluster(f"ALTER DATABASE {installation.database} ALLOW_CONNECTIONS true")
         assert_recovers(server, token)
         # Often enough to reach each thread's connection.

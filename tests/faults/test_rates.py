@@ -34,6 +34,6 @@ def test_a_long_rest_earns_one_burst(seconds, bot):
 
 def test_the_schema_says_where_to_expect_a_wait(bot):
     paths = bot.get("/api/schema/")["paths"]
-    for path in paths.keys() - {"/health"}:
+    for path in paths.keys() - {"/health", "/ready"}:
         [operation] = paths[path].values()
         assert all("Retry-After" in operation["responses"][status]["headers"] for status in ("429", "503")), path

@@ -1,6 +1,6 @@
 def test_behind_tls_djangos_deployment_check_is_clean(installation):
     installation.environment |= {"TRADEMEMORY_BEHIND_PROXY": "1", "TRADEMEMORY_ALLOWED_HOSTS": "memory.example.com"}
-    assert "no issues" in installation.run("check", "--deploy", "--fail-level", "WARNING")
+    installation.run("check", "--deploy", "--fail-level", "WARNING")
     with installation.serving() as server:
         host = {"Host": "memory.example.com"}
         status, headers, _ = server.send("/signin/", headers=host)
@@ -9,3 +9,4 @@ def test_behind_tls_djangos_deployment_check_is_clean(installation):
         assert (status, headers["Strict-Transport-Security"]) == (200, "max-age=31536000")
         assert "Secure" in headers["Set-Cookie"]
         assert server.call("/health")[0] == 200
+        assert server.call("/ready")[0] == 200

@@ -16,6 +16,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from audit.deadline import locks_within
 from memory.accounts.tokens import without_secrets
 from memory.operations.errors import RETRY_SECONDS, error_body
+from tradememory_site.metrics.traffic import count_request
 from tradememory_site.serving.bodies import Body, NoRoom, Receive
 from tradememory_site.serving.environ import environ_of
 from tradememory_site.serving.lanes import DOWNLOADS, READS, route_of
@@ -42,6 +43,7 @@ class Gateway:
             await exchange.answer()
         finally:
             exchange.body.close()
+            count_request(exchange.lane.name, exchange.status, monotonic() - exchange.began)
             exchange.log()
 
 

@@ -10,6 +10,7 @@ from memory.api import hooks
 from memory.api import urls as api
 from memory.importers.importing import MAX_FILE_BYTES
 from memory.operations.base import MAX_BODY_BYTES
+from tradememory_site.metrics import traffic
 
 _MOST_UPLOAD_BYTES = 2 * MAX_FILE_BYTES  # a form may hold several files
 
@@ -24,14 +25,17 @@ class Lane:
 
     def __post_init__(self) -> None:
         self.pool = ThreadPoolExecutor(self.threads, self.name)
+        traffic.running.labels(self.name).set_function(lambda: min(self.requests, self.threads))
+        traffic.waiting.labels(self.name).set_function(lambda: max(self.requests - self.threads, 0))
 
 
 HEALTH = Lane("health", 1, 1000)
+MONITORING = Lane("monitoring", 2, 100)  # apart from HEALTH, since it waits for a database that is away
 READS = Lane("reads", 4, 500)
 WRITES = Lane("writes", 4, 200)
 HOOKS = Lane("hooks", 2, 200)
 DOWNLOADS = Lane("downloads", 4, 64)  # each keeps its thread until its last byte is taken
-LANES = (HEALTH, READS, WRITES, HOOKS, DOWNLOADS)
+LANES = (HEALTH, MONITORING, READS, WRITES, HOOKS, DOWNLOADS)
 
 
 class Route(NamedTuple):
@@ -42,6 +46,8 @@ class Route(NamedTuple):
 
 def _known_routes() -> dict[str, Route]:
     routes = {"/health": Route(HEALTH, MAX_BODY_BYTES)}
+    for path in ("/ready", "/metrics"):
+        routes[path] = Route(MONITORING, MAX_BODY_BYTES)
     for path in ("/audit/export", "/audit/export-jsonl", reverse("activity-csv"), reverse("download")):
         routes[path] = Route(DOWNLOADS, MAX_BODY_BYTES)
     for pattern in api.urlpatterns:

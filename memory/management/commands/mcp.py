@@ -52,6 +52,8 @@ class Command(AccountCommand):
             )
             if named.kind == TokenKind.HOOK:
                 raise Invalid("--kind cannot be hook, which only posts to /hooks/.")
+            if named.kind == TokenKind.MONITOR:
+                raise Invalid("--kind cannot be monitor, which only reads /metrics.")
             name = spelling_of(named.agent, Token.objects.current().filter(account=self.account))
             transports.serve_stdio(Caller(self.account, Actor(name, named.kind, transports.VIA)), tools)
             return

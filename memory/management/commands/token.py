@@ -27,6 +27,8 @@ class Command(base.AccountCommand):
             self.result({"token": token, "account": self.account.name, **dict(new)}, token)
             if new.kind == TokenKind.HOOK:
                 self.warn("Send alerts to https://YOUR-SERVER/hooks/ followed by this token.")
+            if new.kind == TokenKind.MONITOR:
+                self.warn("This token opens only /metrics, which names every account and shows how it is running.")
         elif action == "revoke":
             revoked = tokens.revoke_tokens(account=self.account, actor=self.actor, which=options["which"])
             self.result({"revoked": revoked}, f"Revoked {', '.join(revoked)}.")
