@@ -1,6 +1,6 @@
 """Install the wheel, and then the last commit by its git URL, in a new environment. Each must serve the demo.
 
-The Python client goes in first, and must work there without Django.
+The Python client goes in first, and must work there without Django. The files in deploy/ are followed last.
 """
 
 import os
@@ -68,6 +68,8 @@ def main() -> None:
             serve(folder)
             run(pip, "uninstall", "--quiet", "--yes", "trading-memory")
             print(f"{source} served the demo, the admin, the API reference and their static files.")
+        run(ROOT / ".ci/with-postgres", folder / "venv/bin/python", ROOT / ".ci/check_deploy.py")
+        print("The steps of the Dockerfile, the Compose file and the systemd unit each gave a server that is ready.")
 
 
 if __name__ == "__main__":
