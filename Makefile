@@ -51,7 +51,7 @@ screenshot: $(VENV)/.test
 constraints:
 	$(PYTHON) -m venv --clear .scratch/pins
 	.scratch/pins/bin/python -m pip install --quiet ".[test,lint,postgres]"
-	.scratch/pins/bin/python -m pip list --format freeze --exclude trading-memory --exclude pip --exclude setuptools > constraints.txt
+	.scratch/pins/bin/python .ci/pin.py constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
