@@ -49,7 +49,7 @@ def offsets(first: datetime, last: datetime, zone: tzinfo) -> list[tuple[int, in
 def entered(trades: QuerySet[Trade], zone: tzinfo, weekday: str | None, hour: int | None) -> QuerySet[Trade]:
     span = trades.aggregate(first=Min("opened_at"), last=Max("opened_at"))
     if span["first"] is None:
-        return trades
+        return trades.none()
     shifts = (
         When(opened_at__gte=datetime.fromtimestamp(since, UTC), then=Value(offset))
         for since, offset in reversed(offsets(span["first"], span["last"], zone))

@@ -151,8 +151,11 @@ class Selection:
             return voided
         # The version that the void ended answers the rest. One that was void from the start has only that version.
         ended = Q(valid_to=OuterRef("valid_from")) | Q(valid_from=OuterRef("valid_from"), status=Status.VOID)
-        versions = Trade.objects.filter(ended, *others, account=self.account, key=OuterRef("trade_id"))
-        return voided.filter(Exists(self._refined(versions, refinements)))
+        versions = Trade.objects.filter(*others, account=self.account)
+        if refinements.keys() & {"weekday", "hour"}:
+            # These two run a query of their own on the versions, so that query must be small and stand alone.
+            versions = versions.filter(key__in=voided.values("trade_id"))
+        return voided.filter(Exists(self._refined(versions, refinements).filter(ended, key=OuterRef("trade_id"))))
 
     def cash(self) -> list[CashMovement]:
         """Return what moved equity without being profit. A cash movement names no run, so a run has none."""
