@@ -17,6 +17,7 @@ _PHRASES = {
     r", which `tradememory migrate_legacy` reads": ", which has to be uploaded by itself",
     r"Run `tradememory verify`": "Press Check now on Audit",
     r" See `tradememory (?:account|user) list`\.": "",
+    r"^end is before start\.": "The From date is after the To date.",
     # No button does these.
     r"run `tradememory new_epoch --reason TEXT`": f"{_OPERATOR.lower()} can begin a new epoch (docs/security.md)",
     r"`tradememory migrate` restores it": f"{_OPERATOR.lower()} can restore it by migrating the database",

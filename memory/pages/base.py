@@ -17,6 +17,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from audit import epochs
 from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
+from memory.advice import for_browser
 from memory.amounts import counted
 from memory.errors import Invalid
 from memory.facts.cache import Warming, waiting_at_most
@@ -136,7 +137,7 @@ class Page(View):
         try:
             context |= self.content()
         except Invalid as problem:
-            context, status = context | {"problem": problem.message}, 400
+            context, status = context | {"problem": for_browser(problem.message)}, 400
         if self.swaps and self.request.headers.get("HX-Target") == "results":
             if "X-Failure-Shown" not in self.request.headers and Integrity.of(self.account).fault:
                 # The page around these results was loaded before the failure, and still says "verified".

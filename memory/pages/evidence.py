@@ -10,6 +10,7 @@ from django.shortcuts import render
 from audit import checkpoint_files, checkpoints, epochs
 from audit.errors import Fault
 from audit.models import CheckRequest, Failure
+from memory.advice import for_browser
 from memory.errors import Invalid, Problem
 from memory.jobs.stamping import stamping_of
 from memory.models import Account
@@ -47,7 +48,7 @@ class Download(Page):
                 return self._pack(PackFilters.parse(asked))
             return self._records(ExportQuery.parse(asked))
         except Problem as problem:
-            return self._failed(problem.message, problem.status)
+            return self._failed(for_browser(problem.message), problem.status)
         except Fault as fault:
             return self._failed(f"Nothing is signed, because {fault}.", 409)
 

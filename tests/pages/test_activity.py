@@ -154,6 +154,22 @@ def test_what_was_voided_is_named_only_under_filters_that_it_met(noon, desk, bot
         assert rows(browse.get(link)) == found
 
 
+def test_a_weekday_and_an_hour_pick_among_trades_and_among_voids(noon, desk, bot, browse):
+    tuesday = {"timestamp": "2026-03-17T09:30:00Z", "closed": "2026-03-17T11:00:00Z"}
+    bot.trade(3, trade_id="kept", **tuesday)
+    assert rows(browse.get("/activity/?hour=9")) == ["kept"]
+    desk.void(bot.trade(-5, trade_id="gone", **tuesday))
+    for query, is_met in [("hour=9", True), ("weekday=tuesday", True), ("hour=10", False), ("weekday=monday", False)]:
+        page = browse.get(f"/activity/?{query}")
+        assert (rows(page), "1 voided (-5.00 USD)" in text_of(page)) == (["kept"] * is_met, is_met), query
+        assert rows(browse.get(f"/activity/?status=void&{query}")) == ["gone"] * is_met
+
+
+def test_a_list_of_voids_gives_what_was_voided_and_no_net(noon, desk, bot, browse):
+    desk.void(bot.trade(85))
+    assert "1 trade · +85.00 USD was voided" in text_of(browse.get("/activity/?status=void"))
+
+
 def test_status_void_lists_a_trade_whose_outcome_was_voided(noon, desk, bot, browse):
     bot.trade(92.82, trade_id="typo")
     desk.void("typo", "outcome")
@@ -186,3 +202,10 @@ def test_the_csv_takes_no_query_for_a_trade_that_waits_for_candles(noon, bot, fe
 
     assert queries_after(1) == queries_after(4)
     assert list(download(browse)[0])[36:] == ["run", "outcome", "frameworks", "outcome_value", "outcome_caveat"]
+
+
+@pytest.mark.parametrize("address", ["/activity/?", "/audit/download/?format=pack&"])
+def test_dates_in_the_wrong_order_are_named_by_their_labels(noon, desk, browse, address):
+    page = browse.get(f"{address}start=2026-03-10&end=2026-03-01")
+    assert page.status_code == 400
+    assert "The From date is after the To date." in page.text
