@@ -236,6 +236,7 @@ CSRF_FAILURE_VIEW = "tradememory_site.errors.stale_form"
 
 TIME_ZONE = "UTC"
 USE_I18N = False
+FORMAT_MODULE_PATH = "tradememory_site.formats"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["memory.api.authentication.BearerToken"],

@@ -141,6 +141,7 @@ class AccountAdmin(OwnersAdmin[AccountSettings]):
     fixed_once_added = ()
     list_display = ["__str__", "currency", "timezone", "sample", "archived"]
     list_filter = ["archived"]
+    is_listed_by_account = False
 
     def record(self, request: HttpRequest, row: AccountSettings, form: Any) -> tuple[Account, str]:
         actor = actor_of(request)

@@ -151,6 +151,7 @@ class FactAdmin(admin.ModelAdmin[P]):
     list_filter: ClassVar[Any] = [("account", AccountFilter)]
     fixed_once_added: tuple[str, ...] = ("account",)
     can_add = can_change = True
+    is_listed_by_account = True
     change_form_template = "admin/fact_form.html"
 
     def record(self, request: HttpRequest, row: P, form: Any) -> tuple[Account, str]:
@@ -217,7 +218,7 @@ class FactAdmin(admin.ModelAdmin[P]):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """Django's own filter takes only an id."""
-        if request.method == "GET" and "account" in request.GET:
+        if request.method == "GET" and "account" in request.GET and self.is_listed_by_account:
             account, query = linked_account(request, self.accounts(request)), request.GET.copy()
             if query.pop("account") != [""] and account:
                 query["account__id__exact"] = str(account.pk)
@@ -239,13 +240,19 @@ class FactAdmin(admin.ModelAdmin[P]):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return CarryingList
 
+    def response_add(self, request: HttpRequest, obj: P, post_url_continue: str | None = None) -> HttpResponse:
+        response = super().response_add(request, obj, post_url_continue)
+        return self._to_add_another(request, obj) or response
+
+    def response_change(self, request: HttpRequest, obj: P) -> HttpResponse:
+        response = super().response_change(request, obj)
+        return self._to_add_another(request, obj) or response
+
     def response_post_save_add(self, request: HttpRequest, obj: P) -> HttpResponseRedirect:
-        back = way_back(request)
-        return HttpResponseRedirect(back) if back else super().response_post_save_add(request, obj)
+        return self._after_saving(request, obj) or super().response_post_save_add(request, obj)
 
     def response_post_save_change(self, request: HttpRequest, obj: P) -> HttpResponseRedirect:
-        back = way_back(request)
-        return HttpResponseRedirect(back) if back else super().response_post_save_change(request, obj)
+        return self._after_saving(request, obj) or super().response_post_save_change(request, obj)
 
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         self._warn_of_changed_rows(request)
@@ -265,6 +272,20 @@ class FactAdmin(admin.ModelAdmin[P]):
         return None
 
     log_change = log_addition
+
+    def _to_add_another(self, request: HttpRequest, row: P) -> HttpResponseRedirect | None:
+        """Django drops the account from the address, and the next form would open on the usual one."""
+        if "_addanother" not in request.POST or not self.is_listed_by_account:
+            return None
+        query = request.GET.dict() | {"account": row.account.name}
+        return HttpResponseRedirect(reverse(f"admin:memory_{self.opts.model_name}_add", query=query))
+
+    def _after_saving(self, request: HttpRequest, row: P) -> HttpResponseRedirect | None:
+        """Stay in the row's account. Django returns to the list that the form was opened from, if there was one."""
+        back = way_back(request)
+        if not back and self.is_listed_by_account and "_changelist_filters" not in request.GET:
+            back = reverse(f"admin:memory_{self.opts.model_name}_changelist", query={"account": row.account.name})
+        return HttpResponseRedirect(back) if back else None
 
     def _versions(self, request: HttpRequest) -> QuerySet[P]:
         return self.model.objects.filter(account__in=self.accounts(request)).select_related("account")

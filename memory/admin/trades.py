@@ -25,7 +25,7 @@ from memory.errors import Problem
 from memory.journal.requests import Annotation
 from memory.models import Account, Trade
 from memory.recording.hindsight import annotate_all, attest
-from memory.words import Origin
+from memory.words import Mode, Origin
 
 MOST_SHOWN = 10
 
@@ -101,14 +101,18 @@ class TradeAdmin(FactAdmin[Trade]):
 
     @admin.display(ordering="key")
     def trade(self, row: Trade) -> SafeString:
-        return format_html('<a href="{}">{}</a>', row.get_absolute_url(), row.key)
+        link = format_html('<a href="{}">{}</a>', row.get_absolute_url(), row.key)
+        # The list holds every mode, so a trade that is not live says so.
+        return (
+            link if row.mode == Mode.LIVE else format_html('{} <span class="tag">{}</span>', link, Mode(row.mode).label)
+        )
 
     @admin.display(ordering="at", description="Time (UTC)")
     def time(self, row: Trade) -> str:
         return f"{row.at:%Y-%m-%d %H:%M}"
 
     def net(self, row: Trade) -> str | None:
-        return None if row.net_pnl is None else money(row.net_pnl, signed=True)
+        return None if row.net_pnl is None else f"{money(row.net_pnl, signed=True)} {row.currency}"
 
     @admin.display(description="Link")
     def link_form(self, row: Trade) -> SafeString:

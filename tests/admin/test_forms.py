@@ -203,3 +203,32 @@ def test_the_journal_reads_numbers_as_every_form_does(noon, desk, bot, browse):
     assert "Write 1990 or 1.99" in text_of(submit(browse, address, stop="1,990"))
     submit(browse, address, stop="$1,990")
     assert desk.trade("a").stop == 1990
+
+
+def test_the_list_of_accounts_holds_them_all_whichever_is_chosen(noon, desk, open_desk, browse):
+    open_desk("gold")
+    page = browse.get("/admin/memory/accountsettings/?account=gold", follow=True)
+    assert [row.account.name for row in page.context["cl"].result_list] == ["default", "gold"]
+    assert page.context["account"].name == "gold"
+
+
+def test_a_save_stays_in_its_account_and_the_list_names_the_zone_of_its_times(noon, desk, open_desk, browse):
+    gold = open_desk("gold").account
+    page = submit(browse, f"{NEW_NOTE}?account=gold", statement="Flat by Friday.", fact_type="constraint")
+    assert page.context["account"] == gold
+    assert f"{noon:%Y-%m-%d %H:%M} UTC" in text_of(page)
+
+
+def test_save_and_add_another_opens_on_the_same_account(noon, desk, open_desk, browse):
+    gold, another = open_desk("gold").account, {"fact_type": "fact", "_addanother": "Save and add another"}
+    after_adding = submit(browse, f"{NEW_NOTE}?account=gold", statement="Spreads widen at five.", **another)
+    after_changing = submit(browse, change_url(Note), statement="Spreads widen at six.", **another)
+    assert [values_in(page)["account"] for page in (after_adding, after_changing)] == [str(gold.pk)] * 2
+
+
+def test_the_list_of_trades_names_a_mode_that_is_not_live_and_each_currency(noon, desk, bot, browse):
+    bot.trade(10, trade_id="real")
+    bot.trade(-5, trade_id="practice", mode="paper")
+    page = document(browse.get("/admin/memory/trade/"))
+    trades, nets = ([cell.text_content() for cell in page.find_class(f"field-{name}")] for name in ("trade", "net"))
+    assert dict(zip(trades, nets, strict=True)) == {"real": "+10.00 USD", "practice Paper": "-5.00 USD"}
