@@ -155,7 +155,7 @@ const TRACES = { calibration, candles, excursions, growth, heat, intervals, curv
 // Plotly takes nticks as a hint, so on a phone the labels are also short.
 function dates() {
   const short = [{ dtickrange: [null, 43200000], value: "%H:%M" }, { dtickrange: [43200000, "M1"], value: "%-d %b" }, { dtickrange: ["M1", null], value: "%b %Y" }];
-  return { type: "date", tickangle: 0, ...(innerWidth < 720 ? { nticks: 3, tickformatstops: short } : { nticks: 8 }) };
+  return { type: "date", tickangle: 0, ...(innerWidth < 720 ? { nticks: 4, tickformatstops: short } : { nticks: 8 }) };
 }
 
 // What a kind of chart changes in the usual layout.

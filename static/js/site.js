@@ -35,7 +35,3 @@ for (const button of document.querySelectorAll("[data-print]")) {
   button.hidden = false;
   button.addEventListener("click", () => print());
 }
-
-// On a phone the links between a tab's pages scroll sideways, and the present one must be in view.
-const here = document.querySelector("#sections [aria-current]");
-if (here) here.parentElement.scrollLeft = here.offsetLeft - here.parentElement.offsetLeft - 60;
