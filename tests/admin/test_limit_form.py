@@ -71,7 +71,11 @@ def test_an_allowed_risk_manager_tightens_and_keeps_what_was_typed_on_loosening(
 
 @pytest.mark.parametrize(
     ("asked", "lands"),
-    [("/notes/", "/notes/"), ("//elsewhere.invalid/", "/admin/memory/{}/"), ("javascript:x", "/admin/memory/{}/")],
+    [
+        ("/notes/", "/notes/"),
+        ("//elsewhere.invalid/", "/admin/memory/{}/?account=default"),
+        ("javascript:x", "/admin/memory/{}/?account=default"),
+    ],
 )
 def test_a_form_returns_to_the_page_of_this_site_that_linked_to_it(desk, browse, asked, lands):
     desk.limit(max_lot_size=5)
