@@ -43,3 +43,9 @@ def test_the_sub_pages_keep_the_filters_and_answer_for_an_empty_account(desk, br
         assert browse.get(link.get("href")).status_code == 200
     swapped = browse.get("/learned/?mode=shadow", headers={"HX-Target": "results", "HX-Request": "true"})
     assert "mode=shadow" in document(swapped).xpath("//nav[@hx-swap-oob]/a/@href")[0]
+
+
+def test_recall_does_not_deny_losses_that_are_merely_unlike_the_market(noon, desk, bot, browse):
+    bot.trade(-40)
+    shown = browse.get("/learned/recall/", {"market_context": "okapi"}).text
+    assert "No losing trade resembles this market." in shown
