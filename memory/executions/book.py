@@ -4,7 +4,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from memory.amounts import ZERO, total
-from memory.executions.position import DUST_SHARE, Dust, Place, Position
+from memory.executions.position import DUST_SHARE, KEPT_EVERY, Dust, Place, Position
 from memory.executions.splits import Split
 from memory.instruments.instrument import Kind
 from memory.models import Fill
@@ -31,6 +31,7 @@ class Book:
         position = self.positions[-1] if self.positions else None
         if position:
             position.go_through(self.splits_of(position), fill.at)
+            position.reopened |= not position.size and bool(self.owner or (position.left and sign < 0))
         # One order may close in several fills, so a sale of the dust belongs to the trade that left it.
         if position and position.left and (sign < 0 or self.owner):
             position.take_back_dust(fill, is_sale=sign < 0)
@@ -96,8 +97,14 @@ class Book:
 
 def _allocated(fill: Fill, position: Position, action: FillAction, next_id: str = "") -> Fill:
     points, money = position.unreported_points or ZERO, total([position.venue_pnl, -(position.fees or ZERO)])
+    is_kept = position.fill_count % KEPT_EVERY == 0 and not next_id
     return fill.replaced(
-        trade_id=position.trade_id, action=action, next_trade_id=next_id, points_so_far=points, money_so_far=money
+        trade_id=position.trade_id,
+        action=action,
+        next_trade_id=next_id,
+        points_so_far=points,
+        money_so_far=money,
+        position_so_far=position.stored() if is_kept else None,
     )
 
 

@@ -21,11 +21,22 @@ def pays_funding(trade: Trade) -> bool:
     return trade.market == Market.PERP or (trade.position is not None and trade.market in (Market.CFD, Market.OTHER))
 
 
+def pays_alike(before: Trade, after: Trade) -> bool:
+    """Whether two versions of a position take the same payments, up to the earlier of their closes."""
+    for trade in (before, after):
+        # Its side or its close may have moved since a payment was last looked at.
+        if not trade.position or trade.position["reversed"] or trade.position["reopened"] or trade.outcome_index:
+            return False
+    names = ("symbol", "market", "currency", "direction", "opened_at", "merged_into")
+    return all(getattr(before, name) == getattr(after, name) for name in names)
+
+
 def attribute_funding(rows: Rows, symbol: str, mode: str, since: datetime) -> None:
     """Look again at the payments from `since` on, after they or the positions around them have changed."""
     of_symbol = {"symbol__in": resolved_alike(rows, symbol), "mode": mode}
-    payments = rows.find(CashMovement, kind=CashKind.FUNDING, at__gte=since - _A_DAY, **of_symbol)
-    payments = [one for one in payments if one.at >= since or one.comment == WHOLE_DAY]
+    funding = {"kind": CashKind.FUNDING, **of_symbol}
+    payments = rows.find(CashMovement, comment=WHOLE_DAY, at__gte=since - _A_DAY, at__lt=since, **funding)
+    payments += rows.find(CashMovement, at__gte=since, **funding)
     if not payments:
         return
     since = min(since, *(one.at for one in payments))
@@ -50,9 +61,9 @@ def attribute_funding(rows: Rows, symbol: str, mode: str, since: datetime) -> No
             rows.put(payment.replaced(trade_id=payer))
     for trade_id in filter(None, paid):
         draft = rows.require(Trade, trade_id)
-        funding = total([draft.funding_paid, paid[trade_id]])
+        amount = total([draft.funding_paid, paid[trade_id]])
         # No payment is not a payment of zero.
-        draft.funding_paid = funding if funding or rows.count(CashMovement, trade_id=trade_id) else None
+        draft.funding_paid = amount if amount or rows.count(CashMovement, trade_id=trade_id) else None
         draft.funding_claimed = total([draft.funding_claimed, claimed[trade_id]]) or None
         restate(rows, draft)
 

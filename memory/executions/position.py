@@ -18,6 +18,7 @@ from memory.words import Direction, Market
 _PLACES = 18
 DUST_SHARE = Decimal("0.01")
 _SAME_EXIT = timedelta(days=1)  # selling the dust later than this does not make the trade last longer
+KEPT_EVERY = 8  # one fill in so many keeps its position's sums, for a late fill to go back to
 
 
 class Place(Part):
@@ -79,6 +80,7 @@ class Position(BaseModel):
     multiplier: Amount | None = None
     fees: Amount | None = None
     other_fees: dict[str, Amount] = {}
+    fill_count: int = 0
     fills_without_fee: int = 0
 
     carried: Dust | None = None  # from the position before
@@ -89,6 +91,7 @@ class Position(BaseModel):
 
     mid_position: bool = False
     reversed: bool = False
+    reopened: bool = False  # it took a fill after it had closed
     gap_at: str = ""  # the first fill at which the venue held another size than ours
     evidence: list[Evidence] = []
     unproven: str = ""
@@ -179,6 +182,7 @@ class Position(BaseModel):
     def charge(self, fill: Fill, start: Decimal, end: Decimal) -> None:
         """Take the fee for the part of a fill between two fractions of it, and what else it says."""
         self.last, self.multiplier = Place.of(fill), self.multiplier or fill.multiplier
+        self.fill_count += 1
         self._learn_instrument(fill)
         self.market = Market.PERP if fill.market == Market.PERP else self.market
         if fill.tx_hash and not self.tx_hash:

@@ -1,7 +1,7 @@
 """Bringing trades up to date with the fills that were added, moved or voided.
 
-A book is netted again only from the position that the earliest change falls in. A fill that comes in order
-continues from that position's stored sums, and no earlier fill is read.
+A fill that comes in order continues from its position's stored sums, and no earlier fill is read. Any other change
+nets its book again from the last fill before it that kept those sums, or else from the start of that position.
 """
 
 import json
@@ -9,8 +9,8 @@ from collections import defaultdict
 from datetime import datetime
 
 from memory.executions.book import Book
-from memory.executions.funding import attribute_funding
-from memory.executions.position import Place, Position
+from memory.executions.funding import attribute_funding, pays_alike
+from memory.executions.position import KEPT_EVERY, Place, Position
 from memory.executions.restatement import restate
 from memory.executions.splits import Split, splits_of
 from memory.facts.rows import Rows, chunks
@@ -122,11 +122,31 @@ class _Rerun:
         earlier = [one for one in stored if one.first.order < change.order]
         self.start = earlier[-1] if earlier else None
         self.stale = stored[max(len(earlier) - 1, 0) :]
-        self.resumes = self.start is not None and self.start.last.order < change.order
-        self.since = change.at if self.resumes else self.start.first.at if self.start else None
-        resumed = self.start.model_copy() if self.start and self.resumes else None
-        self.book = Book(self.owner, resumed, self.start.carried if self.start else None, self._splits_of)
+        self.is_in_order = self.start is not None and self.start.last.order < change.order
+        self.resumed: Position | None = None
+        self.since: datetime | None = None  # no earlier fill is read
+        self._long_trade: Trade | None = None  # as it was, if the change falls inside one
+        if self.start and self.is_in_order:
+            self.resumed, self.since = self.start, change.at
+        elif self.start:
+            if self.start.fill_count > KEPT_EVERY:
+                self.resumed, self._long_trade = self._kept_sums(self.start), rows.require(Trade, self.start.trade_id)
+            self.since = self.resumed.last.at if self.resumed else self.start.first.at
+        dust = self.start.carried if self.start else None
+        self.book = Book(self.owner, self.resumed.model_copy() if self.resumed else None, dust, self._splits_of)
         self._splits: dict[str, list[Split]] = {}
+
+    def _kept_sums(self, position: Position) -> Position | None:
+        """Return the position as it stood shortly before the change."""
+        before = {"at__gte": position.first.at, "at__lt": self.change.at}
+        keeping = self.rows.stored(Fill).filter(book=self.name, voided=False, position_so_far__isnull=False, **before)
+        key = keeping.order_by("-at").values_list("key", flat=True).first()
+        # An earlier change in this same transaction may have moved that fill, or netted it again.
+        fill = self.rows.get(Fill, key) if key else None
+        if not (fill and fill.position_so_far) or fill.voided or fill.book != self.name or fill.at >= self.change.at:
+            return None
+        kept = Position.model_validate(fill.position_so_far)
+        return kept if (kept.trade_id, kept.first) == (position.trade_id, position.first) else None
 
     def _splits_of(self, position: Position) -> list[Split]:
         if position.instrument_id not in self._splits:
@@ -146,10 +166,10 @@ class _Rerun:
         return [Position.model_validate(trade.position) for trade in trades if trade.position]
 
     def net(self, fills: list[Fill]) -> None:
-        start = self.start
+        start, resumed = self.start, self.resumed
         for fill in sorted(fills, key=lambda fill: Place.of(fill).order):
             order = Place.of(fill).order
-            if start and (order <= start.last.order if self.resumes else order < start.first.order):
+            if start and (order <= resumed.last.order if resumed else order < start.first.order):
                 continue
             if start and start.split and order == start.first.order:
                 self.book.take_rest(fill, start.split)
@@ -174,9 +194,15 @@ class _Rerun:
     @property
     def changed_from(self) -> datetime:
         """No position began or ended differently before this."""
+        if self.is_in_order:
+            return self.change.at
+        if before := self._long_trade:
+            after = self.rows.require(Trade, before.key)
+            if pays_alike(before, after):
+                return min(filter(None, (self.change.at, before.closed_at, after.closed_at)))
         # Until its first fill came, an owned trade was held to be open since its decision.
-        trade = self.rows.get(Trade, self.owner) if self.owner and not self.resumes else None
-        return min(self.since or self.change.at, (trade and trade.decided_at) or self.change.at)
+        trade = self.rows.get(Trade, self.owner) if self.owner else None
+        return min(self.start.first.at if self.start else self.change.at, (trade and trade.decided_at) or self.change.at)
 
     def _retire(self, position: Position) -> None:
         lost, opener = self.rows.require(Trade, position.trade_id), self.rows.require(Fill, position.first.fill_id)

@@ -12,7 +12,7 @@ from memory.amounts import exactly, plain
 from memory.facts.rows import Rows
 
 # Raise this with any change to what a projector writes. The next start then rebuilds every account.
-PROJECTION_VERSION = 4
+PROJECTION_VERSION = 5
 
 Amount = Annotated[Decimal, PlainSerializer(plain, return_type=str, when_used="json")]
 Moment = Annotated[datetime, PlainSerializer(stamp, return_type=str, when_used="json")]

@@ -54,6 +54,7 @@ class Fill(Projection):
     action = models.TextField(choices=FillAction, blank=True)
     points_so_far = ExactDecimalField(default=0, help_text="Realised by its trade, before the multiplier.")
     money_so_far = ExactDecimalField(default=0, help_text="The venue's P&L of its trade, less fees.")
+    position_so_far = models.JSONField(null=True, help_text="All of its trade's sums. One fill in a few keeps them.")
     voided = models.BooleanField(default=False)
     voids = models.IntegerField(default=0, help_text="How many fills were voided under this id.")
 
