@@ -52,6 +52,8 @@ class Table(Generic[M]):
             adapt = self._to_db[name] or _same
             if wanted is None or comparison == "isnull":
                 clauses.append(f'"{name}" IS {"NOT " * (wanted is False)}NULL')
+            elif isinstance(wanted, bool) and not comparison:
+                clauses.append(f'{"NOT " * (not wanted)}"{name}"')  # as a partial index spells it, or it is not used
             elif comparison == "in":
                 options = list(map(adapt, wanted))
                 clauses.append(f'"{name}" IN ({", ".join(["%s"] * len(options)) or "NULL"})')

@@ -61,11 +61,11 @@ class Fill(Projection):
     class Meta(Projection.Meta):
         indexes = [
             models.Index(fields=["account", "book", "at"], name="fill_by_book"),
-            models.Index(fields=["account", "trade_id"], name="fill_by_trade"),
+            models.Index(fields=["account", "trade_id", "at"], name="fill_by_trade"),
             models.Index(fields=["account", "action", "at"], name="fill_by_action"),
             models.Index(fields=["account", "next_trade_id"], name="fill_by_next_trade"),
             models.Index(fields=["account", "import_id"], name="fill_by_import"),
-            models.Index(fields=["account", "position_id"], name="fill_by_position"),
+            models.Index(fields=["account", "position_id", "book"], name="fill_by_position"),
             models.Index(fields=["account"], condition=models.Q(settled=False), name="fill_unsettled"),
         ]
 
@@ -101,8 +101,9 @@ class CashMovement(Projection):
     class Meta(Projection.Meta):
         indexes = [
             models.Index(fields=["account", "symbol", "at"], name="cash_by_symbol"),
-            models.Index(fields=["account", "kind"], name="cash_by_kind"),
-            models.Index(fields=["account", "trade_id"], name="cash_by_trade"),
+            models.Index(fields=["account", "kind", "at"], name="cash_by_kind"),
+            models.Index(fields=["account", "trade_id", "at"], name="cash_by_trade"),
             models.Index(fields=["account", "valid_from"], name="cash_by_beginning"),
             models.Index(fields=["account", "mode"], condition=models.Q(by_agent=True), name="cash_by_agent"),
+            models.Index(fields=["account", "kind"], condition=models.Q(claimed=True), name="cash_claimed"),
         ]

@@ -14,6 +14,8 @@ _NARROWS = {
     **{"status": 100, "kind": 100, "symbol": 20, "book": 50, "import_id": 20},
 }
 _FEW = 2
+# By how much the condition of a partial index narrows them.
+_CONDITIONS = {"fill_unsettled": 100_000, "cash_claimed": 100_000, "trade_filled": 10}
 
 
 def fix_statistics(using: str, **kwargs: Any) -> None:
@@ -26,7 +28,7 @@ def fix_statistics(using: str, **kwargs: Any) -> None:
         cursor.execute("SELECT tbl_name, name FROM sqlite_master WHERE type = 'index'")
         for table, index in cursor.fetchall():
             cursor.execute("SELECT name FROM pragma_index_info(%s) ORDER BY seqno", [index])
-            columns, rows = [name for (name,) in cursor.fetchall()], [_ROWS]
+            columns, rows = [name for (name,) in cursor.fetchall()], [_ROWS // _CONDITIONS.get(index, 1)]
             if columns[0] in ("account_id", "log_id"):
                 for column in columns:
                     rows.append(max(rows[-1] // _NARROWS.get(column, _ROWS), _FEW))

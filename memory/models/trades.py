@@ -11,6 +11,7 @@ from memory.words import DecisionType, Direction, Domain, Market, Mode, Origin, 
 
 _CURRENT = Q(valid_to__isnull=True)
 _NUMBERED = Q(serial__isnull=False)
+_FILLED = Q(position__isnull=False)
 _ENDED = Q(valid_to__isnull=False)
 
 
@@ -148,6 +149,8 @@ class Trade(Projection):
                 name="trade_with_frameworks",
             ),
             models.Index(fields=["account", "book", "opened_at"], name="trade_by_book"),
+            # A position has a version for each of its fills, and netting asks only for the last.
+            models.Index(fields=["account", "book", "opened_at"], condition=_CURRENT & _FILLED, name="trade_filled"),
             models.Index(fields=["account", "serial"], condition=_CURRENT & _NUMBERED, name="trade_by_serial"),
             models.Index(fields=["account", "mode", "at"], condition=~Q(disagreement=""), name="trade_disagreeing"),
             models.Index(fields=["account", "mode", "at"], condition=~Q(contradiction=""), name="trade_contradicting"),
