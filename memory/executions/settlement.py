@@ -6,11 +6,15 @@ nets its book again from the last fill before it that kept those sums, or else f
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
+from typing import Any
 
 from memory.executions.book import Book
 from memory.executions.funding import attribute_funding, pays_alike
 from memory.executions.position import KEPT_EVERY, Place, Position
+from memory.executions.position_ids import stored_books
 from memory.executions.restatement import restate
 from memory.executions.splits import Split, splits_of
 from memory.facts.rows import Rows, chunks
@@ -86,12 +90,7 @@ def settle(rows: Rows) -> None:
 def _with_their_positions(rows: Rows, changed: list[Fill]) -> list[Fill]:
     """Once any fill of a venue's position cites a decision, all of that position's fills belong to it."""
     by_key = {fill.key: fill for fill in changed}
-    positions: dict[tuple[str, ...], list[Fill]] = defaultdict(list)
-    for position_ids in chunks(sorted(_unsettled_positions(rows, changed))):
-        for fill in rows.find(Fill, position_id__in=frozenset(position_ids), voided=False):
-            positions[fill.position_id, fill.symbol, fill.mode, fill.currency].append(fill)
-    for siblings in positions.values():
-        owner = min(filter(None, (fill.linked or fill.owner for fill in siblings)), default="")
+    for owner, siblings in list(_unsettled_positions(rows, changed)):
         for fill in siblings:
             if fill.book != (book := _OWNED + owner if owner and not fill.owner else book_of(fill)):
                 by_key[fill.key] = fill.replaced(book=book, settled=False)
@@ -99,17 +98,46 @@ def _with_their_positions(rows: Rows, changed: list[Fill]) -> list[Fill]:
     return list(by_key.values())
 
 
-def _unsettled_positions(rows: Rows, changed: list[Fill]) -> set[str]:
-    """Those whose fills are not all in one book, or have lost one. The others need none of their fills read."""
-    books: dict[str, set[str]] = defaultdict(set)
+def _unsettled_positions(rows: Rows, changed: list[Fill]) -> Iterator[tuple[str, list[Fill]]]:
+    """Yield the owner of each position that is not all in one book or has lost a fill, and the fills that may move."""
+    touched: dict[str, dict[str, Fill]] = defaultdict(dict)
     for fill in changed:
-        books[fill.position_id] |= {fill.book, ""} if fill.voided else {fill.book}
-    books.pop("", None)
-    for position_ids in chunks(books):
-        stored = rows.stored(Fill).filter(position_id__in=position_ids, voided=False)
-        for position_id, book in stored.values_list("position_id", "book").distinct():
-            books[position_id].add(book)
-    return {position_id for position_id, names in books.items() if len(names) > 1}
+        if fill.position_id:
+            touched[fill.position_id][fill.key] = fill
+    for _, row in rows.changes() if touched else ():
+        if isinstance(row, Fill) and row.position_id in touched:
+            touched[row.position_id][row.key] = row
+    stored, unsettled = stored_books(rows, touched), {}
+    for position_id, by_key in touched.items():
+        fills = list(by_key.values())
+        if any(fill.voided for fill in fills) or len({*stored[position_id], *(fill.book for fill in fills)}) > 1:
+            unsettled[position_id] = fills
+    rows.preload(Fill, [key for position_id in unsettled for key in stored[position_id].values()])
+    unknown = []
+    for position_id, fills in unsettled.items():
+        settled = [rows.require(Fill, key) for key in stored[position_id].values()]
+        if len(settled) == 1 and (owner := _lasting_owner(settled[0], fills)):
+            yield owner, fills
+        else:
+            unknown.append(position_id)
+    positions: dict[tuple[str, ...], list[Fill]] = defaultdict(list)
+    for position_ids in chunks(sorted(unknown)):
+        for fill in rows.find(Fill, position_id__in=frozenset(position_ids), voided=False):
+            positions[fill.position_id, fill.symbol, fill.mode, fill.currency].append(fill)
+    for siblings in positions.values():
+        yield min(filter(None, (fill.linked or fill.owner for fill in siblings)), default=""), siblings
+
+
+def _lasting_owner(settled: Fill, fills: list[Fill]) -> str:
+    """Return the decision that a position is known to belong to, if these fills are new and name no other."""
+    if not settled.settled or not (settled.linked or settled.owner or settled.book != book_of(settled)):
+        return ""
+    owner, asset = settled.book.removeprefix(_OWNED), attrgetter("symbol", "mode", "currency")
+    for fill in fills:
+        is_new = not (fill.voided or fill.settled_book)
+        if not is_new or asset(fill) != asset(settled) or (fill.linked or fill.owner) not in ("", owner):
+            return ""
+    return owner
 
 
 class _Rerun:
@@ -157,12 +185,13 @@ class _Rerun:
         if self.owner:
             trades = list(filter(None, [self.rows.get(Trade, self.owner)]))
         else:
-            begun = self.rows.stored(Trade).filter(book=self.name, opened_at__lt=self.change.at)
+            of_book: dict[str, Any] = {"book": self.name, "position__isnull": False}
+            begun = self.rows.stored(Trade).filter(**of_book, opened_at__lt=self.change.at)
             hint = begun.order_by("-opened_at").values_list("opened_at", flat=True).first()
-            trades = self.rows.find(Trade, book=self.name, opened_at__gte=hint or self.change.at)
+            trades = self.rows.find(Trade, **of_book, opened_at__gte=hint or self.change.at)
             # An earlier change in this same transaction may have taken the hinted trade away.
             if not any(trade.opened_at < self.change.at for trade in trades):
-                trades = self.rows.find(Trade, book=self.name)
+                trades = self.rows.find(Trade, **of_book)
         return [Position.model_validate(trade.position) for trade in trades if trade.position]
 
     def net(self, fills: list[Fill]) -> None:
@@ -202,7 +231,9 @@ class _Rerun:
                 return min(filter(None, (self.change.at, before.closed_at, after.closed_at)))
         # Until its first fill came, an owned trade was held to be open since its decision.
         trade = self.rows.get(Trade, self.owner) if self.owner else None
-        return min(self.start.first.at if self.start else self.change.at, (trade and trade.decided_at) or self.change.at)
+        return min(
+            self.start.first.at if self.start else self.change.at, (trade and trade.decided_at) or self.change.at
+        )
 
     def _retire(self, position: Position) -> None:
         lost, opener = self.rows.require(Trade, position.trade_id), self.rows.require(Fill, position.first.fill_id)
