@@ -12,7 +12,7 @@ from memory.facts.writing import Writer, writing
 from memory.learning.adjustments import causes, raises
 from memory.learning.adjustments.causes import RAISE
 from memory.learning.adjustments.facts import AdjustmentLifted, AdjustmentMade
-from memory.learning.adjustments.wanted import Wanted, explanations, retired_by, wanted_in
+from memory.learning.adjustments.wanted import Wanted, explanations, has_size_limit, retired_by, wanted_in
 from memory.learning.patterns.observations import Segment
 from memory.learning.patterns.pattern import pattern_id
 from memory.models import Account, Adjustment, LimitSet
@@ -35,6 +35,9 @@ def adapt(account: Account, via: str, *, patterns: bool = True) -> list[str]:
     sets = sorted(LimitSet.objects.as_of(index).filter(account=account), key=lambda row: (row.agent, row.symbol))
     if not (patterns or any(row.limits for row in sets)) or account.settings.archived:
         return []
+    standing = Adjustment.objects.current().filter(account=account, lifted_at=None)
+    if not (patterns or has_size_limit(sets) or standing.exists()):
+        return []  # there is nothing to cut and nothing to lift
     found = [one for mode in ADAPTED_MODES for one in wanted_in(account, mode, index, sets, patterns)]
     explained = {mode: explanations(account, mode, index) for mode in ADAPTED_MODES if patterns}
 

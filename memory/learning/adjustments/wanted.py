@@ -70,9 +70,9 @@ def wanted_in(account: Account, mode: str, index: int, sets: list[LimitSet], pat
         elif cause.adjustment_type == RAISE:
             # Every mode shares the limits, so paper results must not raise them.
             if mode == Mode.LIVE and (chosen := raises.sets_to_raise(cause, sets)):
-                raised = wanted(*next(_size_limits(chosen, cause)), limit_sets=[row.key for row in chosen])
+                raised = wanted(*next(_size_limits(chosen, cause.segment)), limit_sets=[row.key for row in chosen])
                 yield replace(raised, cause=raises.offer(cause, chosen, sets))
-        elif limit := next(_size_limits(sets, cause), None):
+        elif limit := next(_size_limits(sets, cause.segment), None):
             yield wanted(*limit)
         else:
             yield wanted(Adjustment.NO_LIMIT, Decimal(1))
@@ -118,9 +118,13 @@ def _without_claims(cause: Cause) -> Cause:
     return replace(cause, reason=f"{cause.reason} {LEFT_OUT}")
 
 
-def _size_limits(sets: list[LimitSet], cause: Cause) -> Iterator[tuple[str, Decimal]]:
+def has_size_limit(sets: list[LimitSet]) -> bool:
+    """Whether a streak or a drawdown would have any limit to scale."""
+    return any(_size_limits(sets, {}))
+
+
+def _size_limits(sets: list[LimitSet], segment: dict[str, str]) -> Iterator[tuple[str, Decimal]]:
     """The user's limits that a cause would scale, the most telling first, each under its path for that segment."""
-    segment = cause.segment
     path = "".join(f"{name}_constraints.{value}." for name, value in segment.items())
     for row in sets:
         if row.symbol and "symbol" in segment and not covers(row.symbol, segment["symbol"]):
