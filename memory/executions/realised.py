@@ -1,7 +1,7 @@
 """When a position realised its money. Its row holds only the total, dated by its last fill."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -39,21 +39,31 @@ def is_made_of_fills(trade: Trade) -> bool:
 
 
 def steps_of(
-    rows: Rows, trades: Iterable[Trade], span: tuple[datetime, datetime] | None = None
+    rows: Rows, trades: Iterable[Trade], span: tuple[datetime, datetime] | None = None, whole: Container[str] = ()
 ) -> Iterator[tuple[Trade, list[Step]]]:
     """Yield each trade with its fills and payments, which add up to its net, or with those in [start, stop).
 
-    It takes a few queries for every 500 trades.
+    It takes a few queries for every 500 trades. For the ids in `whole`, the last fill's step stands for all of the
+    fills since the start, which are not read.
     """
     within = {"at__gte": span[0], "at__lt": span[1]} if span else {}
     for chunk in chunks(trade for trade in trades if trade.net_pnl is not None):
-        filled = [trade for trade in chunk if is_made_of_fills(trade)]
+        filled = [trade for trade in chunk if is_made_of_fills(trade) and trade.key not in whole]
         fills = _by_trade(rows, Fill, _OF_FILLS, filled, within)
         payments = _by_trade(rows, CashMovement, _OF_PAYMENTS, [one for one in chunk if _pays(one)], within)
         earlier = _last_fills(rows, [one for one in filled if one.opened_at < span[0]], span[0]) if span else {}
         for trade in chunk:
-            steps = _steps(trade, earlier.get(trade.key), fills[trade.key], payments[trade.key])
+            before = earlier.get(trade.key)
+            if span and trade.key in whole:
+                before = _last_fill(rows, trade, span[0])
+            steps = _steps(trade, before, fills[trade.key], payments[trade.key])
             yield trade, [step for step in steps if step.amount and (not span or span[0] <= step.at < span[1])]
+
+
+def traded_before(rows: Rows, trade: Trade, moment: datetime) -> Decimal:
+    """Return what a position's fills had realised, after fees."""
+    fill = _last_fill(rows, trade, moment)
+    return _so_far(fill, trade) if fill else ZERO
 
 
 def _pays(trade: Trade) -> bool:
@@ -91,6 +101,16 @@ def _by_trade(
     for row in rows.find(model, fields, trade_id__in=keys, voided=False, **within) if keys else ():
         grouped[row.trade_id].append(row)
     return grouped
+
+
+def _last_fill(rows: Rows, trade: Trade, before: datetime) -> Fill | None:
+    if before <= trade.opened_at:
+        return None
+    earlier: dict[str, Any] = {"trade_id": trade.key, "voided": False, "at__lt": before}
+    hint = rows.stored(Fill).filter(**earlier).order_by("-at").values_list("at", flat=True).first()
+    fills = rows.find(Fill, _OF_FILLS, **earlier, at__gte=hint) if hint else []
+    # An earlier change in this same transaction may have taken the hinted fill away.
+    return max(fills or rows.find(Fill, _OF_FILLS, **earlier), key=_order, default=None)
 
 
 def _last_fills(rows: Rows, trades: list[Trade], before: datetime) -> dict[str, Fill]:

@@ -3,14 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from memory.amounts import ZERO
+from memory.amounts import EXACT, ZERO
 from memory.currencies.rates import AT_PAR
 from memory.currencies.sums import ConvertedSum
-from memory.executions.realised import STEP_FIELDS, Step, steps_of, vouched_net
+from memory.executions.realised import STEP_FIELDS, Step, is_made_of_fills, steps_of, traded_before, vouched_net
+from memory.facts.rows import Rows
 from memory.models import CashMovement, Fill, Trade, VoidedTrade
 from memory.risk.trading_day import trading_day
 from memory.standing.money import TRADED, Money, Scope, of_cash, takes_cash, until
@@ -18,6 +19,8 @@ from memory.words import CashKind, Status
 
 # Funding that a trade has is in that trade's net.
 _LOOSE_FUNDING = {"kind": CashKind.FUNDING, "trade_id": "", "voided": False, "claimed": False}
+_FEW_FILLS = 50
+_INSTANT = timedelta(microseconds=1)
 
 
 class _Day(NamedTuple):
@@ -30,8 +33,10 @@ class _Redating:
 
     def __init__(self, money: Money, trades: Iterable[Trade], day: _Day) -> None:
         by_id, moves = {trade.key: trade for trade in trades}, []
-        self.trade_ids = set(by_id)
-        for trade, steps in steps_of(money.rows, by_id.values(), day):
+        self.trade_ids, self._day = set(by_id), day
+        long = {key: trade for key, trade in by_id.items() if _is_long(trade, money)}
+        self._long = [(trade, traded_before(money.rows, trade, day.start)) for trade in long.values()]
+        for trade, steps in steps_of(money.rows, by_id.values(), day, whole=long):
             moves += [step for step in steps if not step.claimed]
             if day.start <= trade.at < day.end:
                 moves.append(Step(trade.at, vouched_net(trade).copy_negate(), trade.currency))
@@ -41,8 +46,19 @@ class _Redating:
             self._times.append(move.at)
             self._sums.append(self._whole.exact)
 
-    def by(self, moment: datetime) -> ConvertedSum:
-        return replace(self._whole, exact=self._sums[bisect_right(self._times, moment)])
+    def by(self, moment: datetime, rows: Rows) -> ConvertedSum:
+        exact, stop = self._sums[bisect_right(self._times, moment)], min(moment + _INSTANT, self._day.end)
+        for trade, at_start in self._long:
+            if stop <= trade.at:  # or its last step, which stands for all of its fills, is in the sum
+                exact = EXACT.add(exact, EXACT.subtract(traded_before(rows, trade, stop), at_start))
+        return replace(self._whole, exact=exact)
+
+
+def _is_long(trade: Trade, money: Money) -> bool:
+    """Whether to look up its running sum, and not read its fills. In another currency each fill has its own rate."""
+    if trade.net_pnl is None or not (trade.position and is_made_of_fills(trade)):
+        return False
+    return bool(trade.position["fill_count"] > _FEW_FILLS) and trade.currency not in money.foreign
 
 
 class Days:
@@ -62,9 +78,9 @@ class Days:
         net = self.money.net_of_trades(**so_far)
         if self.rows.has_stored(Fill) or self.rows.has_stored(CashMovement):
             overnight = self._overnight(day, scope)
-            net.include(overnight.by(moment if moment < self.now else day.end))
+            net.include(overnight.by(moment if moment < self.now else day.end, self.rows))
             if moment < self.now:
-                net.include(self._under_way(day, scope, moment, overnight).by(moment))
+                net.include(self._under_way(day, scope, moment, overnight).by(moment, self.rows))
         if "agent" not in scope and takes_cash(scope):
             self.money.add_total(net, CashMovement, "amount", **_LOOSE_FUNDING, **of_cash(so_far))
         return net
@@ -108,7 +124,8 @@ class Days:
             trades += self._find(paying | scope, opened_at__lt=day.end)
             return _Redating(self.money, trades, day)
 
-        watched = [(Trade, "net_pnl", filled), (Trade, "net_pnl", paying), (CashMovement, "amount", since)]
+        funding = since | {"kind": CashKind.FUNDING, "at__lt": day.end}
+        watched = [(Trade, "net_pnl", filled), (Trade, "net_pnl", paying), (CashMovement, "amount", funding)]
         return self.money.kept((day, *scope.items()), watched, read)
 
     def _under_way(self, day: _Day, scope: Scope, moment: datetime, overnight: _Redating) -> _Redating:
@@ -123,7 +140,7 @@ class Days:
         return known[1]
 
     def _find(self, lookups: Scope, **narrower: datetime) -> list[Trade]:
-        return self.rows.find(Trade, STEP_FIELDS, **lookups | narrower)
+        return self.rows.find(Trade, (*STEP_FIELDS, "position"), **lookups | narrower)
 
 
 def _dated_in(day: _Day, scope: Scope) -> Scope:
