@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,13 +15,14 @@ from memory.facts.rows import chunks
 from memory.models import CashMovement, Fill, Trade
 from memory.performance.answers import until_results_change
 from memory.performance.figures import AMOUNTS, GAIN, LOOSE_FUNDING, REALISED, Kind, kind_column, micros
-from memory.performance.frames import Frame, frame_time
+from memory.performance.frames import Frame
 from memory.performance.trade_columns import FLAGS, LABELS
 from memory.performance.trade_table import table_of
 from memory.selection.trades import Selection
 from memory.words import Status
 
 NO_TRADE = -1
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _OF_FILLS = ("trade_id", "key", "index", "at", "sequence", "fee_value", "money_so_far", "points_so_far")
 
 
@@ -35,6 +36,7 @@ class Realisation(NamedTuple):
 
 
 Labels = dict[str, Any]  # the columns of a trade with its `row` in the table, or of a payment that has no trade
+Source = tuple[Labels, list[Realisation]]
 
 
 @until_results_change
@@ -42,8 +44,6 @@ def realisations(selection: Selection) -> Frame:
     """Return them oldest first, each dated by its fill or its payment, with the columns that figures need."""
     with exactly():
         found = [*_of_open_positions(selection), *_of_loose_funding(selection)]
-    # The sort is stable, so the steps of one position keep their order within a moment.
-    found.sort(key=lambda pair: (pair[1].at, pair[0]["row"]))
     table = table_of(selection.account)
     for labels, _ in found:
         labels["product"] = table.product(labels["symbol"])
@@ -56,39 +56,53 @@ def _empty_frame() -> Frame:
     return _frame([])
 
 
-def _frame(found: list[tuple[Labels, Realisation]]) -> Frame:
+def _frame(found: list[Source]) -> Frame:
+    """A position may have thousands of steps, so its labels are read once and repeated."""
     import pandas as pd
 
+    steps = [one for _, own in found for one in own]
+    source = np.repeat(np.arange(len(found)), np.array([len(own) for _, own in found], int))
+    trade = np.array([labels["row"] for labels, _ in found], int)[source]
+    at = np.array([(one.at - _EPOCH) // _MICROSECOND for one in steps], np.int64).astype("datetime64[us]")
+    # The sort is stable, so the steps of one position keep their order within a moment.
+    order = np.lexsort((trade, at))
+    steps, source = [steps[number] for number in order.tolist()], source[order]
     columns: dict[str, Any] = {
-        "at": np.array([frame_time(one.at) for _, one in found], "datetime64[us]"),
-        "net_pnl": np.array([one.net for _, one in found], float),
-        "trade": np.array([labels["row"] for labels, _ in found], int),
-        "by_agent": np.array([one.by_agent for _, one in found], bool),
-        "r": np.full(len(found), np.nan),
+        "at": at[order],
+        "net_pnl": np.array([one.net for one in steps], float),
+        "trade": trade[order],
+        "by_agent": np.array([one.by_agent for one in steps], bool),
+        "r": np.full(len(steps), np.nan),
     }
+    in_micros = cache(micros)
     for column, name in zip(AMOUNTS, ("net", "fees", "funding"), strict=True):
-        columns[column] = np.array([micros(getattr(one, name)) for _, one in found], object)
-    ids = np.array([one.id for _, one in found], int)
-    labelled = pd.DataFrame([labels for labels, _ in found], ids, [*LABELS, "product", *FLAGS], object)
-    return labelled.assign(kind=kind_column([_kind(*pair) for pair in found]), **columns)
+        columns[column] = np.array([in_micros(getattr(one, name)) for one in steps], object)
+
+    @cache
+    def kind(number: int, has_fees: bool, has_funding: bool) -> Kind:
+        labels = found[number][0]
+        status = LOOSE_FUNDING if labels["row"] == NO_TRADE else REALISED
+        return Kind(labels["currency"], status, pnl=GAIN, has_fees=has_fees, has_funding=has_funding)
+
+    kinds = [
+        kind(number, bool(one.fees), bool(one.funding)) for number, one in zip(source.tolist(), steps, strict=True)
+    ]
+    labelled = pd.DataFrame([labels for labels, _ in found], None, [*LABELS, "product", *FLAGS], object).take(source)
+    labelled.index = pd.Index(np.array([one.id for one in steps], int))
+    return labelled.assign(kind=kind_column(kinds), **columns)
 
 
-def _kind(labels: Labels, one: Realisation) -> Kind:
-    status = LOOSE_FUNDING if labels["row"] == NO_TRADE else REALISED
-    return Kind(labels["currency"], status, pnl=GAIN, has_fees=bool(one.fees), has_funding=bool(one.funding))
-
-
-def _of_loose_funding(selection: Selection) -> Iterator[tuple[Labels, Realisation]]:
+def _of_loose_funding(selection: Selection) -> Iterator[Source]:
     blank: Labels = dict.fromkeys(LABELS, "") | dict.fromkeys(FLAGS, False)
     for one in selection.loose_funding():
-        yield blank | vars(one) | {"row": NO_TRADE}, _paid(one)
+        yield blank | vars(one) | {"row": NO_TRADE}, [_paid(one)]
 
 
 def _paid(payment: CashMovement) -> Realisation:
     return Realisation(-payment.index, payment.at, payment.amount, funding=-payment.amount, by_agent=payment.by_agent)
 
 
-def _of_open_positions(selection: Selection) -> Iterator[tuple[Labels, Realisation]]:
+def _of_open_positions(selection: Selection) -> Iterator[Source]:
     """A position counts wherever its last fill falls, since an earlier one may be within the period."""
     table, period = table_of(selection.account), selection.period
     rows = np.flatnonzero(table.in_status(Status.OPEN) & ~np.isnan(table.columns["net_pnl"]))
@@ -100,10 +114,10 @@ def _of_open_positions(selection: Selection) -> Iterator[tuple[Labels, Realisati
         fills = _by_trade(Fill.objects.as_of(selection.index).filter(**own).values_list(*_OF_FILLS, named=True))
         payments = _by_trade(CashMovement.objects.as_of(selection.index).filter(**own).order_by("index"))
         for trade in trades:
-            for one in _steps(trade, row_of[trade.pk], fills[trade.key], payments[trade.key]):
-                is_within = period.get("at__gte", one.at) <= one.at <= period.get("at__lte", one.at)
-                if is_within and (one.net or one.fees or one.funding):
-                    yield vars(trade) | {"row": row_of[trade.pk]}, one
+            steps = _steps(trade, row_of[trade.pk], fills[trade.key], payments[trade.key])
+            steps = [one for one in steps if period.get("at__gte", one.at) <= one.at <= period.get("at__lte", one.at)]
+            if steps := [one for one in steps if one.net or one.fees or one.funding]:
+                yield vars(trade) | {"row": row_of[trade.pk]}, steps
 
 
 def _by_trade(rows: Any) -> dict[str, list[Any]]:
