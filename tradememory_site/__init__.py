@@ -1,3 +1,3 @@
 """The Django project: settings, URLs, the console script, sign-in and security headers."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
