@@ -21,6 +21,7 @@ M = TypeVar("M", bound=models.Model)
 Where = tuple[str, list[Any]]
 Convert = Callable[[Any], Any]
 
+_json = json.JSONEncoder(check_circular=False).encode
 _OPERATORS = {"": "=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 _AS_THEY_ARE = (models.IntegerField, models.BooleanField, models.FloatField, models.BinaryField, models.ForeignKey)
 
@@ -135,6 +136,8 @@ class Table(Generic[M]):
             return _as_json
         if isinstance(field, models.DateTimeField):
             return _as_sqlite_time if self.connection.vendor == "sqlite" else None
+        if type(field).get_db_prep_value is models.Field.get_db_prep_value:
+            return field.get_prep_value  # all that the inherited method calls
         return partial(field.get_db_prep_value, connection=self.connection)
 
     def _converters(self, names: Sequence[str]) -> tuple[str, list[tuple[int, Convert]]]:
@@ -160,7 +163,9 @@ def _same(value: Any) -> Any:
 
 
 def _as_json(value: Any) -> str:
-    return "[]" if value == [] else "{}" if value == {} else json.dumps(value)
+    if value or type(value) not in (list, dict):
+        return _json(value)
+    return "[]" if type(value) is list else "{}"
 
 
 def _as_sqlite_time(moment: datetime | None) -> str | None:

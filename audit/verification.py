@@ -1,7 +1,6 @@
 """Checking that a log's entries are whole, in order and as they were hashed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from django.db.models import F
 
@@ -35,8 +34,9 @@ def checked(stored: StoredEntry, log: Log, previous: Entry | None = None) -> Ent
         raise Fault(f"{stored}: its bytes do not match its leaf hash")
     try:
         entry = Entry.from_bytes(data)
-        is_canonical = replace(entry).data == data
-    except (AttributeError, RecursionError, ValueError) as error:
+        entry.check_envelope()
+        is_canonical = entry.encoded() == data
+    except (AttributeError, RecursionError, TypeError, ValueError) as error:
         raise Fault(f"{stored}: its bytes cannot be read ({error})") from error
     if not is_canonical:
         raise Fault(f"{stored}: its bytes are not canonical")

@@ -9,6 +9,9 @@ from typing import Any, Self
 import orjson
 import rfc8785
 
+# With ASCII names, and values that are texts or whole numbers, these options give the bytes of RFC 8785.
+_AS_ENVELOPE = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
+
 
 def canonical(value: Any) -> bytes:
     """Faster encoders sort names by code point, which differs from RFC 8785 for some that users choose."""
@@ -50,19 +53,31 @@ class Entry:
 
     @cached_property
     def data(self) -> bytes:
-        return canonical(
-            {
-                "account": self.account,
-                "index": self.index,
-                "transaction": self.transaction,
-                "kind": self.kind,
-                "version": self.version,
-                "actor": self.actor,
-                "occurred_at": stamp(self.occurred_at),
-                "recorded_at": stamp(self.recorded_at),
-                "body": self.body,
-            }
-        )
+        return self.encoded()
+
+    def encoded(self) -> bytes:
+        """Only the body can hold a fraction or a name that a user chose, so only it needs the slow encoder."""
+        envelope = {
+            "account": self.account,
+            "index": self.index,
+            "transaction": self.transaction,
+            "kind": self.kind,
+            "version": self.version,
+            "actor": self.actor,
+            "occurred_at": stamp(self.occurred_at),
+            "recorded_at": stamp(self.recorded_at),
+            "body": orjson.Fragment(canonical(self.body)),
+        }
+        return orjson.dumps(envelope, option=_AS_ENVELOPE)
+
+    def check_envelope(self) -> None:
+        """Raise ValueError unless the fields around the body have their types. Stored bytes may hold anything."""
+        if {type(self.index), type(self.transaction), type(self.version)} != {int}:
+            raise ValueError("its index, transaction and version must be whole numbers")
+        if type(self.actor) is not dict or not "".join(self.actor).isascii():
+            raise ValueError("its actor must be an object with ASCII names")
+        if set(map(type, (self.account, self.kind, *self.actor.values()))) != {str}:
+            raise ValueError("its account, kind and actor must be text")
 
     @cached_property
     def receipt(self) -> Receipt:

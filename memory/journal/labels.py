@@ -23,6 +23,8 @@ def label_setup(trade: Trade, context: dict[str, Any]) -> None:
 
 def _label(value: Any) -> str:
     """Return what a filter can ask for: one short line. A journal writes N/A where it has nothing."""
+    if value is None:
+        return ""
     if isinstance(value, list):
         value = ", ".join(filter(None, map(_label, value)))
     elif type(value) in (int, float):

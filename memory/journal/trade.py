@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from json.encoder import encode_basestring_ascii
 
 from audit.proofs.entry import Entry, stamp
 from memory.amounts import plain
@@ -128,10 +129,16 @@ def no_multiplier(symbol: str) -> str:
 
 
 def basis_of(*values: str | Decimal | datetime | None) -> str:
-    spelt = [
-        plain(one) if isinstance(one, Decimal) else stamp(one) if isinstance(one, datetime) else one for one in values
-    ]
-    return hashlib.sha256(json.dumps(spelt).encode()).hexdigest()[:24]
+    """Return a digest of the values as a JSON array. Runs keep it in the ledger, so its spelling is fixed."""
+    return hashlib.sha256(f"[{', '.join(map(_as_json, values))}]".encode()).hexdigest()[:24]
+
+
+def _as_json(value: str | Decimal | datetime | None) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, str):
+        return encode_basestring_ascii(value)
+    return f'"{plain(value) if isinstance(value, Decimal) else stamp(value)}"'
 
 
 def minutes(amount: Decimal) -> timedelta:

@@ -79,7 +79,10 @@ class Projection(models.Model):
         if len(values) == len(names) and not named and not any(value is DEFERRED for value in values):
             vars(self).update(zip(names, values, strict=True), _state=ModelState())
         elif not values and named.keys() <= fixed.keys():
-            self.__dict__ = {**fixed, **{name: make() for name, make in made}, **named, "_state": ModelState()}
+            self.__dict__ = fields = fixed.copy()
+            for name, make in made:
+                fields[name] = make()
+            fields.update(named, _state=ModelState())
         else:
             super().__init__(*values, **named)
 
@@ -93,8 +96,11 @@ class Projection(models.Model):
     def replaced(self, **values: Any) -> Self:
         """Return a copy with these values, to store as the next version."""
         twin, state = object.__new__(type(self)), ModelState()
-        state.__dict__ = {**vars(self._state), "fields_cache": self._state.fields_cache.copy()}
-        twin.__dict__ = {**vars(self), **values, "_state": state}
+        state.adding, state.db = self._state.adding, self._state.db
+        if related := vars(self._state).get("fields_cache"):
+            state.fields_cache = related.copy()
+        twin.__dict__ = fields = self.__dict__.copy()
+        fields.update(values, _state=state)
         return twin
 
     @staticmethod

@@ -1,6 +1,5 @@
 """From the journal's facts to its rows."""
 
-from copy import copy
 from typing import Any
 
 from audit.proofs.entry import Entry
@@ -54,7 +53,7 @@ def _advance_trade(rows: Rows, fact: facts.TradeFact, entry: Entry) -> None:
         before = rows.require(Trade, before.merged_into)
     if before and _needs_restating(before, fact):
         trade: Trade | None = restate(rows, before.replaced(entries=[*before.entries, entry.index]))
-    elif trade := apply(copy(before), fact, entry):
+    elif trade := apply(before and before.replaced(), fact, entry):
         # The row holds nothing but its own entries so far, so one more can be applied to it.
         trade.entries = [*(before.entries if before else []), entry.index]
         trade.serial, trade.apart = (before and before.serial) or trade.serial, before.apart if before else []
