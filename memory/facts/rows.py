@@ -55,6 +55,7 @@ class Rows:
         self.cache: WriterCache | None = None  # a writer sets it, and it holds until the first flush
         self.recent: dict[int, Entry] = {}  # projected since the last flush, so perhaps not stored yet
         self.currencies: set[str] = set()  # of every row that was put, flushed or not
+        self.money_moves = 0  # it rises with each change, except a new row on which no balance depends
 
     @classmethod
     def as_of(cls, account: Account, index: int | None, using: str | None = None) -> Self:
@@ -99,6 +100,14 @@ class Rows:
             self._stored[address] = next(iter(self.select(model, key=key)), None)
         row = self._changed.get(address) or self._stored[address]
         return cast("R | None", row and row.replaced())
+
+    def get_if_any(self, model: type[R], key: str) -> R | None:
+        """Like `get`, for a key that is usually new. Asking for a wide row costs more than asking if there is one."""
+        if (model, key) not in self._stored:
+            is_stored = table_of(model, self._using).fetch("1", self._where(model, {"key": key}))
+            if not is_stored:
+                self._stored[model, key] = None
+        return self.get(model, key)
 
     def require(self, model: type[R], key: str) -> R:
         row = self.get(model, key)
@@ -159,7 +168,10 @@ class Rows:
         address = (type(row), row.key)
         if address not in self._stored:
             self.preload(type(row), [row.key])
-        self._history.append((self._changed.get(address) or self._stored[address], row))
+        before = self._changed.get(address) or self._stored[address]
+        self._history.append((before, row))
+        if before or row.may_move_money:
+            self.money_moves += 1
         vars(row).update(id=None, account_id=self.account.id, valid_from=self.start, valid_to=None)
         self._changed[address] = row
         for model, keys in self._watchers:
@@ -238,6 +250,7 @@ class Rows:
             self._has_stored.pop(model, None)
         for address in self._changed:
             del self._stored[address]
+        self.money_moves += 1  # `has_stored` may now answer otherwise
         self.cache = None if self._changed else self.cache
         self._changed, self._history, self._totals, self.recent = {}, [], {}, {}
 

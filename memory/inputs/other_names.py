@@ -1,7 +1,6 @@
 """The other names under which programs send a field, such as stop_loss for stop."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
@@ -95,7 +94,7 @@ class Lenient(Request):
 
 
 def _read(others: tuple[OtherNames, ...], data: dict[str, Any]) -> _Reading | None:
-    sent, reading = dict(_paths(data)), None
+    sent, reading = _by_path(data), None
     for other, paths in _meant(others, tuple(sent)):
         reading = reading or _Reading()
         _read_one(other, paths, sent, reading)
@@ -128,10 +127,11 @@ def _read_one(other: OtherNames, paths: list[str], sent: dict[str, Any], reading
                 reading.disagreement = Invalid(f"{differ} Both mean {other.name}, so send one.", field=other.name)
 
 
-def _paths(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    yield from ((name, value) for name, value in data.items() if value is not None)
+def _by_path(data: dict[str, Any]) -> dict[str, Any]:
+    sent = {name: value for name, value in data.items() if value is not None}
     if isinstance(context := data.get(CONTEXT), dict):
-        yield from ((f"{CONTEXT}.{name}", value) for name, value in context.items() if value is not None)
+        sent |= {f"{CONTEXT}.{name}": value for name, value in context.items() if value is not None}
+    return sent
 
 
 def _filled_in(data: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:

@@ -93,6 +93,11 @@ class Projection(models.Model):
         # The default goes by way of pickling, and a write copies several rows.
         return self.replaced()
 
+    @property
+    def may_move_money(self) -> bool:
+        """Whether a balance or a day's result can depend on this version."""
+        return True
+
     def replaced(self, **values: Any) -> Self:
         """Return a copy with these values, to store as the next version."""
         twin, state = object.__new__(type(self)), ModelState()

@@ -185,6 +185,10 @@ class Trade(Projection):
         return bool(self.link and self.merged_into)
 
     @property
+    def may_move_money(self) -> bool:
+        return bool(self.book) or (self.net_pnl, self.claimed, self.funding_paid) != (None, None, None)
+
+    @property
     def held(self) -> timedelta | None:
         return self.closed_at - self.opened_at if self.closed_at and self.timed and self.exit_timed else None
 

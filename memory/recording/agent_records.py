@@ -158,7 +158,7 @@ class Recorder:
     def _decide(self, decision: Decision, mark: RepeatMark) -> Entry:
         decision.check_complete()
         at = decision.timestamp or self.writer.now
-        known = self.rows.get(Trade, decision.trade_id) if decision.trade_id else None
+        known = self.rows.get_if_any(Trade, decision.trade_id) if decision.trade_id else None
         first = with_digest(self.writer, known.entries, mark["request_digest"]) if known else None
         # A refused id may be tried again, since the size or the limits may have changed.
         is_retry = known is not None and known.status == Status.REFUSED
@@ -226,7 +226,7 @@ class Recorder:
         return outcome_fact(self.writer, self.exposure, outcome, trade, mark)
 
     def _remember(self, told: Remembrance, mark: RepeatMark) -> Entry:
-        known = self.rows.get(Trade, told.trade_id) if told.trade_id else None
+        known = self.rows.get_if_any(Trade, told.trade_id) if told.trade_id else None
         trade_id, unknown = told.trade_id or remembered_trades.new_id(), dict(told.model_extra or {})
         if known and not (known.import_id and is_lone_broker(known)):
             closing = self._closing(remembered_trades.outcome_in(told, trade_id, closes=known), mark)

@@ -19,7 +19,7 @@ from memory.journal.requests import Decision, Preview
 from memory.models import Methodology, Recall, Trade
 from memory.recording.exposure import Exposure
 from memory.recording.instruments import resolve_in
-from memory.risk.judge import Candidate, Verdict
+from memory.risk.judge import UNPRICED, Candidate, Verdict
 from memory.risk.stops import Order, stop_fault
 from memory.words import DecisionType
 
@@ -168,7 +168,7 @@ def candidate_of(fact: DecisionRecorded, agent: str, exposure: Exposure, *, exec
         order.risk_at(fact.stop, fact.direction),
         executed,
         fact.market,
-        order.notional(),
+        order.notional() if exposure.limits_notional else UNPRICED,
         None if fact.remembered and not has_stop else has_stop,
         own_run(fact.run, fact.mode),
     )

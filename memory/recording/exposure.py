@@ -73,6 +73,10 @@ class Exposure:
     def has_limits(self) -> bool:
         return bool(self._limit_sets)
 
+    @cached_property
+    def limits_notional(self) -> bool:
+        return any(limits.max_notional is not None for _, limits in self._limit_sets)
+
     def limits_for(self, *, agent: str, symbol: str, market: str = "") -> list[tuple[LimitSet, Limits]]:
         return [one for one in self._limit_sets if applies(one[0], agent=agent, symbol=symbol, market=market)]
 

@@ -107,12 +107,13 @@ def is_set(limits: Limits, names: Iterable[str]) -> bool:
 
 def daily_gauges(blank: Gauge, limits: Limits, opening: Amount, held: Open) -> list[Gauge]:
     """`blank` has the day's realised loss. `max_daily_loss` counts open trades only where it is told to."""
-    gauges, with_open = [], _with_open(blank, limits, held)
+    gauges = []
     if limits.max_daily_loss:
-        plain = with_open if limits.count_open_risk else blank
+        plain = _with_open(blank, limits, held) if limits.count_open_risk else blank
         gauges.append(replace(plain, limit="max_daily_loss", allowed=limits.max_daily_loss))
     if percent := limits.max_daily_loss_percent:
-        gauges.append(_in_percent(replace(with_open, limit="max_daily_loss_percent"), percent, opening))
+        with_open = replace(_with_open(blank, limits, held), limit="max_daily_loss_percent")
+        gauges.append(_in_percent(with_open, percent, opening))
     return gauges
 
 

@@ -28,7 +28,7 @@ class Risk:
     currency: str = ""  # of the amount, where that is not the account's
 
 
-_UNPRICED = Risk(None, "no price was given")
+UNPRICED = Risk(None, "no price was given")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Candidate:
     risk: Risk
     executed: bool
     market: str = ""
-    notional: Risk = _UNPRICED
+    notional: Risk = UNPRICED
     has_stop: bool | None = None  # None where its record would not show one, as a statement's does not
     run: str = ""  # the backtest run whose trades and clock it is judged by
 

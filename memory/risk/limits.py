@@ -243,7 +243,10 @@ def _merged(base: dict[str, Any], patch: dict[str, Any], fold: Callable[[str], s
 
 
 def _spelling(name: str, known: Iterable[str], fold: Callable[[str], str]) -> str:
-    return next((other for other in known if fold(other) == fold(name)), name)
+    for other in known:
+        if fold(other) == fold(name):
+            return other
+    return name
 
 
 def _pruned(values: dict[str, Any]) -> dict[str, Any]:

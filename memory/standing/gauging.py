@@ -1,10 +1,11 @@
 """Reading the gauges of a set of limits. Only what those limits need is worked out."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from memory.amounts import EXACT, ZERO, counted
 from memory.currencies.sums import ConvertedSum
@@ -22,6 +23,8 @@ from memory.standing.fresh_marks import FreshMarks
 from memory.standing.money import TRADED, Money, Scope, until, whole_of
 from memory.standing.open_trades import OpenTrades
 from memory.words import DrawdownFrom
+
+T = TypeVar("T")
 
 _CLAIMS = "cash that an agent reported counts only where it tightens a limit"
 _TWICE = "equity counts both the starting balance and a first deposit of the same amount"
@@ -44,6 +47,8 @@ class Standing:
         self._days = Days(self.money, now)
         self._open: dict[Any, OpenTrades] = {}
         self._balances: dict[Any, Balances] = {}
+        self._realised: dict[Hashable, Any] = {}
+        self._realised_at = rows.money_moves
 
     def held(self, bound: Bound, moment: datetime, without: str = "") -> Open:
         limits = bound.limits
@@ -66,16 +71,20 @@ class Standing:
         limits, whole = bound.limits, whole_of(bound.scope)
         if not is_set(limits, DAILY):
             return []
-        day = self.day_net(bound.scope, moment, limits.day_starts, anew)
+        question = ("day", bound.key, limits.day_starts, moment, anew, *bound.scope.items())
+        blank = self._until_money_moves(question, lambda: self._day_so_far(bound, moment, anew))
         opening = self.equity(whole, moment) if limits.max_daily_loss_percent else Amount(None)
         if opening.value is not None:
             since = self._days.net(whole, moment, limits.day_starts)
             opening = replace(opening, value=EXACT.subtract(opening.value, since.net))
-        start, end = trading_day(moment, limits.day_starts, self.settings.zone)
-        of_day = bound.scope | {"at__gte": start, "at__lt": end}
-        doubts = self._doubts(day, whole, moment) + self._without_pnl(of_day, moment)
-        blank = self._blank(bound, day.net.copy_negate(), day=start, doubts=doubts)
         return gauges.daily_gauges(blank, limits, opening, held)
+
+    def _day_so_far(self, bound: Bound, moment: datetime, anew: str | None) -> Gauge:
+        day = self.day_net(bound.scope, moment, bound.limits.day_starts, anew)
+        start, end = trading_day(moment, bound.limits.day_starts, self.settings.zone)
+        of_day = bound.scope | {"at__gte": start, "at__lt": end}
+        doubts = self._doubts(day, whole_of(bound.scope), moment) + self._without_pnl(of_day, moment)
+        return self._blank(bound, day.net.copy_negate(), day=start, doubts=doubts)
 
     def drawdown(self, bound: Bound, moment: datetime, held: Open) -> list[Gauge]:
         limits, whole = bound.limits, whole_of(bound.scope)
@@ -110,12 +119,27 @@ class Standing:
         return net
 
     def equity(self, whole: Scope, moment: datetime) -> Amount:
+        equity = self._until_money_moves(("equity", moment, *whole.items()), lambda: self._equity(whole, moment))
+        # This doubt goes by when the first trade was opened, which a trade with no money can change.
+        doubts = self._of_opening(whole) if equity.value is not None else ()
+        return Amount(equity.value, equity.doubts + doubts) if doubts else equity
+
+    def _equity(self, whole: Scope, moment: datetime) -> Amount:
         if (opening := opening_of(self.money, whole, moment, self.now)) is None:
             return Amount(None, (NO_EQUITY,))
         equity = equity_of(self.money, opening, whole, moment, self.now)
         if equity.missing and equity.net <= 0:
             return Amount(None, doubts_of(equity))  # it is unknown, and not zero
-        return Amount(equity.net, self._doubts(equity, whole, moment) + self._of_opening(whole))
+        return Amount(equity.net, self._doubts(equity, whole, moment))
+
+    def _until_money_moves(self, question: Hashable, work_out: Callable[[], T]) -> T:
+        """The decisions of a batch realise nothing, so they share one reading."""
+        if self._realised_at != self.rows.money_moves:
+            self._realised, self._realised_at = {}, self.rows.money_moves
+        if question not in self._realised:
+            self._realised[question] = work_out()
+        answer: T = self._realised[question]
+        return answer
 
     def _blank(self, bound: Bound, realised: Decimal, **fields: Any) -> Gauge:
         return Gauge(bound.key, "", None, realised, currency=self.settings.currency, **fields)
