@@ -23,7 +23,12 @@ def total(amounts: Iterable[Decimal | None]) -> Decimal:
 
 def plain(amount: Decimal) -> str:
     """The one spelling of an amount: no exponent, no trailing zeros, no negative zero."""
-    return format(amount.normalize(EXACT), "f") if amount else "0"
+    if not amount:
+        return "0"
+    text = str(amount)
+    if "E" in text or len(text) > EXACT.prec:
+        return format(amount.normalize(EXACT), "f")
+    return text.rstrip("0").removesuffix(".") if "." in text else text
 
 
 def rounded(amount: Decimal, places: int) -> Decimal:

@@ -75,3 +75,12 @@ def test_a_batch_larger_than_one_flush(noon, desk, bot):
 def test_a_batch_holds_from_one_to_five_thousand_records(bot):
     assert send(bot, expect=400)["error"]["field"] == "records"
     assert "5,000" in send(bot, *[{}] * 5001, expect=413)["detail"]
+
+
+def test_each_decision_of_a_batch_meets_the_equity_of_its_own_moment(noon, open_desk):
+    desk = open_desk("small", starting_balance=1000)
+    desk.limit(risk_per_trade_percent=5)
+    risking_fifty = {"stop": 1990, "multiplier": 100}
+    records = [deciding(trade_id="a", **risking_fifty), deciding(**risking_fifty), closing("a", -1)]
+    reply = send(desk.agent("scout"), *records, deciding(**risking_fifty))
+    assert [result["success"] for result in reply["results"]] == [True, True, True, False]
