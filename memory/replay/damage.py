@@ -32,8 +32,9 @@ class _NoAmount(_Unreadable):
     template = "(%(expressions)s::text IN ('NaN', 'Infinity', '-Infinity'))"
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        digits = "replace(ltrim(%(expressions)s, '-'), '.', '')"
-        template = f"({digits} GLOB '*[^0-9]*' OR {digits} = '' OR %(expressions)s GLOB '*.*.*')"
+        # A foreign character, a minus inside, a second point, or no digit. Patterns copy nothing, unlike functions.
+        faults = ("GLOB '*[^0-9.-]*'", "GLOB '?*-*'", "GLOB '*.*.*'", "NOT GLOB '*[0-9]*'")
+        template = f"(%(expressions)s IS NOT NULL AND ({' OR '.join(f'%(expressions)s {one}' for one in faults)}))"
         return self.as_sql(compiler, connection, template=template, **context)
 
 

@@ -11,6 +11,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 from math import isinf
+from operator import itemgetter
 from typing import Annotated, Any
 
 import orjson
@@ -34,6 +35,9 @@ from memory.words import Status
 Record = dict[str, Any]
 
 _EMPTY = dict.fromkeys(OF_TRADES)
+_amounts_of = itemgetter(
+    "entry_price", "stop", "target", "exit_price", "quantity", "confidence", "net_pnl", "r", "hold_duration"
+)
 
 
 class RecordFilters(AsOf):
@@ -54,7 +58,7 @@ class RecordFilters(AsOf):
 _careful = json.JSONDecoder(
     parse_constant=str, parse_float=lambda text: text if isinf(float(text)) else float(text)
 ).decode
-_LONG_NUMBER = re.compile(r"\d{19}")
+_LONG_NUMBER = re.compile("[0-9][0-9]{18}")  # a pattern that starts with a plain set is searched for twice as fast
 
 
 def _loads(text: str) -> Any:
@@ -119,20 +123,23 @@ class Records:
         indexes = list(map(_first_index, rows))
         fills = self._first_fills([row["key"] for row, index in zip(rows, indexes, strict=True) if index < 0])
         stored = ledger.stored_bytes(self.account.log_id, {*indexes, *fills.values()})
-        bodies = {index: orjson.loads(data)["body"] for index, data in stored.items()}
+        bodies = {index: orjson.loads(data)["body"] for index, data in stored.items() if _adds_to_its_row(data)}
         recalls = self._read([index for body in bodies.values() for index in body.get("recalls", ())])
         unproved = {"receipt": None, "data_hash": "", "account_fault": self.fault} if self.fault else None
         for row, index in zip(rows, indexes, strict=True):
             body, first = bodies.get(index, {}), index if index >= 0 else fills.get(row["key"], -1)
             receipt = {"index": first, "leaf_hash": leaf_hash(stored[first])} if first in stored else None
-            record = _record(row, body, receipt, [recalls[index] for index in body.get("recalls", ())])
+            cited = [recalls[index] for index in body["recalls"]] if "recalls" in body else []
+            record = _record(row, body, receipt, cited)
             yield record | unproved if unproved else record
 
     def _first_fills(self, trade_ids: list[str]) -> dict[str, int]:
         """Return the entry of the first fill to be recorded, for each of these trades that has or had any."""
         first: dict[str, int] = {}
+        if not trade_ids:
+            return first
         fills = Fill.objects.filter(account=self.account).alias(began=Unindexed("valid_from"))
-        for name in ("trade_id", "next_trade_id") if trade_ids else ():
+        for name in ("trade_id", "next_trade_id"):
             own = fills.filter(began__lte=self.index, **{f"{name}__in": trade_ids})
             for trade_id, index in own.values_list(name).annotate(Min("index")):
                 first[trade_id] = min(index, first.get(trade_id, index))
@@ -140,6 +147,15 @@ class Records:
 
     def _read(self, indexes: list[int]) -> dict[int, Entry]:
         return {entry.index: entry for part in chunks(set(indexes)) for entry in ledger.read(self.account.log_id, part)}
+
+
+def _adds_to_its_row(entry: bytes) -> bool:
+    """Say whether an entry may have a field that a record takes from it. Most have none, and need no parsing.
+
+    Its bytes are canonical, so each field has one spelling, and a quote within a user's text is escaped.
+    """
+    cites_recalls = entry.count(b'recalls":[') > entry.count(b'recalls":[]')
+    return cites_recalls or b'breaches":[{' in entry or b'checks":' in entry or b'content":' in entry
 
 
 def _timestamp(row: Row) -> str:
@@ -159,10 +175,10 @@ def _number(text: str | None) -> float | None:
         return None  # only an edit from outside puts other text here, and verify names it
 
 
-def _minutes_held(row: Row) -> int | None:
+def _minutes_held(row: Row, reported: float | None) -> int | None:
     if not row["closed_at"]:
         return None
-    if (reported := _number(row["hold_duration"])) is not None:
+    if reported is not None:
         return int(reported)
     held = datetime.fromisoformat(row["closed_at"]) - datetime.fromisoformat(row["opened_at"])
     return int(held.total_seconds() / 60)
@@ -175,7 +191,8 @@ def _record(row: Row, body: dict[str, Any], receipt: Record | None, recalls: lis
     context = _loads(body["content"] if is_event else row["market_context"] or "{}")
     found = _by_name(context, _loads(body["checks"])) if "checks" in body else _by_name(context)
     get = found.get
-    price, stop, regime = _number(row["entry_price"]), _number(row["stop"]), get("regime")
+    price, stop, target, exit_price, size, confidence, pnl, r, minutes = map(_number, _amounts_of(row))
+    regime = get("regime")
     to_stop = None if stop is None or price is None else abs(Decimal(row["entry_price"]) - Decimal(row["stop"]))
     return {
         "record_id": row["key"],
@@ -193,11 +210,11 @@ def _record(row: Row, body: dict[str, Any], receipt: Record | None, recalls: lis
         "origin": row["origin"] or None,
         "domain": row["domain"] or None,
         "signal_source": row["reasoning"] or (get("reasoning") if is_event else None) or "",
-        "confidence_score": _number(row["confidence"]),
+        "confidence_score": confidence,
         "sealed": row["sealed"],
         "breached": row["breached"],
-        "conditions": _listed(found, "conditions"),
-        "filters": _listed(found, "filters"),
+        "conditions": _listed(found, "conditions") if "conditions" in found else [],
+        "filters": _listed(found, "filters") if "filters" in found else [],
         "indicators": get("indicators"),
         "execution": get("execution"),
         "market": {
@@ -214,9 +231,9 @@ def _record(row: Row, body: dict[str, Any], receipt: Record | None, recalls: lis
         "market_context": context,
         "memory": _memory(row["references"] or [], recalls, get("memory_context")),
         "risk": {
-            "position_size": _number(row["quantity"]),
+            "position_size": size,
             "stop": stop,
-            "target": _number(row["target"]),
+            "target": target,
             "risk_per_trade": None,
             "risk_percent": None,
             "max_loss_points": None if to_stop is None else float(to_stop),
@@ -224,16 +241,16 @@ def _record(row: Row, body: dict[str, Any], receipt: Record | None, recalls: lis
             "cooldown_active": get("cooldown_active"),
             "daily_loss_pct": get("daily_loss_pct", get("risk_daily_pct")),
             "state": get("risk_state"),
-            "violations": [one["message"] for one in body.get("breaches", ())],
+            "violations": [one["message"] for one in body["breaches"]] if "breaches" in body else [],
         },
         "entry_price": price,
-        "exit_price": _number(row["exit_price"]),
+        "exit_price": exit_price,
         "exit_timestamp": row["closed_at"],
         "exit_reason": row["exit_reasoning"] or None,
-        "pnl": _number(row["net_pnl"]),
+        "pnl": pnl,
         "currency": row["currency"],
-        "pnl_r": _number(row["r"]),
-        "hold_duration_minutes": _minutes_held(row),
+        "pnl_r": r,
+        "hold_duration_minutes": _minutes_held(row, minutes),
         "receipt": receipt,
         "data_hash": digest,
     }
@@ -260,7 +277,7 @@ def _opened(name: str, value: Any) -> Any:
 
 
 def _listed(found: dict[str, Any], name: str) -> Any:
-    value = found.get(name) or []
+    value = found[name] or []
     return value.get(name, value) if isinstance(value, dict) else value
 
 
