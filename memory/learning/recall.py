@@ -28,7 +28,7 @@ from memory.learning import guidance
 from memory.learning.cases import roles
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.conditions import Reading
-from memory.learning.episodes import episodes_of
+from memory.learning.episodes import Episodes, episodes_of
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.lessons import with_findings
 from memory.learning.meaning.method import Method, MethodName, method_again, method_for
@@ -163,16 +163,24 @@ class Recollection:
         return min(self.memory.index, ledger.index_at(self.memory.account.log_id, self.memory.now))
 
     @cached_property
+    def _setup(self) -> Setup:
+        return self.query.setup
+
+    @cached_property
+    def _eligible(self) -> Episodes:
+        return episodes_of(self.memory.selection)
+
+    @cached_property
     def scores(self) -> Scores:
-        episodes, query = episodes_of(self.memory.selection), self.query
-        return Scores(episodes, query.setup, query.direction or "", self.memory.now, self.matching.cosines)
+        episodes, query = self._eligible, self.query
+        return Scores(episodes, self._setup, query.direction or "", self.memory.now, self.matching.cosines)
 
     @cached_property
     def matching(self) -> Method:
-        account, episodes = self.memory.account, episodes_of(self.memory.selection)
+        account, episodes = self.memory.account, self._eligible
         if self.repeats:
-            return method_again(self.repeats, account, episodes, self.query.setup)
-        return method_for(account, episodes, self.query.setup)
+            return method_again(self.repeats, account, episodes, self._setup)
+        return method_for(account, episodes, self._setup)
 
     @property
     def method(self) -> MethodName:

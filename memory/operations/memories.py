@@ -22,7 +22,7 @@ from memory.operations.performance import Subtotal
 from memory.performance.answers import until_results_change
 from memory.performance.figures import Figures
 from memory.performance.totals import by_domain, by_strategy, totals
-from memory.performance.trade_table import closed_trades, trade_ids
+from memory.performance.trade_table import best_and_worst
 from memory.recording.exposure import Exposure
 from memory.selection.filters import earliest
 from memory.selection.trades import Selection
@@ -378,22 +378,19 @@ def migrate_memories(call: Call, request: Request) -> Migrated:
 def _strategies(selection: Selection) -> tuple[int, dict[str, StrategyPerformance]]:
     """Return the number of closed trades, and the performance of each strategy that has a result."""
     figures, strategies = totals(selection, ("strategy",)), {}
-    trades = closed_trades(selection, "strategy_key", "currency", "net_pnl").dropna()
-    priced = trades.groupby(["strategy_key", "currency"], observed=True)["net_pnl"]
-    extremes = {"best_trade": priced.idxmax().to_dict(), "worst_trade": priced.idxmin().to_dict()}
+    extremes = best_and_worst(selection)
     for name, whole in by_strategy(selection.account, figures).items():
         record = whole.only(status=words.Status.CLOSED)
         if not record.with_result:
             continue
         currency, fields = record.main_currency(selection.settings.currency), track_record(record)
-        for extreme, rows in extremes.items():
-            if (row := rows.get((name.casefold(), currency))) is not None:
-                fields[extreme] = Extreme(id=trade_ids(selection.account, [row])[0], pnl=trades["net_pnl"][row])
+        ends = [Extreme(id=trade_id, pnl=net) for trade_id, net in extremes.get((name.casefold(), currency), ())]
+        best, worst = ends or (None, None)
         strategies[name] = StrategyPerformance(
-            **dict.fromkeys(extremes)
-            | fields
-            | {"win_rate": fields["win_rate"] * 100, "wilson": [end * 100 for end in record.wilson]},
+            **fields | {"win_rate": fields["win_rate"] * 100, "wilson": [end * 100 for end in record.wilson]},
             trade_count=record.closed,
+            best_trade=best,
+            worst_trade=worst,
             currency=currency,
             unpriced_trades=record.unpriced,
             total_pnl=record.net.get(currency),

@@ -77,15 +77,26 @@ def figures(trades: Frame, by: Sequence[str] = ()) -> "Figures":
         return Figures({}, (*Kind._fields, *by))
     kind: Any = trades["kind"].array
     kinds, cells = kind.categories.tolist(), kind.codes.astype(np.intp)
-    groups: list[tuple[Any, ...]] = [()]
+    groups: list[Key] = [()]
     if by:
-        grouped = trades.groupby(list(by), observed=True, sort=False).indices
-        groups = [labels if isinstance(labels, tuple) else (labels,) for labels in grouped]
-        for number, rows in enumerate(grouped.values()):
-            cells[rows] += number * len(kinds)
+        places, groups = _grouped(trades, by)
+        cells += places * len(kinds)
     amounts = [trades[name].to_numpy() for name in AMOUNTS if name in trades]
     keys = [(*one, *group) for group in groups for one in kinds]
     return Figures(added_up(keys, cells, trades["r"].to_numpy(), amounts), (*Kind._fields, *by))
+
+
+def _grouped(trades: Frame, by: Sequence[str]) -> tuple[Positions, list[Key]]:
+    """Return each trade's place among the groups, and their labels. `groupby` is slow to start for a few rows."""
+    import pandas as pd
+
+    places, groups = np.zeros(len(trades), np.intp), list[Key]([()])
+    for name in by:
+        codes, found = pd.factorize(trades[name].array, use_na_sentinel=False)
+        labels = found.tolist()
+        places, pairs = pd.factorize(places * len(labels) + codes)
+        groups = [(*groups[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()]
+    return places, groups
 
 
 def added_up(keys: Sequence[Key], cells: Positions, r: Floats, amounts: Iterable[NDArray[Any]]) -> dict[Key, Sums]:
@@ -221,7 +232,9 @@ class Figures:
         return self.only(status=Status.CLOSED, pnl=sides, currency=unit)
 
     def total(self, unit: str) -> float:
-        return self.measured(R)._sums.r if unit == R else float(self.net.get(unit, 0))
+        if unit == R:
+            return self.measured(R)._sums.r
+        return float(_amount(self.only(currency=unit, pnl=KNOWN)._sums.net_micros))
 
     def mean(self, unit: str, when_none: str = "no closed trades") -> Figure:
         measured = self.measured(unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +12,7 @@ from django.db.models.functions import Cast, Coalesce
 from memory.amounts import ZERO, total
 from memory.facts.rows import chunks
 from memory.journal.r_multiple import score
-from memory.models import Trade
+from memory.models import Account, Trade
 from memory.models.exact import stored_amount
 from memory.models.raw import Micros, raw_chunks
 from memory.performance.figures import AMOUNTS, GAIN, LOSS, UNKNOWN, Kind, micros
@@ -61,9 +61,15 @@ _ASKED: dict[str, Any] = {
 }
 
 
-def read_columns(versions: QuerySet[Trade]) -> Iterator[Chunk]:
-    """Yield the versions in the order in which they began, some thousands at a time."""
-    for rows in raw_chunks(versions.order_by("valid_from", "id").values_list(*_ASKED.values()), _CHUNK):
+@cache
+def _every_version() -> QuerySet[Trade, Any]:
+    """Built once, since naming so many columns takes the ORM longer than reading a few rows."""
+    return Trade.objects.order_by("valid_from", "id").values_list(*_ASKED.values())
+
+
+def read_columns(account: Account, span: tuple[int, int]) -> Iterator[Chunk]:
+    """Yield the versions that began in a span of the ledger, in that order, some thousands at a time."""
+    for rows in raw_chunks(_every_version().filter(account=account, valid_from__range=span), _CHUNK):
         chunk: Chunk = dict(zip(_ASKED, zip(*rows, strict=True), strict=True))
         telling = (chunk[name] for name in ("currency", "status", "result", "net_pnl", "r", *AMOUNTS[1:], "book"))
         chunk["kind"] = list(map(_kind, *telling))

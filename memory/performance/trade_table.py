@@ -1,6 +1,7 @@
 """Every version of an account's trades, as columns in this process. A past ledger index is only another filter."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -124,7 +125,7 @@ def _with_new_versions(table: TradeTable, account: Account, since: int, index: i
         touched = np.flatnonzero(np.isin(store["id"], list(ends)))
         store["valid_to"][touched] = [ends[pk] for pk in store["id"][touched].tolist()]
     first = store.size
-    for chunk in read_columns(versions.filter(valid_from__range=span)):
+    for chunk in read_columns(account, span):
         table.postings.add(chunk, store.size)
         products = {}
         for symbol in dict.fromkeys(chunk["symbol"]):
@@ -191,6 +192,26 @@ def unclaimed_trades(selection: Selection, *columns: str) -> Frame:
         values[places[is_selected]] = theirs
         trades[name] = kind_column(list(values)) if name == "kind" else values
     return trades
+
+
+def best_and_worst(selection: Selection) -> dict[tuple[str, str], list[tuple[str, float]]]:
+    """By strategy key and currency, return the ids and nets of those two closed trades. The older wins a tie."""
+    table = table_of(selection.account)
+    rows = table.closed_rows(selection).astype(np.intp)
+    rows = rows[~np.isnan(table.columns["net_pnl"].take(rows))]
+    strategies, currencies = table.labels["strategy_key"], table.labels["currency"]
+    nets, groups = table.columns["net_pnl"].take(rows), table.columns["strategy_key"].take(rows).astype(np.intp)
+    groups = groups * len(currencies) + table.columns["currency"].take(rows)
+    found: dict[tuple[str, str], list[tuple[str, float]]] = defaultdict(list)
+    for extreme, start in ((np.maximum, -np.inf), (np.minimum, np.inf)):
+        reached = np.full(len(strategies) * len(currencies), start)
+        extreme.at(reached, groups, nets)
+        places = np.flatnonzero(nets == reached.take(groups))
+        for place in places[np.unique(groups[places], return_index=True)[1]].tolist():
+            strategy, currency = divmod(groups.item(place), len(currencies))
+            trade_id = table.columns["key"].item(rows.item(place))
+            found[strategies[strategy], currencies[currency]].append((trade_id, nets.item(place)))
+    return dict(found)
 
 
 def open_trades(selection: Selection) -> list[Trade]:
