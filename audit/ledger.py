@@ -49,9 +49,10 @@ class Appender:
     def flush(self) -> None:
         if not self._pending:
             return
+        log_id = self.log.pk
         table_of(StoredEntry).insert(
             {
-                "log_id": self.log.pk,
+                "log_id": log_id,
                 "index": entry.index,
                 "kind": entry.kind,
                 "recorded_at": entry.recorded_at,
@@ -61,9 +62,9 @@ class Appender:
             for entry in self._pending.values()
         )
         self._pending.clear()
-        written_to.add(self.log.pk)
+        written_to.add(log_id)
         logs = table_of(Log)
-        logs.update(logs.where(id=self.log.pk), size=self.next_index, last_recorded_at=self.now)
+        logs.update(logs.where(id=log_id), size=self.next_index, last_recorded_at=self.now)
 
 
 @contextmanager

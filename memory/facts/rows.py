@@ -51,6 +51,7 @@ class Rows:
         self._history: list[Change] = []
         self._totals: dict[Total, tuple[Decimal, int]] = {}
         self._has_stored: dict[type[Projection], bool] = {}
+        self._models_put: set[type[Projection]] = set()
         self._watchers: list[tuple[type[Projection], set[str]]] = []
         self.cache: WriterCache | None = None  # a writer sets it, and it holds until the first flush
         self.recent: dict[int, Entry] = {}  # projected since the last flush, so perhaps not stored yet
@@ -131,6 +132,10 @@ class Rows:
             self._has_stored[model] = read()
         return self._has_stored[model]
 
+    def has_any(self, model: type[Projection]) -> bool:
+        """Like `has_stored`, with the rows that are not flushed yet."""
+        return model in self._models_put or self.has_stored(model)
+
     def has_begun(self, model: type[Projection], since: int) -> bool:
         """Say whether a stored version of any row began after a ledger index."""
         table = table_of(model, self._using)
@@ -174,6 +179,7 @@ class Rows:
             self.money_moves += 1
         vars(row).update(id=None, account_id=self.account.id, valid_from=self.start, valid_to=None)
         self._changed[address] = row
+        self._models_put.add(address[0])
         for model, keys in self._watchers:
             if model is address[0]:
                 keys.add(row.key)

@@ -23,6 +23,7 @@ class Writer:
     def __init__(self, account: Account, actor: Actor, log: Appender) -> None:
         self.account = account
         self.actor = actor
+        self._signature = actor.signature()
         self.log = log
         self.now = log.now
         self.rows = Rows(account, log.start)
@@ -38,7 +39,7 @@ class Writer:
         entry = self.log.append(
             kind=fact.KIND,
             version=fact.VERSION,
-            actor=self.actor.signature(),
+            actor=self._signature,
             occurred_at=occurred_at or self.now,
             body=fact.body(),
         )

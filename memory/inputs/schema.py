@@ -139,13 +139,17 @@ def _comparable(value: Any) -> Any:
     if isinstance(value, Decimal):
         return ["number", plain(value) if abs(value.adjusted()) < 400 else str(value)]
     if isinstance(value, dict):
-        return {key: _comparable(item) for key, item in value.items()}
+        return {key: item if type(item) is str else _comparable(item) for key, item in value.items()}
     if isinstance(value, list):
         return ["list", *map(_comparable, value)]
     if isinstance(value, BaseModel):
         # Defaults are left out, so that a field added later does not turn a retry into a conflict.
         held = vars(value.as_sent() if isinstance(value, Request) else value)
-        given = {name: held[name] for name, default in _defaults(type(value)) if held.get(name, default) != default}
+        given = {
+            name: one
+            for name, default in _defaults(type(value))
+            if (one := held.get(name, default)) is not default and one != default
+        }
         return _comparable(given | (value.model_extra or {}))
     if isinstance(value, int | float) and not isinstance(value, bool):
         return _comparable(Decimal(str(value)))

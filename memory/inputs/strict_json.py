@@ -58,6 +58,8 @@ def text_fault(text: str) -> str | None:
     """Why a text cannot be stored, if it cannot."""
     if len(text) > MAX_TEXT:
         return f"is longer than {MAX_TEXT:,} characters"
+    if text.isascii() and "\x00" not in text:
+        return None
     if found := _UNSTORABLE.search(text):
         return "contains a NUL character" if found[0] == "\x00" else "contains a lone surrogate"
     return None
@@ -103,7 +105,8 @@ def check(value: Any, path: tuple[str | int, ...] = ()) -> None:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(key, str) and (fault := text_fault(key)):
                 raise _fault(path, f"has a key that {fault}")
-            check(item, (*path, key))
+            if not (type(item) is int or (type(item) is str and not text_fault(item))):  # most need no path made
+                check(item, (*path, key))
 
 
 def _fault(path: tuple[str | int, ...], fault: str, code: str | None = None) -> Invalid:

@@ -27,6 +27,6 @@ def setting_for(symbol: str, instrument: Instrument, by_symbol: dict[str, T], re
     """`resolved` is what `by_instrument` made of `by_symbol`."""
     if symbol in by_symbol:
         return by_symbol[symbol]
-    if instrument.market == Market.STOCK:
-        return None  # a point value for CL is not for the share of that name
+    if not resolved or instrument.market == Market.STOCK:  # a point value for CL is not for the share of that name
+        return None
     return next((resolved[name] for name in instrument.names if name in resolved), None)

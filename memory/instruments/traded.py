@@ -1,8 +1,8 @@
 """The spellings that an account has used. They turn a question about a thing into one about a column."""
 
-import json
 from collections.abc import Callable
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows
@@ -29,7 +29,8 @@ def note_symbol(
 
 
 def symbol_key(symbol: str, market: str, currency: str) -> str:
-    return json.dumps([symbol, market, currency])
+    """A JSON array of the three."""
+    return f"[{', '.join(map(encode_basestring_ascii, (symbol, market, currency)))}]"
 
 
 def resolved_alike(rows: Rows, symbol: str) -> frozenset[str]:

@@ -46,6 +46,10 @@ _MANUAL_PROOFS: dict[str, str] = {
     Sign.SURFACE: "The feed {by} shows that it was placed from {detail}.",
     Sign.ATTESTATION: "{by} attested that it was placed by hand.",
 }
+_DOUBTS: dict[str, str] = {
+    Sign.UNREADABLE: "{detail} is not known, so it cannot show a manual origin.",
+    Sign.UNPROVEN_CLAIM: "A manual source counts only from a feed token.",
+}
 _ELICITED = "A person confirmed its preview, when the server asked them through {by}."
 _PERP_DOMAINS = {Origin.MANUAL: Domain.LEARNING, Origin.AUTOMATED: Domain.AUTOMATED}
 
@@ -116,11 +120,7 @@ def caller_evidence(actor: Actor, sources: Iterable[str] = ()) -> list[Evidence]
 
 def doubts(evidence: Iterable[Evidence]) -> list[str]:
     """Warnings for a caller whose evidence will not count as it may expect."""
-    wording = {
-        Sign.UNREADABLE: "{detail} is not known, so it cannot show a manual origin.",
-        Sign.UNPROVEN_CLAIM: "A manual source counts only from a feed token.",
-    }
-    said = (wording[Sign(item.sign)].format(**vars(item)) for item in evidence if item.sign in wording)
+    said = [_DOUBTS[item.sign].format(**vars(item)) for item in evidence if item.sign in _DOUBTS]
     return [text[0].upper() + text[1:] for text in dict.fromkeys(said)]
 
 

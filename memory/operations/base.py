@@ -97,7 +97,7 @@ class Operation:
         with noticing_damage(call.account), as_it_stood(call.account, as_of) as account:
             if isinstance(request, Filters):
                 request = in_mode_of_run(account, request)
-            return self.run(replace(call, account=account), request)
+            return self.run(call if account is call.account else replace(call, account=account), request)
 
 
 def operation(

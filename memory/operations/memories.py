@@ -60,7 +60,7 @@ class StrategyQuery(ModeQuery):
 
     def memory(self, call: Call) -> Memory:
         chosen = {name: getattr(self, name) for name in ("mode", "as_of", "symbol", "start")}
-        end = earliest(call.account.settings, self.end, self.at)
+        end = earliest(call.account.settings, self.end, self.at) if self.end and self.at else self.end or self.at
         return Memory.of(call.account, strategy=self.strategy_name, run=self.own_run, end=end, **chosen)
 
 

@@ -66,7 +66,8 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, *warnings: str) -> None:
-        self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
+        if warnings:
+            self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
 
 
 def judge_entry(candidate: Candidate, scope: str, limits: Limits, snapshot: Snapshot) -> Verdict:

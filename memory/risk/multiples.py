@@ -14,6 +14,8 @@ def own_limits(limits: Limits, dimension: str, name: str) -> tuple[str, SessionL
 
 def widened(limits: Limits, *, session: str, strategy: str) -> Limits:
     """The set as one trade meets it. Of two multiples the larger counts, and they do not multiply."""
+    if not (limits.session_constraints or limits.strategy_constraints):
+        return limits
     own = (limits.for_session(session)[1], limits.for_strategy(strategy)[1])
     multiple = max((one.size_multiple for one in own if one.size_multiple), default=None)
     if multiple is None:

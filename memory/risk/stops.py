@@ -74,8 +74,10 @@ class Order:
             return Risk(amount * Decimal(fixed), currency=foreign)
         lot = standard_lot(instrument)
         if (units := instrument.multiplier) and instrument.basis != Basis.ASSUMED:
-            caveat = f"a lot of {symbol} was taken as {plain(units)}, which is less than the standard lot"
-            return Risk(amount * units, caveat if lot and units < lot else "", currency=foreign)
+            caveat = ""
+            if lot and units < lot:
+                caveat = f"a lot of {symbol} was taken as {plain(units)}, which is less than the standard lot"
+            return Risk(amount * units, caveat, currency=foreign)
         if lot:
             caveat = f"no multiplier is set for {symbol}, so the standard lot of {plain(lot)} was used"
             return Risk(amount * lot, caveat, currency=foreign)

@@ -81,7 +81,7 @@ class Days:
             net.include(overnight.by(moment if moment < self.now else day.end, self.rows))
             if moment < self.now:
                 net.include(self._under_way(day, scope, moment, overnight).by(moment, self.rows))
-        if "agent" not in scope and takes_cash(scope):
+        if "agent" not in scope and takes_cash(scope) and self.money.has_cash:
             self.money.add_total(net, CashMovement, "amount", **_LOOSE_FUNDING, **of_cash(so_far))
         return net
 

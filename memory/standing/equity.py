@@ -49,7 +49,7 @@ def equity_of(money: Money, opening: Opening, whole: Scope, moment: datetime, no
         equity.add(money.net_of_trades(**whole, at__gt=moment).exact.copy_negate(), equity.currency, AT_PAR)
     if money.needs_rates:
         equity.include(_rerated(money, whole | until("at", moment, now)))
-    if takes_cash(whole):
+    if takes_cash(whole) and money.has_cash:
         cash = {"mode": whole["mode"], "voided": False, "claimed": False, "trade_id": ""} | until("at", moment, now)
         money.add_total(equity, CashMovement, "amount", **cash)
     equity.include(opening.amount)
@@ -58,7 +58,7 @@ def equity_of(money: Money, opening: Opening, whole: Scope, moment: datetime, no
 
 def has_claims(money: Money, whole: Scope, moment: datetime, now: datetime) -> bool:
     """Whether money that an agent reported is being left out."""
-    if not takes_cash(whole):
+    if not (takes_cash(whole) and money.has_cash):
         return False
     claims = money.rows.count(CashMovement, mode=whole["mode"], claimed=True, voided=False)
     opening = opening_of(money, whole, moment, now) if claims == 1 else None
@@ -67,6 +67,8 @@ def has_claims(money: Money, whole: Scope, moment: datetime, now: datetime) -> b
 
 def may_count_twice(money: Money, whole: Scope) -> bool:
     """Whether a deposit before the first trade equals the starting balance, as a full statement's first line does."""
+    if not money.has_cash:
+        return False
     balance, rows = money.settings.starting_balance, money.rows
     mode = whole["mode"]
     deposits = {"mode": mode, "kind": CashKind.DEPOSIT, "voided": False, "claimed": False}

@@ -26,6 +26,7 @@ from memory.words import DrawdownFrom
 
 T = TypeVar("T")
 
+_NOTHING_HELD = Open()
 _CLAIMS = "cash that an agent reported counts only where it tightens a limit"
 _TWICE = "equity counts both the starting balance and a first deposit of the same amount"
 
@@ -54,7 +55,7 @@ class Standing:
         limits = bound.limits
         is_needed = limits.max_open_risk_percent or limits.max_daily_loss_percent or is_set(limits, DRAWDOWN)
         if not (is_needed or (limits.count_open_risk and limits.max_daily_loss)):
-            return Open()
+            return _NOTHING_HELD
         if (question := tuple(bound.scope.items())) not in self._open:
             self._open[question] = OpenTrades(self.money, self._marks, bound.scope)
         trades = self._open[question]

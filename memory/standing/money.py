@@ -80,6 +80,11 @@ class Money:
         return sorted({self.settings.currency, *self._stored_currencies, *self.rows.currencies})
 
     @property
+    def has_cash(self) -> bool:
+        """Most accounts that only agents write to have no cash movement, and need none of their totals."""
+        return self.rows.has_any(CashMovement)
+
+    @property
     def foreign(self) -> frozenset[str]:
         return frozenset(self.currencies) - self._at_par
 
@@ -120,7 +125,7 @@ class Money:
         """Without the funding that only an agent vouches for."""
         net, claimed = self.nothing(), self.nothing()
         self.add_total(net, Trade, "net_pnl", status__in=TRADED, **lookups)
-        if self.rows.count(CashMovement, kind=CashKind.FUNDING, claimed=True):
+        if self.has_cash and self.rows.count(CashMovement, kind=CashKind.FUNDING, claimed=True):
             self.add_total(claimed, Trade, "claimed", status__in=TRADED, **lookups)
             net.include(replace(claimed, exact=claimed.exact.copy_negate()))
         return net
