@@ -238,7 +238,9 @@ class Batch(Request):
         """Each record goes through its own schema, so that an error speaks of that operation alone."""
         if isinstance(data, dict) and isinstance(records := data.get("records"), list):
             cls.refuse_too_many(data)
-            data = data | {"records": [_record(record, number) for number, record in enumerate(records)]}
+            checked = [_record(record, number) for number, record in enumerate(records)]
+            # The first stands for all, or each would be tried against every schema again.
+            return super().parse(data | {"records": checked[:1]}).model_copy(update={"records": checked})
         return super().parse(data)
 
 
