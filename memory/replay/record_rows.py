@@ -53,11 +53,9 @@ def spelt_row(row: Trade | DecisionEvent) -> Row:
 def spelt_rows(rows: models.QuerySet[Any], names: tuple[str, ...]) -> Iterator[Row]:
     fields = [rows.model._meta.get_field(name) for name in names]
     lists = [field.name for field in fields if isinstance(field, models.JSONField)]
-    blank = dict.fromkeys(names)  # a copy has its full size from the start, and so never grows
     for chunk in raw_chunks(rows.values_list(*map(_as_text, fields)), CHUNK):
         for values in chunk:
-            row = blank.copy()
-            row.update(zip(names, values, strict=False))
+            row = dict(zip(names, values, strict=False))
             for name in lists:
                 row[name] = orjson.loads(row[name])
             yield row
