@@ -21,7 +21,7 @@ Moment = Annotated[datetime, PlainSerializer(stamp, return_type=str, when_used="
 class Part(BaseModel):
     """A fact or a piece of one. It has no rules of its own, so that an old fact always loads."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     def body(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

@@ -41,7 +41,7 @@ _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     batches: ClassVar[dict[str, int]] = {}  # for a list of records, the most that one request may bring
 
