@@ -20,7 +20,7 @@ def main() -> None:
         print(__version__)
         return
     try:
-        django.setup()
+        _set_up()
         if arguments in ([], ["help"], ["-h"], ["--help"]):
             print(_overview())
         else:
@@ -30,6 +30,17 @@ def main() -> None:
         sys.exit(f"Error: {error}{hint}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _set_up() -> None:
+    """What is imported lives until the process ends, so the collector need not look at it, now or later."""
+    gc.disable()
+    try:
+        django.setup()
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def _overview() -> str:

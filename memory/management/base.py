@@ -12,8 +12,6 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error as DatabaseError
-from rich.console import Console
-from rich.progress import Progress
 
 from audit import ledger
 from audit.errors import Fault
@@ -105,6 +103,9 @@ class Command(BaseCommand):
 
     @contextmanager
     def progress(self, description: str, total: int | None) -> Iterator[Callable[[], None]]:
+        from rich.console import Console  # here, since most commands show no progress
+        from rich.progress import Progress
+
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task(description, total=total)

@@ -9,8 +9,6 @@ from memory.facts.actor import Actor
 from memory.facts.cache import Warming, waiting_at_most
 from memory.facts.reactions import reacts_to
 from memory.journal.facts import ImportRecorded, ImportVoided, OutcomeRecorded, TradeAnnotated, TradeVoided
-from memory.learning.adjustments.adapting import adapt
-from memory.learning.adjustments.causes import follows_reflection
 from memory.models import Account, Adjustment
 from memory.risk.facts import LimitsSet
 
@@ -28,11 +26,15 @@ def adapt_limits(account: Account, actor: Actor) -> None:
 @reacts_to(LimitsSet)
 def adapt_to_new_limits(account: Account, actor: Actor) -> None:
     """What a pattern has proposed, or a person approved, may have waited for this limit."""
+    from memory.learning.adjustments.causes import follows_reflection
+
     standing = Adjustment.objects.current().filter(account=account, lifted_at=None)
     _adapt(account, actor, patterns=any(map(follows_reflection, standing.only("cause"))))
 
 
 def _adapt(account: Account, actor: Actor, *, patterns: bool) -> None:
+    from memory.learning.adjustments.adapting import adapt  # here, or every command would wait for numpy
+
     # A server that is still loading the trades adapts once it has them.
     with suppress(Warming), waiting_at_most(PATIENCE):
         adapt(account, actor.via, patterns=patterns)
