@@ -30,6 +30,7 @@ _ROWS_TRIED = 5
 _OF_TRADES = {"side", "direction", "action", "buysell", "bs", "pnl", "pl", "profit", "entry", "entryprice"}
 # 202603020100 would otherwise pass for milliseconds in 1976.
 _COMPACT = re.compile(r"(19\d\d|20\d\d)(\d\d)(\d\d)(?: ?(\d\d)(\d\d)(\d\d)?)?(?:\.0)?", re.ASCII)
+_EPOCH = re.compile(r"[0-9]{9,19}(\.0)?")
 _NAMED_FILE = re.compile(
     r"(?P<symbol>[A-Za-z0-9][\w.#+-]*?)[-_ ,]+([0-9]{1,3}[smhdw]|[MHDW][0-9]{1,2}|Daily)(?![A-Za-z0-9])"
 )
@@ -138,7 +139,7 @@ def _section(rows: list[Row]) -> Section:
 
 
 def _is_epoch(cell: Cell) -> bool:
-    return bool(re.fullmatch(r"[0-9]{9,19}(\.0)?", str(cell)))
+    return bool(_EPOCH.fullmatch(str(cell)))
 
 
 def _join_date_and_time(table: Table) -> None:
@@ -158,7 +159,7 @@ def _start(table: Table, row: Row) -> int:
         cell = row.cells[table.columns["open_time"]] = "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
     if _is_epoch(cell):
         return table.read(row, "open_time", open_time)
-    if isinstance(cell, str) and times.looks_like_date(cell) and ":" not in cell:
+    if isinstance(cell, str) and ":" not in cell and times.looks_like_date(cell):
         row.cells[table.columns["open_time"]] = f"{cell} 00:00"
     return int(table.time(row, "open_time").timestamp())
 

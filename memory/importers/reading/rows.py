@@ -29,6 +29,7 @@ Cell = str | float | Decimal | datetime
 _DELIMITERS = ",;\t|"
 # Fidelity leaves out the comma before the account's number in the rows of coins that were moved.
 _LOST_COMMA = re.compile(r'^([\d/ ]{8,12},"Fidelity Crypto[^",\n]{0,40}") (?=\w+,)', re.MULTILINE)
+_PROTECTED = re.compile(r'="(.*)"|\'([-+]?\d[^\']*)')
 _CELL_NAME = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)""")
 
 
@@ -64,7 +65,7 @@ def text_rows(text: str) -> Iterator[Row]:
 def _tidy(text: str) -> str:
     text = text.replace("\u200b", "").replace("\ufeff", "").strip()
     # How spreadsheets are told to keep a value as text.
-    if protected := re.fullmatch(r'="(.*)"|\'([-+]?\d[^\']*)', text):
+    if protected := _PROTECTED.fullmatch(text):
         return protected[1] or protected[2] or ""
     return text
 
@@ -96,9 +97,12 @@ def _delimiter(text: str) -> str:
     """The delimiter that the file states in Excel's way, or else the one that its rows show."""
     if stated := re.match(r'"?sep=(.)"?\s*[\r\n]', text):
         return stated[1]
+    sample = text[:20_000]
+    if set(sample).intersection(_DELIMITERS) <= {","}:
+        return ","
     import clevercsv  # here, because it takes half a second to load
 
-    dialect = clevercsv.Detector().detect(text[:20_000], delimiters=_DELIMITERS)
+    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
     return dialect.delimiter if dialect and dialect.delimiter else ","  # a single column has none
 
 

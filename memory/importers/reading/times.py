@@ -21,6 +21,9 @@ _MOMENT = re.compile(
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?\s*(?P<half>[ap]\.?m\.?)?"
     r"\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+][0-9]{1,2}(?::?[0-9]{2})?)?"
 )
+# Nearly every time of a large file. It has nothing to spell out.
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?(?:Z|[-+][0-9]{2}:[0-9]{2})?")
+_DAY = re.compile(_DATE)
 _COMPACT = re.compile(r"([12][0-9]{3})([01][0-9])([0-3][0-9])(?=$|[^0-9]|[0-9]{6}(?:$| [a-z])|[0-9]{2}:)")
 _CLOCK = re.compile(r"(?<=[0-9]{2})(?:[;t]|,? ?)([0-2][0-9])([0-5][0-9])([0-5][0-9])(?=$| [a-z]|z)")
 _EPOCH = re.compile(r"([0-9]{10})([0-9]{3}|[0-9]{6}|[0-9]{9})?(?:\.([0-9]{1,9}))?")
@@ -44,6 +47,8 @@ _SPREADSHEET_DAY = re.compile(r"[2-7][0-9]{4}[.,][0-9]+")
 
 def _spelt(cell: Cell) -> str:
     """With 20130401;093406 and the like spelt out."""
+    if isinstance(cell, str) and _ISO.fullmatch(cell):
+        return cell.lower()
     text = unicodedata.normalize("NFKC", f"{cell:.15g}" if isinstance(cell, float) else str(cell)[:100]).lower()
     if compact := _COMPACT.match(text):
         text = "-".join(compact.groups()) + text[compact.end() :]
@@ -56,7 +61,7 @@ def _spelt(cell: Cell) -> str:
 
 def is_day(cell: Cell) -> bool:
     """A date with no time."""
-    return isinstance(cell, str) and bool(re.fullmatch(_DATE, _spelt(cell)))
+    return isinstance(cell, str) and bool(_DAY.fullmatch(_spelt(cell)))
 
 
 def has_zone(cell: Cell) -> bool:
@@ -69,7 +74,7 @@ def has_zone(cell: Cell) -> bool:
 
 
 def looks_like_date(cell: Cell) -> bool:
-    found = re.match(_DATE, _spelt(cell)) if isinstance(cell, str) else None
+    found = _DAY.match(_spelt(cell)) if isinstance(cell, str) else None
     return isinstance(cell, datetime) or bool(found and (found[1].isdigit() or found[3].isdigit()))
 
 
@@ -91,7 +96,7 @@ def clock_as_text(cell: Cell) -> Cell:
 
 def numbered_dates(cells: Iterable[Cell]) -> set[tuple[int, int, int]]:
     """The dates among these cells that are three numbers, and do not begin with a whole year."""
-    found = (re.match(_DATE, _spelt(cell)) for cell in cells)
+    found = (_DAY.match(_spelt(cell)) for cell in cells)
     return {
         (int(one[1]), int(one[3]), int(one[4]))
         for one in found
@@ -142,13 +147,12 @@ def read_time(cell: Cell, orders: set[DateOrder]) -> datetime:
         fraction = ((epoch[2] or "") + (epoch[3] or "")).ljust(6, "0")[:6]
         return datetime.fromtimestamp(int(epoch[1]), UTC).replace(microsecond=int(fraction))
     found = _MOMENT.fullmatch(text)
-    junk = ValueError(f"must be a date and time such as 2026.02.23 09:03:42, not {quoted(cell)}")
     if not found:
-        raise junk
+        raise _junk(cell)
     year, month, day = _date_parts(found, orders)
     hour = int(found["hour"])
     if found["half"] and hour > 12:
-        raise junk
+        raise _junk(cell)
     try:
         return datetime(
             int(year) + (0 if len(year) > 2 else 2000 if int(year) < 70 else 1900),
@@ -161,7 +165,11 @@ def read_time(cell: Cell, orders: set[DateOrder]) -> datetime:
             tzinfo=zone("utc" if found["zone"] in ("z", "gmt") else found["zone"]) if found["zone"] else None,
         )
     except ValueError:
-        raise junk from None
+        raise _junk(cell) from None
+
+
+def _junk(cell: Cell) -> ValueError:
+    return ValueError(f"must be a date and time such as 2026.02.23 09:03:42, not {quoted(cell)}")
 
 
 def _date_parts(found: re.Match[str], orders: set[DateOrder]) -> tuple[str, str, str]:
