@@ -17,6 +17,7 @@ from memory.models import Methodology, PriceBatch, Profile, Run, Signal, Trade
 from memory.words import DecisionType
 
 _REFUSALS: tuple[type[Any], ...] = (journal.DecisionRefused, journal.ConfirmationRejected)
+_OF_A_RUN = [name for name in Run.content_fields() if name in facts.RunRecorded.model_fields]
 _NOT_TRADED = (DecisionType.FILTERED, DecisionType.SKIP)
 
 
@@ -63,7 +64,7 @@ def _save_methodology(rows: Rows, fact: facts.MethodologySaved, entry: Entry) ->
 
 @projects(facts.RunRecorded)
 def _add_run(rows: Rows, fact: facts.RunRecorded, entry: Entry) -> None:
-    given = {name: value for name, value in fact if name in Run.content_fields()} | {"value": float(fact.value)}
+    given = {name: getattr(fact, name) for name in _OF_A_RUN} | {"value": float(fact.value)}
     caveat = "; ".join(factor.missing_reason for factor in fact.factors if factor.missing_reason)
     rows.add(Run(**given, key=facts.run_id(entry.index), index=entry.index, caveat=caveat))
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -74,7 +74,7 @@ class ScoringTask:
         snapshot = {
             "evaluator": {"name": self.evaluator.name, "version": self.evaluator.version},
             "profile": {"name": profile.key, **described, "config": self.config.model_dump(mode="json")},
-            "trade": asdict(subject) | {"sign": subject.sign},
+            "trade": vars(subject) | {"sign": subject.sign},
             "inputs": self.evaluator.gather(subject, self.config, prices),
         }
         return dict(json.loads(json.dumps(snapshot, default=_as_text, allow_nan=False)))

@@ -1,18 +1,20 @@
 """Asking the candle store about a symbol."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Max, Min, QuerySet
 
 from memory.evaluation.prices.intervals import HOUR, interval_name
 from memory.evaluation.prices.shared_keys import doubtful_batches
 from memory.evaluation.prices.store import Bar, bars, candles_of, moment
+from memory.facts.candles import read_candles
 from memory.instruments.instrument import Kind
 from memory.instruments.price_keys import keys_of_trade, price_keys
 from memory.instruments.resolver import instrument_of
@@ -40,6 +42,14 @@ class Excursions:
     interval: str
 
 
+class _Close(NamedTuple):
+    symbol: str
+    seconds: int
+    ends: int
+    close: float
+    batch: str
+
+
 class Prices:
     """One account's candles. `used` collects the batches that its answers came from."""
 
@@ -58,11 +68,10 @@ class Prices:
         for key, seconds in self.series(symbol, market):
             if best and best.symbol != key:
                 break
-            candles = self._candles(key, seconds)
-            last = candles.filter(ends__gt=start, ends__lte=end).order_by("-ends").first()
-            resumed = candles.filter(ends__range=(end, last.ends + seconds + _LONGEST_CLOSURE)) if last else None
-            if last and resumed is not None and (best is None or last.ends > best.ends) and resumed.exists():
-                best = last
+            for last in self._closes(key, seconds, 1, ends__gt=int(start), ends__lte=int(end)):
+                resumed = (int(end), last.ends + seconds + _LONGEST_CLOSURE)
+                if (best is None or last.ends > best.ends) and self.has_candle(key, seconds, resumed):
+                    best = last
         if best is None:
             raise self._waiting(symbol, after, by)
         self.used.add(best.batch)
@@ -81,12 +90,12 @@ class Prices:
 
     def closes_before(self, symbols: tuple[str, str], at: datetime, count: int) -> list[list[float]]:
         """Pairs of closes that ended together by `at`, oldest first, from the interval that gives the most."""
-        best: list[tuple[Candle, Candle]] = []
+        best: list[tuple[_Close, _Close]] = []
         for key, seconds in self.series(symbols[0]):
             for other in (other for other, length in self.series(symbols[1]) if length == seconds):
-                own = list(self._candles(key, seconds).filter(ends__lte=at.timestamp()).order_by("-ends")[:count])
+                own = self._closes(key, seconds, count, ends__lte=int(at.timestamp()))
                 theirs = {
-                    one.ends: one for one in self._candles(other, seconds).filter(ends__in=[one.ends for one in own])
+                    one.ends: one for one in self._closes(other, seconds, count, ends__in=[one.ends for one in own])
                 }
                 pairs = [(one, theirs[one.ends]) for one in reversed(own) if one.ends in theirs]
                 # Coarser intervals come later and win a tie: minute returns are mostly noise.
@@ -102,13 +111,13 @@ class Prices:
                 self._candles(key, seconds).filter(**span).order_by("ends").values_list("ends", flat=True)[: most + 1]
             )
             if ends:
-                fallback = bars(self.account, symbol=key, seconds=seconds, ends__range=(ends[0], ends[:most][-1]))
+                fallback = bars(self.account, symbol=key, seconds=seconds, ends__gte=ends[0], ends__lte=ends[:most][-1])
                 if len(ends) <= most:
                     break
         return fallback
 
     def has_candle(self, key: str, seconds: int, span: tuple[int, int]) -> bool:
-        return self._candles(key, seconds).filter(ends__range=span).exists()
+        return bool(self._read(key, seconds, ("ends",), most=1, ends__gte=span[0], ends__lte=span[1]))
 
     def over(self, key: str, seconds: int, span: tuple[int, int], beside: int, most: int) -> list[Bar]:
         """The first `most` candles of one series over a span, with `beside` more on each side."""
@@ -137,19 +146,20 @@ class Prices:
         import pandas as pd
 
         columns = ("ends", "open", "high", "low", "close")
-        candles = self._candles(key, seconds).filter(ends__range=(first, last)).order_by("ends")
-        return pd.DataFrame(list(candles.values_list(*columns)), columns=columns)
+        return pd.DataFrame(self._read(key, seconds, columns, ends__gte=first, ends__lte=last), columns=columns)
 
     def has_traded_at(self, symbol: str, at: datetime, price: Decimal, shifts: range) -> dict[int, bool]:
         """For each shift in hours that has a candle, whether the price lay in it."""
         margin, verdicts = 0.0002, dict[int, bool]()
         times = {shift: int(at.timestamp()) + shift * HOUR for shift in shifts}
         for key, seconds in (one for one in reversed(self.series(symbol)) if one[1] <= HOUR):
-            span = (min(times.values()), max(times.values()) + seconds)
-            near = bars(self.account, symbol=key, seconds=seconds, ends__range=span)
+            first, last = min(times.values()), max(times.values()) + seconds
+            near = bars(self.account, symbol=key, seconds=seconds, ends__gte=first, ends__lte=last)
+            ends = [bar.ends for bar in near]
             for shift, time in times.items():
-                if bar := next((bar for bar in near if bar.starts <= time < bar.ends), None):
-                    verdicts[shift] = bar.low * (1 - margin) <= price <= bar.high * (1 + margin)
+                place = bisect_right(ends, time)
+                if place < len(near) and (bar := near[place]).starts <= time:
+                    verdicts[shift] = bar.low * (1 - margin) <= float(price) <= bar.high * (1 + margin)
             if verdicts:
                 break
         return verdicts
@@ -174,13 +184,21 @@ class Prices:
             intervals[symbol].update(lengths)
         return intervals
 
-    def _jump(self, last: Candle, since: float) -> datetime | None:
+    def _jump(self, last: _Close, since: float) -> datetime | None:
         """Return when a share's price leapt between two candles as it does at a split, which no candle announces."""
-        span = bars(self.account, symbol=last.symbol, seconds=last.seconds, ends__range=(since, last.ends))
+        span = bars(self.account, symbol=last.symbol, seconds=last.seconds, ends__gte=int(since), ends__lte=last.ends)
         for earlier, later in pairwise(span):
             if not 1 / _LEAST_SPLIT < later.open / earlier.close < _LEAST_SPLIT:
                 return moment(later.starts)
         return None
+
+    def _closes(self, key: str, seconds: int, most: int, **span: Any) -> list[_Close]:
+        """The newest first."""
+        found = self._read(key, seconds, ("ends", "close", "batch"), newest_first=True, most=most, **span)
+        return [_Close(key, seconds, *row) for row in found]
+
+    def _read(self, key: str, seconds: int, columns: tuple[str, ...], **which: Any) -> list[tuple[Any, ...]]:
+        return read_candles(self.account, columns, leaving_out=self.doubtful, symbol=key, seconds=seconds, **which)
 
     def _candles(self, key: str, seconds: int) -> QuerySet[Candle]:
         return candles_of(self.account).filter(symbol=key, seconds=seconds).exclude(batch__in=self.doubtful)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -13,14 +13,13 @@ from memory.currencies.facts import void_rates
 from memory.errors import Conflict, NotFound, quoted
 from memory.evaluation.facts import PricesRecorded, PricesVoided
 from memory.facts.actor import Actor, Right
+from memory.facts.candles import BAR, read_candles
 from memory.facts.rows import insert_plain
 from memory.facts.writing import Writer, writing
 from memory.inputs.fields import CLOCK_SKEW
 from memory.instruments.price_keys import price_key
 from memory.models import Account, Candle, PriceBatch
 from memory.models.base import past
-
-_COLUMNS = ("seconds", "ends", "open", "high", "low", "close")
 
 
 class Bar(NamedTuple):
@@ -71,29 +70,32 @@ def candles_of(account: Account) -> QuerySet[Candle]:
     return candles.filter(batch__in=PriceBatch.objects.current().filter(account=account).values("key"))
 
 
-def bars(account: Account, **lookups: object) -> list[Bar]:
-    rows = candles_of(account).filter(**lookups).order_by("ends", "seconds").values_list(*_COLUMNS)
-    return [Bar(*row) for row in rows]
+def bars(account: Account, **lookups: Any) -> list[Bar]:
+    return list(map(Bar._make, read_candles(account, BAR, **lookups)))
 
 
 def digest_of(candles: Iterable[Bar]) -> str:
     """SHA-256 over a line for each, in order of end and then length."""
     in_order = sorted(candles, key=lambda bar: (bar.ends, bar.seconds))
-    lines = (",".join(map(repr, [*bar[:2], *map(float, bar[2:])])) + "\n" for bar in in_order)
+    lines = (
+        f"{seconds!r},{ends!r},{float(opening)!r},{float(high)!r},{float(low)!r},{float(closing)!r}\n"
+        for seconds, ends, opening, high, low, closing in in_order
+    )
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
 def store(writer: Writer, symbol: str, source: str, numbered: Sequence[tuple[int, Bar]]) -> Stored:
     """Store those that are sound and new as one batch, and say what became of the rest."""
     result, ends = Stored(price_key(symbol)), [bar.ends for _, bar in numbered] or [0]
-    earlier = {bar[:2]: bar for bar in bars(writer.account, symbol=result.symbol, ends__range=(min(ends), max(ends)))}
+    held = bars(writer.account, symbol=result.symbol, ends__gte=min(ends), ends__lte=max(ends))
+    earlier, latest = {bar[:2]: bar for bar in held}, (writer.now + CLOCK_SKEW).timestamp()
     new: dict[tuple[float, ...], tuple[int, Bar]] = {}
     disputed = set()
     for row, bar in numbered:
         known = earlier.get(bar[:2]) or new.get(bar[:2], (row, None))[1]
         if fault := bar.fault:
             result.bad.append((row, fault))
-        elif bar.ends > (writer.now + CLOCK_SKEW).timestamp():
+        elif bar.ends > latest:
             result.forming.append(row)
         elif known == bar:
             result.duplicates += 1
