@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import Error as DatabaseError
+from django.db import connections
 from django.db.models import F, Q, QuerySet
 
 from memory.errors import quoted
 from memory.facts.rows import CHUNK, Rows
 from memory.models import Account, Projection
+from memory.models.raw import raw_chunks
 
 UNREADABLE = (ArithmeticError, DatabaseError, TypeError, ValueError)
 
@@ -34,13 +36,17 @@ def differences(model: type[Projection], account: Account, size: int, scratch: s
     fields, matched = ["key", "valid_from", "valid_to", *model.content_fields()], 0
     stored = model.objects.filter(account=account, valid_from__lt=size)
     replayed = model.objects.using(scratch).filter(account=account)
-    for logged in _pages(replayed, fields):
-        near = stored.filter(key__in={row[0] for row in logged}, valid_from__in={row[1] for row in logged})
-        shown = {row[:2]: row for row in _read(near, fields)}
-        for row in logged:
-            matched += row[:2] in shown
-            if (text := _difference(model, fields, shown.get(row[:2]), row, size)) is not None:
-                yield row[1], text
+    for page in _pages(replayed):
+        near = Q(key__in={key for key, _ in page}, valid_from__in={began for _, began in page})
+        if _are_spelt_alike(stored.filter(near), replayed.filter(near), fields):
+            matched += len(page)
+            continue
+        shown = {row[:2]: row for row in _read(stored.filter(near), fields)}
+        logged = {row[:2]: row for row in replayed.filter(near).values_list(*fields)}
+        for version in page:
+            matched += version in shown
+            if (text := _difference(model, fields, shown.get(version), logged[version], size)) is not None:
+                yield version[1], text
     if pinned > matched:
         yield _surplus(model, stored, replayed, size)
 
@@ -53,13 +59,28 @@ def _beyond_the_log(model: type[Projection], account: Account, size: int) -> Ite
             yield size, _unexplained(model, key, edge, at)
 
 
-def _pages(rows: QuerySet[Any], fields: list[str]) -> Iterator[list[Row]]:
+def _are_spelt_alike(stored: QuerySet[Any], replayed: QuerySet[Any], fields: list[str]) -> bool:
+    """Rows that two databases of one kind hold alike are equal, so their values need not be loaded."""
+    if connections[stored.db].vendor != connections[replayed.db].vendor:
+        return False
+    try:
+        shown, logged = (
+            list(raw_chunks(rows.order_by("key", "valid_from").values_list(*fields), CHUNK))
+            for rows in (stored, replayed)
+        )
+    except UNREADABLE:
+        return False
+    return shown == logged
+
+
+def _pages(rows: QuerySet[Any]) -> Iterator[list[Row]]:
+    """Yield the key and the start of each version."""
     rows, after = rows.order_by("key", "valid_from"), Q()
-    while page := list(rows.filter(after).values_list(*fields)[:CHUNK]):
+    while page := list(rows.filter(after).values_list("key", "valid_from")[:CHUNK]):
         yield page
         if len(page) < CHUNK:
             return
-        key, valid_from = page[-1][:2]
+        key, valid_from = page[-1]
         after = Q(key__gte=key) & (Q(key__gt=key) | Q(valid_from__gt=valid_from))
 
 
@@ -101,7 +122,7 @@ def _difference(model: type[Projection], fields: list[str], shown: Row | None, l
 
 
 def _surplus(model: type[Projection], stored: QuerySet[Any], logged: QuerySet[Any], size: int) -> Difference:
-    for page in _pages(stored, ["key", "valid_from"]):
+    for page in _pages(stored):
         near = logged.filter(key__in={key for key, _ in page})
         for key, began in sorted(set(page) - set(near.values_list("key", "valid_from")), key=str):
             return began if isinstance(began, int) else 0, _unexplained(model, key, "valid_from", began)

@@ -4,8 +4,9 @@ from itertools import groupby
 from audit.errors import Fault
 from audit.proofs.entry import Entry
 from memory.facts.base import project
-from memory.facts.rows import Read, Rows
-from memory.models import Account
+from memory.facts.rows import Read, Rows, chunks
+from memory.journal.facts import TradeImported
+from memory.models import Account, Trade
 
 Advance = Callable[[], None]
 
@@ -14,11 +15,19 @@ def replay(account: Account, entries: Iterable[Entry], *, using: str | None = No
     """Project entries into tables that hold nothing of the account yet."""
     for start, transaction in groupby(entries, key=lambda entry: entry.transaction):
         rows = Rows(account, start, using=using, read=read)
-        for entry in transaction:
-            project_again(rows, entry)
-            if rows.is_full:
-                rows.flush()
+        for some in chunks(transaction):
+            rows.preload(Trade, {key for entry in some if (key := _imported_trade(entry))})
+            for entry in some:
+                project_again(rows, entry)
+                if rows.is_full:
+                    rows.flush()
         rows.flush()
+
+
+def _imported_trade(entry: Entry) -> str | None:
+    """A forged body may have any shape, and its projector reports that."""
+    key = entry.body.get("trade_id") if entry.kind == TradeImported.KIND and isinstance(entry.body, dict) else None
+    return key if isinstance(key, str) else None
 
 
 def project_again(rows: Rows, entry: Entry) -> None:
