@@ -111,10 +111,12 @@ def _first(name: str, evaluator: str, dimension: str, **changes: Any) -> Profile
 
 _AGAINST_BITCOIN = {"config": {"benchmark": "BTCUSDT"}, "markets": ["spot", "perp"]}
 
-# Every account begins with these. They are part of what its first entry means, so they must never change.
-FIRST_PROFILES = (
-    _first("direction", "directional_return", "direction", primary=True),
-    _first("excess", "directional_excess_return", "selection", **_AGAINST_BITCOIN),
-    _first("hedged", "beta_adjusted_return", "alpha", **_AGAINST_BITCOIN),
-    _first("net", "realised_net_pnl", "execution"),
-)
+
+def first_profiles() -> tuple[ProfileSaved, ...]:
+    """Every account begins with these. They are part of what its first entry means, so they must never change."""
+    return (
+        _first("direction", "directional_return", "direction", primary=True),
+        _first("excess", "directional_excess_return", "selection", **_AGAINST_BITCOIN),
+        _first("hedged", "beta_adjusted_return", "alpha", **_AGAINST_BITCOIN),
+        _first("net", "realised_net_pnl", "execution"),
+    )

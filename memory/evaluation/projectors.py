@@ -46,7 +46,7 @@ def _save_profile(rows: Rows, fact: facts.ProfileSaved, entry: Entry) -> None:
 
 @projects(AccountConfigured)
 def _first_profiles(rows: Rows, fact: AccountConfigured, entry: Entry) -> None:
-    for profile in facts.FIRST_PROFILES if entry.index == 0 else ():
+    for profile in facts.first_profiles() if entry.index == 0 else ():
         _save_profile(rows, profile, entry)
 
 

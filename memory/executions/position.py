@@ -49,7 +49,7 @@ class Dust(Part):
     cost: Amount
 
 
-class Position(BaseModel):
+class Position(BaseModel, defer_build=True):
     """Results are in price points, so a multiplier may be learnt later."""
 
     trade_id: str

@@ -11,7 +11,7 @@ from memory.inputs import fields
 from memory.inputs.other_names import Lenient
 from memory.inputs.schema import Request
 
-_NAME: TypeAdapter[str] = TypeAdapter(fields.Id)
+_NAME: TypeAdapter[str] = TypeAdapter(fields.Id, config={"defer_build": True})
 
 WITHOUT_A_CLOCK = "It names a run and no at, so it goes by the real time, and not by the run's."
 

@@ -1,9 +1,7 @@
 """The single words of a text that are worth matching on. Rows keep these, so they do not use the glossary."""
 
 import re
-from functools import lru_cache
-
-import snowballstemmer
+from functools import cache, lru_cache
 
 from memory import sessions
 
@@ -56,8 +54,12 @@ def stem(word: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def plain_stem(word: str) -> str:
+    import snowballstemmer  # here, because it loads every language
+
     # A stemmer has state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
-SESSION_WORDS = frozenset(map(stem, words_in(*sessions.STANDARD, *sessions.STANDARD.values())))
+@cache
+def session_words() -> frozenset[str]:
+    return frozenset(map(stem, words_in(*sessions.STANDARD, *sessions.STANDARD.values())))

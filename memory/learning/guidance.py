@@ -6,7 +6,7 @@ from memory.facts.rows import Rows
 from memory.instruments.matching import covers, is_same_product
 from memory.instruments.resolver import instrument_of
 from memory.journal.meanings import contrary, implied, key, keys_in
-from memory.journal.terms import SESSION_WORDS, stem
+from memory.journal.terms import session_words, stem
 from memory.models import Account, Methodology, Note
 from memory.words import NoteType
 
@@ -46,7 +46,7 @@ def methodologies_for(account: Account, said: Sequence[str], index: int | None) 
         own = name | set(keys_in(one.description))
         shared = [term for term, keys in meant.items() if keys & own]
         shares_two = len(shared) >= 2 and len(own & context) >= 2
-        is_named = set(map(stem, shared)) - SESSION_WORDS and 0 < len(name) <= 2 * len(name & context)
+        is_named = set(map(stem, shared)) - session_words() and 0 < len(name) <= 2 * len(name & context)
         if (shares_two or is_named) and not name & denied:
             found.append((one, shared))
     return sorted(found, key=lambda match: (-len(match[1]), match[0].key))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memory.journal.meanings import contrary
 from memory.journal.setups import Setup, regime_parts
-from memory.journal.terms import SESSION_WORDS, stem
+from memory.journal.terms import session_words, stem
 from memory.learning.coverage import contradicting, coverage
 from memory.learning.episodes import UNKNOWN, Episodes
 from memory.learning.meaning.blend import blend
@@ -91,15 +91,15 @@ class Scores:
     @cached_property
     def is_similar(self) -> Mask:
         """Something agrees, and no defining label differs. Only a word other than a session's shows the setup."""
-        if telling := [hit for word, hit in self.hits.items() if stem(word) not in SESSION_WORDS]:
+        if telling := [hit for word, hit in self.hits.items() if stem(word) not in session_words()]:
             # Related terms and the model only rank, so here the plain share of the words counts.
             is_close = self._similarity(self._shared / len(self.words)) >= SIMILAR_FROM - _TIE / 2
             agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2)) & ~self.contradicts
-            if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | SESSION_WORDS:
+            if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | session_words():
                 agrees = self._labels["volatility"] == 2  # the words only spell the label
             elif self.setup.volatility:
                 # Sharing "high volatility" is sharing the label, which does not show the setup.
-                spelling = _OF_VOLATILITY | SESSION_WORDS
+                spelling = _OF_VOLATILITY | session_words()
                 agrees &= reduce(np.logical_or, (hit for word, hit in self.hits.items() if stem(word) not in spelling))
         else:
             same = [halves == 2 for halves in self._labels.values()] + ([] if self._atr is None else [self._atr == 1])

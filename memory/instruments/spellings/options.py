@@ -20,18 +20,19 @@ _DAYS = (
     rf"(?P<month>{months.NAME}) ?(?P<day>\d\d?)(,? '?|')(20)?(?P<year>\d\d)",
 )
 _FUTURE = rf"(?P<root>/\w{{1,4}}?[{months.CODES}]\d)"
+# `re` compiles these on first use. Compiling them all here would slow every command's start.
 _LISTED = (
-    re.compile(rf"{_ROOT}[ -]*(20)?{_YYMMDD}{_RIGHT}(?P<thousandths>\d{{8,13}}(\.\d{{1,3}})?)"),  # the OCC
-    re.compile(rf"[.-]?{_ROOT} ?(20)?{_YYMMDD}{_RIGHT}{_STRIKE}"),  # thinkorswim, Fidelity, TradeStation
-    re.compile(rf"\.{_FUTURE} ?\w{{3,6}} {_YYMMDD}{_RIGHT}{_STRIKE}"),  # tastytrade, on a future
-    re.compile(rf"{_ROOT}_(?P<month>\d\d)(?P<day>\d\d)(?P<year>\d\d){_RIGHT}{_STRIKE}"),  # TD Ameritrade
-    *(re.compile(rf"{_ROOT} (100 )?(\(\w+\) )?{day} {_STRIKE} ?{_RIGHT}") for day in _DAYS),  # IBKR, Schwab, E*TRADE
-    *(re.compile(rf"{_ROOT} {day} {_RIGHT} ?{_STRIKE}") for day in _DAYS),  # Robinhood
-    *(re.compile(rf"{_ROOT} {_STRIKE} ?{_RIGHT} {day}") for day in _DAYS),
-    *(re.compile(rf"(?P<right>CALL|PUT) {_ROOT} {day} {_STRIKE}") for day in _DAYS),  # E*TRADE
+    rf"{_ROOT}[ -]*(20)?{_YYMMDD}{_RIGHT}(?P<thousandths>\d{{8,13}}(\.\d{{1,3}})?)",  # the OCC
+    rf"[.-]?{_ROOT} ?(20)?{_YYMMDD}{_RIGHT}{_STRIKE}",  # thinkorswim, Fidelity, TradeStation
+    rf"\.{_FUTURE} ?\w{{3,6}} {_YYMMDD}{_RIGHT}{_STRIKE}",  # tastytrade, on a future
+    rf"{_ROOT}_(?P<month>\d\d)(?P<day>\d\d)(?P<year>\d\d){_RIGHT}{_STRIKE}",  # TD Ameritrade
+    *(rf"{_ROOT} (100 )?(\(\w+\) )?{day} {_STRIKE} ?{_RIGHT}" for day in _DAYS),  # IBKR, Schwab, E*TRADE
+    *(rf"{_ROOT} {day} {_RIGHT} ?{_STRIKE}" for day in _DAYS),  # Robinhood
+    *(rf"{_ROOT} {_STRIKE} ?{_RIGHT} {day}" for day in _DAYS),
+    *(rf"(?P<right>CALL|PUT) {_ROOT} {day} {_STRIKE}" for day in _DAYS),  # E*TRADE
 )
 _ON_A_COIN = tuple(
-    re.compile(rf"(?P<root>[A-Z]{{2,8}})([-/_]USD[TC]?)?(:[A-Z]+)?-{day}-{_STRIKE}-{_RIGHT}(-USD[TC])?")
+    rf"(?P<root>[A-Z]{{2,8}})([-/_]USD[TC]?)?(:[A-Z]+)?-{day}-{_STRIKE}-{_RIGHT}(-USD[TC])?"
     for day in (_YYMMDD, _DDMONYY)
 )
 _UNDATED = re.compile(rf"{_ROOT} (?P<right>[CP]){_STRIKE}")  # on a future, whose month is all that it names
@@ -64,9 +65,9 @@ def read(name: str, year: int | None) -> Instrument | None:
     return None
 
 
-def _first_match(patterns: tuple[re.Pattern[str], ...], name: str) -> re.Match[str] | None:
+def _first_match(patterns: tuple[str, ...], name: str) -> re.Match[str] | None:
     for pattern in patterns:
-        if found := pattern.fullmatch(name):
+        if found := re.fullmatch(pattern, name):
             return found
     return None
 
