@@ -26,6 +26,7 @@ _FEWEST_HEADINGS = 6
 _STATED_ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(\s?[-+]\d\d?(?::?\d\d)?)?")
 # Nearly every cell of a large file. Three decimals are left out, since they could be thousands.
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,15}))?")
+_TWO_DIGITS = re.compile(r"\d\d")
 _NO_AMOUNTS = ("time", "expiry", "comment", "ticket", "symbol")
 _FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
 _BLANKS = ("", "-", "--", "—", "–", "n/a", "na", "null", "none")
@@ -89,7 +90,7 @@ def sections(rows: list[Row], names: dict[str, Sequence[str]]) -> Iterator[Secti
     section, under_title = None, True
     for row in rows:
         cells, begun = row.filled, Section(row)
-        words = sum(isinstance(cell, str) and not re.search(r"\d\d", cell) for cell in cells)
+        words = sum(isinstance(cell, str) and not _TWO_DIGITS.search(cell) for cell in cells)
         if section and section.header.cells == row.cells:
             continue  # the header again, at the top of a printed page
         if words >= max(_FEWEST_HEADINGS, len(cells) - 2) and (
@@ -155,6 +156,8 @@ class Table:
     def optional_number(self, row: Row, name: str) -> Decimal | None:
         if name not in self.columns:
             return None
+        if isinstance(cell := self.cell(row, name), str) and _PLAIN.fullmatch(cell):
+            return Decimal(cell)
         return None if self.word(row, name) in _BLANKS else self.number(row, name)
 
     def time(self, row: Row, name: str, not_before: datetime | None = None) -> datetime:
