@@ -46,7 +46,9 @@ def _refusal(message: str, names: list[str]) -> WhichAccount:
 
 def kept_apart(account: Account, files: Sequence[ReadFile]) -> list[ReadFile]:
     """The first broker account that an account here meets is its own. Any other gets ids and positions of its own."""
-    imports = list(Import.objects.current().filter(account=account, voided=False))
+    if not any(file.statement.account for file in files):
+        return list(files)
+    imports = list(Import.objects.current().filter(account=account, voided=False).only("key", "files"))
     is_apart = {
         file["account"].casefold(): bool(file.get("is_apart"))
         for one in imports

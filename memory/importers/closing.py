@@ -1,4 +1,4 @@
-"""The last step of an import. It runs inside the transaction, since a dry run leaves nothing to look at afterwards."""
+"""The last step of an import: what its report says of the rows that it left. It only reads."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from memory.importers.cautions import few
 from memory.importers.days import days_apart
 from memory.inputs.zones import zone
 from memory.models import Trade
-from memory.recording.replacing import replace_voided
+from memory.recording.replacing import Replaced
 from memory.recording.statements import Clerk
 from memory.words import Domain
 
@@ -39,9 +39,8 @@ class Closing:
         return report | found
 
 
-def close(clerk: Clerk, *, dry_run: bool) -> Closing:
-    replaced = replace_voided(clerk)
-    clerk.writer.flush()
+def close(clerk: Clerk, replaced: Replaced, *, dry_run: bool) -> Closing:
+    """Call this after the commit. A dry run leaves nothing to look at then, so it calls inside its transaction."""
     touched = (clerk.rows.select(Trade, ("key", "at", *_SHOWN), key__in=some) for some in chunks(clerk.tally.touched))
     trades = sorted((trade for some in touched for trade in some), key=lambda trade: (trade.opened_at, trade.key))
     timed = [trade.at for trade in trades if not trade.dated]

@@ -49,11 +49,10 @@ def counted_twice(clerk: Clerk, files: Sequence[ReadFile]) -> Iterator[str]:
         new[line.file] += [one for one in _executions_of(line) if one.mode in _MODES]
     if not (times := [one.at for listed in new.values() for one in listed]):
         return
-    formats = {key: {file["format"] for file in one.files} for key, one in clerk.earlier.items()}
-    formats |= {file.source.name: {file.source.format} for file in files}
     known = defaultdict(list)
     for one in _stored(clerk, min(times) - _FURTHEST_ZONES, max(times) + _FURTHEST_ZONES):
         known[one.source].append(one)
+    formats = clerk.formats_of(known) | {file.source.name: {file.source.format} for file in files}
     for file, listed in new.items():
         for source, others in known.items():
             if symbols := _shared(listed, others, formats[file] | formats.get(source, {""})):

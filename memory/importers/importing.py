@@ -33,6 +33,7 @@ from memory.instruments.doubts import Doubt, Guess
 from memory.instruments.resolver import instrument_of
 from memory.journal.facts import SourceFile
 from memory.models import Account
+from memory.recording.replacing import replace_voided
 from memory.recording.statement_lines import CashLine, FillLine, SplitLine, Tally, TradeLine
 from memory.recording.statements import importing
 from memory.words import Mode
@@ -162,8 +163,11 @@ def import_statements(
         )
         warnings += repeats.ignored_edits(clerk)
         warnings += double_counts.counted_twice(clerk, files)
-        closing = close(clerk, dry_run=options.dry_run)
+        replaced = replace_voided(clerk)
+        clerk.writer.flush()
         warnings += paid_for_both_sides(clerk)
+        closing = close(clerk, replaced, dry_run=True) if options.dry_run else None
+    closing = closing or close(clerk, replaced, dry_run=False)
     warnings += repeats.read_twice(account, files, clerk.tally)
     report = report_of(files, clerk.tally, settings=account.settings, mode=options.mode, dry_run=options.dry_run)
     report["warnings"] += cautions.about_guesses(_open_doubts(account, files, clerk.tally))

@@ -60,14 +60,13 @@ def fills_as_recorded(
     if not lines:
         return lines
     through_ccxt = {file.source.name for file in files if file.source.format == ccxt_trades.FORMAT}
-    through_ccxt |= {
-        key for key, one in clerk.earlier.items() if any(file["format"] == ccxt_trades.FORMAT for file in one.files)
-    }
     listed = [_seen(line.fill.fill_id, line.fill.time, line.file, line.fill, through_ccxt) for line in lines]
     stored = clerk.rows.stored(Fill).filter(
         voided=False, at__range=_around(listed, _ANY_ZONE), mode__in={one.fill.mode for one in lines}
     )
     rows = stored.order_by("at", "index").values_list("key", "at", "import_id", *_FILL_COLUMNS, named=True)
+    formats = clerk.formats_of(row.import_id for row in rows)
+    through_ccxt |= {import_id for import_id, names in formats.items() if ccxt_trades.FORMAT in names}
     known = [_seen(row.key, row.at, row.import_id, row, through_ccxt) for row in rows]
     twins = twins_of(known, listed)
     if renamed := sum(twin.given_id != row.id for row, twin in twins.items()):
@@ -188,7 +187,7 @@ def read_twice(account: Account, files: Iterable[ReadFile], tally: Tally) -> Ite
     with_new_rows = {line.file for line in tally.recorded}
     imports = Import.objects.current().filter(account=account, voided=False).exclude(key=tally.import_id)
     for file in (one for one in files if one.source.name in with_new_rows):
-        for earlier in imports:
+        for earlier in imports.filter(files__icontains=file.source.sha256):
             formats = {known["format"] for known in earlier.files if known["sha256"] == file.source.sha256}
             if formats and (file.statement.has_uncertain_text or file.source.format not in formats):
                 way = "encoding" if file.source.format in formats else "way"

@@ -41,7 +41,7 @@ class _Match(NamedTuple):
 def replace_voided(clerk: Clerk) -> Replaced:
     """Call this once the clerk has recorded every line."""
     rows, replaced = clerk.rows, Replaced()
-    voided_imports = [one for one in clerk.earlier.values() if one.voided]
+    voided_imports = rows.find(Import, voided=True)
     if not (voided_imports and clerk.tally.changed):
         return replaced
     clerk.writer.flush()

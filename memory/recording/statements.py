@@ -1,9 +1,10 @@
 """Recording what a broker's statement lists. It has happened, so limits flag it and refuse nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import TypeVar
 
 from django.db import transaction
@@ -91,11 +92,19 @@ class Clerk:
         self.files, self.timezone = files, timezone
         self.attestation = [Evidence(sign=Sign.ATTESTATION, by=attested_by)] if attested_by else []
         self.exposure = Exposure(writer.rows, writer.settings, writer.now, count_voided=False)
-        self.earlier = {one.key: one for one in self.rows.find(Import)}
         self.tally = Tally()
         self.losses: list[str] = []
         self.funding: list[Entry] = []
         self.links: dict[str, Pair] = {}  # by the id of a line that is still to come
+
+    @cached_property
+    def earlier(self) -> dict[str, Import]:
+        """Every import before this one. A connection makes thousands, so ask only where all are needed."""
+        return {one.key: one for one in self.rows.find(Import, first_index__lt=self.writer.log.start)}
+
+    def formats_of(self, import_ids: Iterable[str]) -> dict[str, set[str]]:
+        records = (one for some in chunks(set(import_ids)) for one in self.rows.select(Import, key__in=some))
+        return {one.key: {file["format"] for file in one.files} for one in records}
 
     def record(
         self,
@@ -132,8 +141,8 @@ class Clerk:
 
     def earlier_import(self) -> str | None:
         digests = [file.sha256 for file in self.files]
-        same = [one for one in self.earlier.values() if [file["sha256"] for file in one.files] == digests]
-        return next((one.key for one in same if not one.voided), None)
+        near = self.rows.stored(Import).filter(voided=False, files__icontains=digests[0] if digests else "")
+        return min((one.key for one in near if [file["sha256"] for file in one.files] == digests), default=None)
 
     def tickets(self, trades: Sequence[Trade]) -> dict[str, facts.Ticket]:
         """Each trade as a file last listed it. That of a voided trade is the one that was withdrawn."""
@@ -225,7 +234,7 @@ class Clerk:
 
     def import_id(self) -> str:
         if self.tally.import_id is None:
-            self.tally.import_id = import_id = f"I-{len(self.earlier) + 1:04}"
+            self.tally.import_id = import_id = f"I-{self.rows.count(Import) + 1:04}"
             self.writer.record(facts.ImportRecorded(import_id=import_id, files=self.files, timezone=self.timezone))
         return self.tally.import_id
 
@@ -279,7 +288,8 @@ class Clerk:
             self._attest(known)
 
     def voided_with_its_import(self, trade: Trade) -> bool:
-        return trade.import_id in self.earlier and self.earlier[trade.import_id].voided
+        record = self.rows.get(Import, trade.import_id)
+        return bool(record and record.voided)
 
     def _compare(self, line: TradeLine | CashLine, known: Trade | CashMovement, listed: dict[str, object]) -> bool:
         if differing := differences(known, listed):
