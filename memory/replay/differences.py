@@ -1,11 +1,12 @@
 """How stored rows differ from those that a replay made, old versions included."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import connections
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, JSONField, Q, QuerySet
 
 from memory.errors import quoted
 from memory.facts.rows import CHUNK, Rows
@@ -60,17 +61,24 @@ def _beyond_the_log(model: type[Projection], account: Account, size: int) -> Ite
 
 
 def _are_spelt_alike(stored: QuerySet[Any], replayed: QuerySet[Any], fields: list[str]) -> bool:
-    """Rows that two databases of one kind hold alike are equal, so their values need not be loaded."""
-    if connections[stored.db].vendor != connections[replayed.db].vendor:
+    """Values that SQLite holds alike are equal, so they need not be loaded. False leaves the question open."""
+    if connections[stored.db].vendor != "sqlite":
         return False
+    is_json = [isinstance(stored.model._meta.get_field(name), JSONField) for name in fields]
     try:
-        shown, logged = (
-            list(raw_chunks(rows.order_by("key", "valid_from").values_list(*fields), CHUNK))
-            for rows in (stored, replayed)
-        )
+        pairs = zip(_raw(stored, fields), _raw(replayed, fields), strict=True)
+        return all(shown == logged or all(map(_is_same, shown, logged, is_json)) for shown, logged in pairs)
     except UNREADABLE:
         return False
-    return shown == logged
+
+
+def _raw(rows: QuerySet[Any], fields: list[str]) -> list[Row]:
+    return [row for some in raw_chunks(rows.order_by("key", "valid_from").values_list(*fields), CHUNK) for row in some]
+
+
+def _is_same(shown: Any, logged: Any, is_json: bool) -> bool:
+    """A replay gets an object's names in the ledger's order, and the first write got them in the fact's."""
+    return bool(shown == logged or (is_json and json.loads(shown) == json.loads(logged)))
 
 
 def _pages(rows: QuerySet[Any]) -> Iterator[list[Row]]:
