@@ -19,7 +19,7 @@ from memory.evaluation.prices.provider import Provider
 from memory.evaluation.prices.store import Bar, store
 from memory.evaluation.profiles import active_profiles, chosen
 from memory.evaluation.promotion import promote_delegated
-from memory.evaluation.runs import ScoringTask
+from memory.evaluation.runs import OF_A_TRADE, ScoringTask
 from memory.evaluation.scope import scorable, scorable_signals
 from memory.facts.actor import RUNNER, Actor, Right
 from memory.facts.head import Head
@@ -74,7 +74,7 @@ class _Runner:
         self.left_for_prices: set[int] = set()
 
     def run(self, backlogs: Backlogs) -> Pass:
-        trades = scorable(Trade.objects.current().filter(account=self.account))
+        trades = scorable(Trade.objects.current().filter(account=self.account)).only(*OF_A_TRADE)
         signals = scorable_signals(Signal.objects.current().filter(account=self.account), self.account)
         of_trades, still_short = backlogs.get_at(self.head, self.account, None)
         of_signals = list(signals.order_by("at", "key").values_list("pk", flat=True))

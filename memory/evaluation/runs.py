@@ -18,6 +18,12 @@ from memory.models import Profile, Signal, Trade
 from memory.words import Quality, Status
 
 _PLACES = 10
+_OF_A_RESULT = ("net_pnl", "fees", "funding", "currency", "gaps")
+# All that scoring reads of a trade's row.
+OF_A_TRADE = (
+    *("key", "at", "symbol", "market", "direction", "status", "opened_at", "entry_price"),
+    *("entry_basis", "result_basis", *_OF_A_RESULT),
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class ScoringTask:
         else:
             entered_at, price = about.opened_at, about.entry_price
             if self.evaluator.needs_result and about.status == Status.CLOSED and about.net_pnl is not None:
-                result = {name: getattr(about, name) for name in ("net_pnl", "fees", "funding", "currency", "gaps")}
+                result = {name: getattr(about, name) for name in _OF_A_RESULT}
         horizon_at = entered_at + timedelta(hours=float(self.profile.horizon_hours))
         return Subject(about.key, about.symbol, about.market, about.direction, entered_at, price, horizon_at, result)
 
