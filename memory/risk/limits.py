@@ -72,7 +72,7 @@ class StrategyLimits(Input):
     size_multiple: fields.Multiple | None = None
 
 
-_UNLIMITED_SESSION, _UNLIMITED_STRATEGY = SessionLimits(), StrategyLimits()
+_UNLIMITED_SESSION, _UNLIMITED_STRATEGY = SessionLimits.model_construct(), StrategyLimits.model_construct()
 
 
 class Limits(Input):
