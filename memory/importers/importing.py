@@ -1,10 +1,8 @@
 """Importing files: detect the format, read them whole, then record them in one transaction."""
 
 import hashlib
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -17,18 +15,14 @@ from memory.importers.alpaca.late_fees import with_late_fees
 from memory.importers.broker_accounts import kept_apart
 from memory.importers.cancellations import without_cancelled
 from memory.importers.closing import close
+from memory.importers.given_files import ReadingOptions
 from memory.importers.hedged_funding import paid_for_both_sides
 from memory.importers.metatrader.deal_overlaps import counted_once
 from memory.importers.multipliers import own_multiplier
-from memory.importers.reading.source import with_its_log
-from memory.importers.reading.tables import Options
 from memory.importers.report import ReadFile, report_of
 from memory.importers.table.columns import DECIMAL_MARKS, SETTINGS, parse_map
 from memory.importers.venues import binance, ccxt_cash, freqtrade, hyperliquid_funding, hyperliquid_names
 from memory.inputs import fields, strict_json
-from memory.inputs.files import read_file
-from memory.inputs.schema import Input
-from memory.inputs.zones import zone
 from memory.instruments.doubts import Doubt, Guess
 from memory.instruments.resolver import instrument_of
 from memory.journal.facts import SourceFile
@@ -37,19 +31,6 @@ from memory.recording.replacing import replace_voided
 from memory.recording.statement_lines import CashLine, FillLine, SplitLine, Tally, TradeLine
 from memory.recording.statements import importing
 from memory.words import Mode
-
-MAX_FILE_BYTES = 256 * 2**20
-
-
-class ReadingOptions(Input):
-    timezone: fields.ZoneName | None = None
-    date_order: Annotated[Literal["dmy", "mdy", "ymd"], fields.any_case()] | None = None
-    symbol: fields.Symbol | None = None
-    encoding: fields.Encoding | None = None
-
-    def hints(self, currency: str) -> Options:
-        timezone = zone(self.timezone) if self.timezone else None
-        return Options(currency, timezone, self.date_order, self.symbol, self.encoding)
 
 
 class ImportOptions(ReadingOptions):
@@ -60,15 +41,6 @@ class ImportOptions(ReadingOptions):
     mode: fields.Mode | None = None
     source_account: fields.Label | None = None
     dry_run: bool = False
-
-
-def safe_name(name: str) -> str:
-    """As it is safe to store and print."""
-    return re.sub("[\x00-\x1f\x7f\ud800-\udfff]", "?", name)
-
-
-def named_bytes(path: Path) -> tuple[str, bytes]:
-    return safe_name(path.name), with_its_log(path, read_file(path, MAX_FILE_BYTES), MAX_FILE_BYTES)
 
 
 def parse_statement(name: str, data: bytes, account: Account, options: ImportOptions) -> ReadFile:

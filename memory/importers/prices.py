@@ -13,7 +13,7 @@ from memory.evaluation.prices.zone_check import zone_warnings
 from memory.facts.actor import Actor, Right
 from memory.facts.writing import writing
 from memory.importers.candles import CandleFile, read_candles
-from memory.importers.importing import ReadingOptions
+from memory.importers.given_files import ReadingOptions
 from memory.inputs import fields
 from memory.inputs.schema import Input
 from memory.models import Account, PriceBatch

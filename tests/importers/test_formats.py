@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from memory.errors import Invalid, TooLarge
-from memory.importers.importing import ImportOptions, named_bytes, parse_statement
+from memory.importers.given_files import named_bytes
+from memory.importers.importing import ImportOptions, parse_statement
 from memory.models import Import
 from tests.importers.fixtures import FIXTURES
 from tests.importers.variations import VARIATIONS, written, zipped

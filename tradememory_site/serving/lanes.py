@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from memory.api import hooks
 from memory.api import urls as api
-from memory.importers.importing import MAX_FILE_BYTES
+from memory.importers.given_files import MAX_FILE_BYTES
 from memory.operations.base import MAX_BODY_BYTES
 from tradememory_site.metrics import traffic
 

@@ -8,7 +8,8 @@ from django.core.files.uploadedfile import UploadedFile
 from memory.admin.base import checked
 from memory.admin.currencies import CurrencyField
 from memory.admin.upload.columns import PREFIX
-from memory.importers.importing import MAX_FILE_BYTES, ImportOptions
+from memory.importers.given_files import MAX_FILE_BYTES
+from memory.importers.importing import ImportOptions
 from memory.importers.prices import PriceOptions
 from memory.models import Account
 from memory.words import Market, Mode

@@ -15,7 +15,7 @@ from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 from filelock import BaseFileLock, FileLock
 
-from memory.importers.importing import safe_name
+from memory.importers.given_files import safe_name
 from memory.models import Person
 
 KEPT_SECONDS = 3600

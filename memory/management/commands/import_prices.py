@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from memory.importers.importing import named_bytes
+from memory.importers.given_files import named_bytes
 from memory.importers.prices import PriceOptions, import_candles, parse_candles
 from memory.management import base
 

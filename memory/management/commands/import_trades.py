@@ -4,7 +4,8 @@ from typing import Any
 
 from memory.importers.closing import replacements_in_words
 from memory.importers.days import days_in_words
-from memory.importers.importing import ImportOptions, import_statements, named_bytes, parse_statement
+from memory.importers.given_files import named_bytes
+from memory.importers.importing import ImportOptions, import_statements, parse_statement
 from memory.importers.report import ReadFile, in_words
 from memory.importers.table.choices import glimpse_of, has_choices, remembered
 from memory.management import base

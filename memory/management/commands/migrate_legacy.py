@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from memory.importers.importing import ImportOptions, named_bytes
+from memory.importers.given_files import named_bytes
+from memory.importers.importing import ImportOptions
 from memory.importers.legacy.migrating import migrate
 from memory.management import base
 from memory.words import Mode

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from memory import patience
 from memory.errors import Invalid
-from memory.importers.importing import MAX_FILE_BYTES
+from memory.importers.given_files import MAX_FILE_BYTES
 from memory.importers.reading.source import SQLITE, with_its_log
 
 _UNFINISHED = ("~", ".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".download", ".swp", ".lock")

@@ -17,7 +17,8 @@ from memory.connections.venue import ConnectionSettings, Cursor, Holding, Holdin
 from memory.connections.venues.folder import files
 from memory.errors import Invalid, Problem
 from memory.importers.candles import holds_candles
-from memory.importers.importing import ImportOptions, ReadingOptions, parse_statement, safe_name
+from memory.importers.given_files import ReadingOptions, safe_name
+from memory.importers.importing import ImportOptions, parse_statement
 from memory.importers.prices import PriceOptions, parse_candles
 from memory.importers.statement import Statement
 from memory.importers.table.choices import glimpse_of, has_choices, remembered
