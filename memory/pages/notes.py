@@ -1,5 +1,6 @@
 """Your notes: how much room is left, did I keep my rules, and what did breaking them cost?"""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -10,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 
 from audit import clock
+from memory.facts.cache import Warming
 from memory.learning.conditions import Reading
 from memory.learning.plans import Checked, check_plans, checked
 from memory.models import Breach, Note, Plan
@@ -17,6 +19,7 @@ from memory.pages.audit_lists import trades_behind
 from memory.pages.base import Page
 from memory.pages.reflection import Change
 from memory.pages.rule_book import RuleBook, room_left
+from memory.performance.figures import Figures
 from memory.recording.exposure import Exposure
 from memory.risk.sign_offs import open_breaches, with_trades
 
@@ -95,7 +98,7 @@ class NotesPage(NotesSection):
             "fullest": max(gauges, key=lambda pair: pair[0].share, default=None),
             "cuts": [Change(row) for row in exposure.adaptation(mode).in_force],
             "limit_sets": limit_sets,
-            "broken": self.rule_book.cost(),
+            "broken": _unless_loading(self.rule_book.cost),
             "refused": trades_behind(self.verdicts.filter(refused=True)),
             "unsigned": open_breaches([self.account], mode).count(),
             "tested": tested[:MOST_RULES],
@@ -161,3 +164,11 @@ class PlansPage(NotesSection):
 
 def _can_never_trigger(plan: Checked) -> bool:
     return any(not test.understood and not test.is_in_words for test in plan.entry)
+
+
+def _unless_loading(cost: Callable[[], Figures]) -> Figures | None:
+    """The gauges need no trade table, and must not wait while a server that has just started loads it."""
+    try:
+        return cost()
+    except Warming:
+        return None

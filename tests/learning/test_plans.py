@@ -74,7 +74,9 @@ def test_exit_conditions_risk_parameters_and_priority(bot):
 
 def test_a_plan_ends_or_expires_and_stays_on_the_page(noon, bot, browse):
     brief, ended = (plan(bot, {"regime": "ranging"}, expiry_days=days)["plan_id"] for days in (1, 9))
-    assert "Active plans Any symbol market If regime is ranging, then action: enter." in text_of(browse.get("/notes/"))
+    assert "Active plansAdd a plan Any symbol market If regime is ranging, then action: enter." in text_of(
+        browse.get("/notes/")
+    )
     for duplicate in (False, True):
         assert bot.post("/owm/end_plan", {"plan_id": ended, "reason": "Done"})["duplicate"] is duplicate
     assert (triggered(bot, regime="ranging"), triggered(bot, regime="ranging", mode="paper")) == ([brief], [])

@@ -82,7 +82,7 @@ def test_a_decline_is_the_clients_and_the_way_on_that_the_reply_names_works(desk
     reply = host.call("confirm", previewed(host), fails=True, **declining)
     assert desk.entries()[-1].body["answered"] == "client_declined"
     assert all(words in reply["detail"] for words in ("MCP client declined", "Do not send", "record_decision"))
-    for address in ("/trades/default/one/", "/audit/"):
+    for address in ("/trades/default/one/", "/audit/?section=rejected"):
         page = text_of(browse.get(address))
         assert "The MCP client declined the question" in page
         assert ("person said no" in page, "record_decision" in page) == (False, False)
