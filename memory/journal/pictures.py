@@ -36,7 +36,7 @@ def read_picture(name: str, content: bytes) -> NewPicture:
 
 def _decode(name: str, content: bytes) -> tuple[str, tuple[int, int]]:
     """Return its content type and its size."""
-    from PIL import Image, ImageSequence  # here, so that commands do not wait for it
+    from PIL import Image, UnidentifiedImageError, ImageSequence  # here, so that commands do not wait for it
 
     too_large = TooLarge(f"{quoted(name)} has more than {MOST_MEGAPIXELS} million pixels.", field="pictures")
     try:
@@ -54,7 +54,7 @@ def _decode(name: str, content: bytes) -> tuple[str, tuple[int, int]]:
         raise
     except Image.DecompressionBombError:
         raise too_large from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise Invalid(f"{quoted(name)} is not a PNG, JPEG, WebP or GIF picture.", field="pictures") from None
     except Exception:  # each of Pillow's decoders fails in its own way
         raise Invalid(f"{quoted(name)} is damaged or cut short, so it cannot be shown.", field="pictures") from None

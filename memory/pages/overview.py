@@ -35,9 +35,9 @@ class OverviewPage(Page):
         if text := self.request.GET.get("q", "").replace("\x00", " ").strip()[:200]:
             trades = Trade.objects.current().filter(account__in=self.accounts).exclude(status=Status.MERGED)
             found = searched(trades, text).order_by("-at", "-key").prefetch_related("account")
-            page = Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page"))
+            matches = Paginator(found, PAGE_SIZE).get_page(self.request.GET.get("page"))
             events = searched_events(DecisionEvent.objects.current().filter(account__in=self.accounts), text)
-            return {"page": page, "text": text} | found_events(self.request, events)
+            return {"page": matches, "text": text} | found_events(self.request, events)
         page = Paginator(self.accounts, ACCOUNTS_A_PAGE).get_page(self.request.GET.get("page"))
         checks = Integrity.of_each(self.accounts)
         standings = {account: _standing_if_readable(account, checks[account]) for account in page}

@@ -52,11 +52,9 @@ def record_by_hand(
     digest = digest_of([form_id, entry, closing])
     with writing(account, actor, Right.DECIDE) as writer:
         context = {"price": entry.price, "session": sessions.session_at(entry.timestamp or writer.now)}
-        stated = {name: value for name, value in entry if name in Decision.model_fields}
+        stated = {name: value for name, value in entry if name in Decision.model_fields} | {"confidence": None}
         # Its fields are checked already, and unlike an agent's it may lack a strategy and a confidence.
-        decision = Decision.model_construct(
-            **stated, market_context=MarketContext.parse(context), confidence=None, executed=True
-        )
+        decision = Decision.model_construct(**stated, market_context=MarketContext.parse(context), executed=True)
         recorder = Recorder(writer)
         opened = recorder.record(decision, digest, key=digest)
         trade, warnings = standing_trade(writer.rows, opened.entry.body["trade_id"]), opened.fact.warnings

@@ -23,7 +23,12 @@ def keep_evidence(installation, kept, pack):
 def main(folder):
     (kept := Path(__file__).with_name(__version__)).mkdir(exist_ok=True)
     with Installation(Path(folder, "home")) as installation:
+        # Nothing may be appended between the answers and the backup, so the jobs' work is done by commands.
+        installation.environment |= {"BACKTEST_ENABLED": "0", "TRADEMEMORY_REFLECT": "0", "TRADEMEMORY_SYNC": "0"}
         with installation.serving("--demo") as server:
+            installation.run("evaluate", "--account", "demo")
+            for period in ("weekly", "monthly"):
+                installation.run("reflect", period, "--account", "demo")
             installation.run("evaluate", "--account", "demo")  # or the server's job would change the answers
             token = installation.run("token", "create", "auditor", "--kind", "reader", "--account", "demo")
             answers = {path: server.call(path, token=token)[1] for path in ASKED}

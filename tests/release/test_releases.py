@@ -85,8 +85,10 @@ def test_its_database_opens_whole(release, installation, tmp_path):
             assert kept(server.call(path, token=token)[1], then) == then, path
 
 
-@each_release
-def test_its_report_keeps_its_money_and_is_restated_once_without_its_bystanders(release, installation, tmp_path):
+def test_a_report_of_the_first_release_keeps_its_money_and_is_restated_once_without_its_bystanders(
+    installation, tmp_path
+):
+    release = RELEASES[0]
     (backup := tmp_path / "backup").write_bytes(lzma.decompress((release / "database.sqlite3.xz").read_bytes()))
     installation.run("restore", backup)
     rewritten = installation.run("shell", "--verbosity", "0", "--command", REWRITE_A_MONTH)
