@@ -13,6 +13,8 @@ from tradememory_site import __version__
 
 def main() -> None:
     gc.set_threshold(20_000)  # starting makes many objects that live on, and each collection looks at them again
+    # numpy would start a thread for each core, and each reserves memory that a cap on it counts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
     is_offline = arguments[:1] in (["verify_evidence"], ["follow"])
     os.environ["DJANGO_SETTINGS_MODULE"] = f"tradememory_site.{'offline' if is_offline else 'settings'}"

@@ -14,6 +14,7 @@ MAX_NUMBER_LENGTH = 100
 MAX_VALUES = 1_500_000  # in a request. Each takes some hundred bytes once it is parsed
 
 dumps = json.JSONEncoder(default=float, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_BLOCK = 2**16  # bytes that are counted at a time
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -39,19 +40,17 @@ def refuse_too_many_values(data: bytes) -> None:
     if _marks_in(data) <= MAX_VALUES:
         return
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    if _marks_in(_outside_of_texts(unescaped)) > MAX_VALUES:
-        raise TooLarge(f"The JSON has more than {MAX_VALUES:,} values. Send it in smaller batches.")
+    marks = quotes = 0
+    for start in range(0, len(unescaped), _BLOCK):
+        parts = unescaped[start : start + _BLOCK].split(b'"')
+        marks += _marks_in(b"".join(parts[quotes % 2 :: 2]))  # every other part is outside of a text
+        quotes += len(parts) - 1
+        if marks > MAX_VALUES:
+            raise TooLarge(f"The JSON has more than {MAX_VALUES:,} values. Send it in smaller batches.")
 
 
 def _marks_in(data: bytes) -> int:
     return data.count(b",") + data.count(b"[") + data.count(b"{")
-
-
-def _outside_of_texts(data: bytes) -> bytes:
-    import numpy as np
-
-    codes = np.frombuffer(data, np.uint8)
-    return codes[~np.logical_xor.accumulate(codes == ord('"'))].tobytes()
 
 
 def text_fault(text: str) -> str | None:

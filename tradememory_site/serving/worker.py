@@ -1,11 +1,9 @@
 """The process that answers requests."""
 
-import ctypes
 import gc
 import logging
 import multiprocessing
 import os
-import platform
 import signal
 import socket
 import sys
@@ -20,12 +18,12 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from tradememory_site.serving.address_space import keep_threads_small
 from tradememory_site.serving.log import write_from_a_thread
 
 GRACE_SECONDS = 10  # for the requests that are running when the server is told to stop
 
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's own, so that the proxy is the one to close
-_M_ARENA_MAX = -8
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +46,7 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) 
     for name in ("SIGINT", "SIGHUP"):
         if number := getattr(signal, name, None):
             signal.signal(number, signal.SIG_IGN)
+    keep_threads_small()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     django.setup()
     for name, value in overrides.items():
@@ -72,18 +71,11 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) 
     config.load()
     gc.freeze()  # what was imported lives on, so no collection need look at it
     gc.set_threshold(20_000)
-    _share_one_heap()
     import_module("memory.accounts.token_uses").uses.start_saving()
     start_jobs = import_module("memory.jobs.scheduler").start_jobs
     import_module("memory.installation.warming").warm(then=partial(start_jobs, in_worker=True))
     is_ready.set()
     uvicorn.Server(config).run([listener])
-
-
-def _share_one_heap() -> None:
-    """glibc keeps for each thread the most that it ever used. One heap saves 180 MB at a million trades."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _exit_with_parent() -> None:

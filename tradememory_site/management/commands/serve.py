@@ -16,6 +16,7 @@ from memory.management.base import AccountCommand
 from memory.management.listening import listen, name_of
 from memory.replay.signatures import sign_all
 from tradememory_site.serving import processes
+from tradememory_site.serving.address_space import keep_threads_small
 from tradememory_site.signin import link_for
 
 
@@ -34,6 +35,7 @@ class Command(AccountCommand):
         )
 
     def run(self, host: str, port: int, demo: bool, trust_local: str | None, **options: Any) -> None:
+        keep_threads_small()
         with listen(host, port) as listener:
             self._serve(listener, host, demo, trust_local)
 
