@@ -76,12 +76,12 @@ def test_a_stalled_upload_is_refused_and_the_log_has_a_line_a_request_without_se
             sign_in(server)
             server.send(f"/hooks/{token}", b"{}")
             server.send(f"/health?token={token}")
-            server.send("/no%0Asuch")
+            server.send("/no%0Asuch%E6%97%A5")
         finally:
             process.terminate()
         lines = [line.split()[4:7] for line in process.communicate()[1].splitlines() if " INFO " in line]
     assert [" ".join(line[:2]) for line in lines] == [
-        *(f"POST {DECIDE}", "GET /signin/-", "POST /hooks/", "GET /health", "GET /no%0Asuch")
+        *(f"POST {DECIDE}", "GET /signin/-", "POST /hooks/-", "GET /health", "GET /no%0Asuch%E6%97%A5")
     ]
     assert lines[0][2] == "408"
 

@@ -51,6 +51,7 @@ class _Exchange:
     def __init__(self, application: WSGIHandler, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         self.application, self.receive, self.send = application, receive, send
         self.lane, self.most_bytes, self.is_of_the_api = route_of(scope["method"], scope["path"])
+        self.path: str = scope["path"]
         self.body = Body()
         self.environ = environ_of(scope, self.body.file)
         self.loop = asyncio.get_running_loop()
@@ -76,7 +77,7 @@ class _Exchange:
     def log(self) -> None:
         """The query is left out, since it may hold a token or what somebody searched for."""
         if requests.isEnabledFor(logging.INFO):
-            path = quote(_SECRET_PART.sub(r"\1-", without_secrets(self.environ["PATH_INFO"])), encoding="latin-1")
+            path = quote(_SECRET_PART.sub(r"\1-", without_secrets(self.path)))
             milliseconds = 1000 * (monotonic() - self.began)
             about = (self.environ["REMOTE_ADDR"], self.environ["REQUEST_METHOD"], path[:200], self.status)
             requests.info("%s %s %s %s %.0f ms", *about, milliseconds)
