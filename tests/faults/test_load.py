@@ -86,6 +86,16 @@ def test_a_stalled_upload_is_refused_and_the_log_has_a_line_a_request_without_se
     assert lines[0][2] == "408"
 
 
+def test_an_offer_of_http2_keeps_its_body_and_a_stalled_head_is_closed(installation, token):
+    installation.environment["TRADEMEMORY_STALL_SECONDS"] = "1"
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    with installation.serving() as server, begun(server, "") as silent, begun(server, "POST /tra") as stalled:
+        assert server.call(DECIDE, decision(), token, offer)[0] == 200
+        assert server.call("/trade/query_history", {}, token, offer)[1]["count"] == 1
+        assert server.call("/trade/query_history", {"symbol": "OTHER"}, token, offer)[1]["count"] == 0
+        assert (silent.recv(1), stalled.recv(1)) == (b"", b"")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGHUP")
 def test_closing_the_terminal_frees_the_port(installation):
     with installation.start("serve", "--port", "0") as process:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import nullcontext
 from time import monotonic
 from typing import Any
@@ -21,12 +21,11 @@ from tradememory_site.serving.bodies import Body, NoRoom, Receive
 from tradememory_site.serving.environ import environ_of
 from tradememory_site.serving.lanes import DOWNLOADS, READS, route_of
 
-Send = Callable[[dict[str, Any]], Awaitable[None]]
+Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
 
 _WORTH_COUNTING = 0.5  # seconds in the queue. Shortening the wait for a lock costs two statements
-_PIECE = 2**18  # bytes
 _SECRET_PART = re.compile(r"(/(?:hooks|signin)/).+", re.IGNORECASE | re.DOTALL)
-_GONE = 499  # what the log calls a request whose client left before any answer
+_GONE = 499  # what the log calls a request whose client left, or was cut off, before the end of its answer
 
 requests = logging.getLogger("tradememory.requests")
 
@@ -94,6 +93,9 @@ class _Exchange:
         # The API checks the token and then refuses the length. A form would take a cut body for a whole one.
         if not self.body.is_whole and not self.is_of_the_api:
             return self._refusal(413, "too_large", f"The body is larger than {self.most_bytes // 2**20} MiB.")
+        # The connection hides this header unless it came in pieces. A lost body would pass for an empty request.
+        if "HTTP_UPGRADE" in self.environ and self.environ["REQUEST_METHOD"] == "POST" and not self.body.size:
+            return self._refusal(400, "invalid", "Send this request without an Upgrade header.")
         if lane.requests >= lane.most_requests:
             return self._busy()
         lane.requests += 1
@@ -131,24 +133,17 @@ class _Exchange:
     def _stream(self, parts: Iterable[bytes]) -> None:
         """A reply that is given up lacks its end, so no client takes it for a whole file."""
 
-        def deliver(sending: Awaitable[None]) -> None:
-            asyncio.run_coroutine_threadsafe(asyncio.wait_for(sending, settings.STALL_SECONDS), self.loop).result()
+        def deliver(sending: Coroutine[Any, Any, None]) -> None:
+            asyncio.run_coroutine_threadsafe(sending, self.loop).result()  # the connection times the reader
 
-        try:
-            deliver(self._start())
+        deliver(self._start())
+        if self.environ["REQUEST_METHOD"] != "HEAD":
             for part in parts:
+                deliver(self.send({"type": "http.response.body", "body": part, "more_body": True}))
                 if self.leaving and self.leaving.done():
+                    self.status = _GONE
                     return
-                # A reader that takes one piece in time is slow and has not stalled.
-                for start in range(0, len(part), _PIECE):
-                    deliver(
-                        self.send(
-                            {"type": "http.response.body", "body": part[start : start + _PIECE], "more_body": True}
-                        )
-                    )
-            deliver(self.send({"type": "http.response.body"}))
-        except TimeoutError:
-            self.status = 408
+        deliver(self.send({"type": "http.response.body"}))
 
     async def _start(self) -> None:
         headers = [(name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in self.headers]

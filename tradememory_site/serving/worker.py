@@ -59,6 +59,7 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) 
     config = uvicorn.Config(
         gateway,
         interface="asgi3",
+        http="tradememory_site.serving.connection:Connection",
         lifespan="off",
         ws="none",
         proxy_headers=False,
