@@ -69,6 +69,12 @@ class _Exchange:
             content = self._refusal(408, "timeout", "The request's body stopped arriving. Nothing was recorded.")
         except NoRoom:
             content = self._busy()
+        except asyncio.CancelledError:  # the server is stopping, and this request has outlasted its grace
+            if self.leaving and self.headers:
+                self.status = _GONE
+                return
+            message = "The server stopped first. If this was a write, send it again with the same key."
+            content = self._unavailable(message)
         if content is not None:
             await self._start()
             await self.send({"type": "http.response.body", "body": content})
@@ -150,9 +156,10 @@ class _Exchange:
         await self.send({"type": "http.response.start", "status": self.status, "headers": headers})
 
     def _busy(self) -> bytes:
-        content = self._refusal(
-            503, "unavailable", "The server is busy, and recorded nothing. Try again in a few seconds."
-        )
+        return self._unavailable("The server is busy, and recorded nothing. Try again in a few seconds.")
+
+    def _unavailable(self, message: str) -> bytes:
+        content = self._refusal(503, "unavailable", message)
         self.headers.append(("Retry-After", str(RETRY_SECONDS)))
         return content
 
