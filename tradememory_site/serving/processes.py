@@ -16,15 +16,16 @@ _POLL_SECONDS = 0.05
 def run(listener: socket.socket, *, overrides: dict[str, Any], on_ready: Callable[[], None]) -> bool:
     """Serve until told to stop, and return False if the worker ended by itself. `overrides` are its settings."""
     connections.close_all()
-    is_ready = multiprocessing.Event()
-    worker = multiprocessing.Process(target=work, args=(listener, overrides, is_ready), name="worker")
+    # An Event would need semaphores, which macOS tracks in a process that closing the terminal kills.
+    is_ready, readiness = multiprocessing.Pipe(duplex=False)
+    worker = multiprocessing.Process(target=work, args=(listener, overrides, readiness), name="worker")
     worker.start()
     listener.close()
     stops = _noting_stops()
     try:
-        while worker.is_alive() and not stops and not is_ready.wait(_POLL_SECONDS):
+        while worker.is_alive() and not stops and not is_ready.poll(_POLL_SECONDS):
             pass
-        if is_ready.is_set():
+        if is_ready.poll():
             on_ready()
         while worker.is_alive() and not stops:
             worker.join(_POLL_SECONDS * 4)

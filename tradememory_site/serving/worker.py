@@ -10,7 +10,7 @@ import sys
 import threading
 from functools import partial
 from importlib import import_module
-from multiprocessing.synchronize import Event
+from multiprocessing.connection import Connection
 from typing import Any
 
 import django
@@ -28,9 +28,9 @@ _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's own, so that the proxy is the 
 logger = logging.getLogger(__name__)
 
 
-def work(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) -> None:
+def work(listener: socket.socket, overrides: dict[str, Any], readiness: Connection) -> None:
     try:
-        _serve(listener, overrides, is_ready)
+        _serve(listener, overrides, readiness)
     except Exception:
         logger.exception("The server failed.")
     finally:
@@ -38,7 +38,7 @@ def work(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) ->
         os._exit(0)  # a thread that still waits for a lock must not keep the process
 
 
-def _serve(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) -> None:
+def _serve(listener: socket.socket, overrides: dict[str, Any], readiness: Connection) -> None:
     import uvicorn
 
     # The parent decides when to stop, and says so with SIGTERM. uvicorn passes that on once its requests have ended.
@@ -75,7 +75,7 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], is_ready: Event) 
     import_module("memory.accounts.token_uses").uses.start_saving()
     start_jobs = import_module("memory.jobs.scheduler").start_jobs
     import_module("memory.installation.warming").warm(then=partial(start_jobs, in_worker=True))
-    is_ready.set()
+    readiness.send(True)
     uvicorn.Server(config).run([listener])
 
 
