@@ -75,6 +75,8 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], readiness: Connec
     import_module("memory.accounts.token_uses").uses.start_saving()
     start_jobs = import_module("memory.jobs.scheduler").start_jobs
     import_module("memory.installation.warming").warm(then=partial(start_jobs, in_worker=True))
+    # Without uvloop, as on Windows, a body would wait 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     readiness.send(True)
     uvicorn.Server(config).run([listener])
 
