@@ -6,11 +6,12 @@ import socket
 import sys
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection, HTTPResponse
+from subprocess import PIPE, Popen
 
 import pytest
 
 from tests.faults.test_outages import DECIDE, connected, cookies, sign_in
-from tests.real_program import Server
+from tests.real_program import ROOT, Server
 from tests.support import decision
 
 MANY = 50
@@ -94,6 +95,20 @@ def test_an_offer_of_http2_keeps_its_body_and_a_stalled_head_is_closed(installat
         assert server.call("/trade/query_history", {}, token, offer)[1]["count"] == 1
         assert server.call("/trade/query_history", {"symbol": "OTHER"}, token, offer)[1]["count"] == 0
         assert (silent.recv(1), stalled.recv(1)) == (b"", b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps to this cap")
+def test_a_batch_of_tiny_items_is_refused_under_a_cap_of_600_mb(installation, token):
+    capped = ["sh", "-c", 'ulimit -v 600000; exec "$@"', "sh", sys.executable, ROOT / "manage.py"]
+    command = [*capped, "serve", "--port", "0"]
+    with Popen(command, env=installation.environment, stdout=PIPE, stderr=PIPE, text=True) as process:
+        server = Server(process)
+        try:
+            assert server.call("/trade/record_batch", b'{"records":[' + b"{}," * 10**7 + b"{}]}", token)[0] == 413
+            assert server.call("/ready")[0] == 200
+        finally:
+            process.terminate()
+        assert "Traceback" not in process.communicate()[1]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGHUP")
