@@ -36,6 +36,7 @@ from memory.recording.decisions import decision_fact, resolved
 from memory.recording.exposure import Exposure
 from memory.recording.hindsight import annotation_fact, standing_trade
 from memory.recording.linking import (
+    brokers_names,
     has_brokers_records,
     is_lone_broker,
     is_lone_decision,
@@ -126,6 +127,9 @@ class Recorder:
             if number % CHUNK == 0:
                 coming = batch.records[number : number + CHUNK]
                 self.rows.preload(Trade, {one.trade_id for one in coming if one.trade_id})
+                if has_brokers_records(self.rows):
+                    decided = (one.trade_id for one in coming if isinstance(one, Decision) and one.trade_id)
+                    self.rows.preload(Trade, brokers_names(decided))
             try:
                 results.append(self.record(request, digests[number]))
             except Problem as problem:

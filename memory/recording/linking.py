@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from memory.errors import Conflict, Invalid, NotFound, quoted
 from memory.facts.actor import Actor, Right
-from memory.facts.rows import Rows, chunks
+from memory.facts.rows import Rows
+from memory.facts.totals import Filter
 from memory.facts.writing import Writer, writing
 from memory.journal.facts import TradesLinked, TradesUnlinked
 from memory.journal.trade import is_inferred
@@ -55,13 +56,29 @@ def pairs_for_brokers(rows: Rows, arrivals: Sequence[Witness]) -> list[Pair]:
 def pairs_for_decision(rows: Rows, decision: Witness) -> list[Pair]:
     """Return the certain pairs around a decision, which need not be recorded yet. Its own may settle its rivals'."""
     start, end = decision.at - _REACH, decision.at + _REACH
-    brokers = lone_between(rows, LONE_BROKERS, decision.mode, start, end)
-    brokers |= _named(rows, LONE_BROKERS, [prefix + decision.key for prefix in BROKERS_PREFIXES])
-    if not brokers:
+    brokers = _named(rows, LONE_BROKERS, brokers_names([decision.key]))
+    if _is_any_around(rows, LONE_BROKERS, decision):
+        brokers |= lone_between(rows, LONE_BROKERS, decision.mode, start, end)
+    if not any(Pair(decision, broker).is_compatible for broker in brokers.values()):
         return []
     decisions = lone_between(rows, LONE_DECISIONS, decision.mode, start, end) | {decision.key: decision}
     pairs = certain_pairs(decisions.values(), brokers.values())
     return pairs if any(pair.decision.key == decision.key for pair in pairs) else []
+
+
+def brokers_names(decision_ids: Iterable[str]) -> list[str]:
+    """Return the ids that a broker's trade would have, if one of these decisions were named after it."""
+    return [prefix + key for key in decision_ids for prefix in BROKERS_PREFIXES]
+
+
+def _is_any_around(rows: Rows, wanted: dict[str, Any], decision: Witness) -> bool:
+    """Whether a search within reach of a decision could find such a trade.
+
+    The decisions of one hour all ask the same, so a running total answers them without a query.
+    """
+    hour = decision.at.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+    span = {"opened_at__gte": hour - _REACH, "opened_at__lte": hour + timedelta(hours=1) + _REACH}
+    return rows.count(Trade, mode=decision.mode, **span, **wanted) > 0
 
 
 def link_brokers(writer: Writer, trades: Iterable[Trade]) -> list[Pair]:
@@ -94,6 +111,8 @@ def reopen_for_rival(writer: Writer, rival: Witness) -> None:
     """
     span = {"opened_at__gte": rival.at - AFTER, "opened_at__lte": rival.at + BEFORE, "mode": rival.mode}
     linked = {"decision_type": DecisionType.ENTRY, "status__in": Trade.COUNTED, "link__isnull": False}
+    if not _is_any_around(writer.rows, linked, rival):
+        return
     for trade in writer.rows.find(Trade, **linked, **span):
         if trade.link and is_inferred(trade):
             pair = Pair(rival, replace(Witness.of(trade), key=trade.link["trade_id"]))
@@ -108,8 +127,9 @@ def lone_between(rows: Rows, lone: dict[str, Any], mode: str, start: datetime, e
 
 
 def _named(rows: Rows, lone: dict[str, Any], keys: Iterable[str]) -> dict[str, Witness]:
-    found = (rows.find(Trade, Witness.FIELDS, key__in=frozenset(some), **lone) for some in chunks(keys))
-    return {trade.key: Witness.of(trade) for trades in found for trade in trades}
+    rows.preload(Trade, names := sorted(set(keys)))
+    found = filter(None, (rows.get(Trade, name) for name in names))
+    return {trade.key: Witness.of(trade) for trade in found if Filter(lone).passes(vars(trade))}
 
 
 def link(*, account: Account, actor: Actor, trade_id: str, other_id: str) -> Trade:

@@ -4,6 +4,8 @@ from datetime import timedelta
 from itertools import permutations
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from memory.errors import Conflict, Forbidden, Invalid
 from memory.facts.actor import Actor
@@ -280,3 +282,21 @@ def test_a_link_lapses_when_a_late_fill_makes_another_position_of_it(desk, bot, 
     feed.fills(fill("earlier", "buy", 1, 1990, -120, **GOLD))
     assert bot.shown("trade_id", "quantity") == [("fill:earlier", 1.05), ("d", 0.05)]
     assert (desk.trade("d").link, desk.trade("fill:in").merged_into) == (None, "fill:earlier")
+
+
+def test_a_batch_far_from_any_brokers_trade_does_not_search_for_each_decision(noon, bot, feed):
+    def queries(count):
+        records = [decision(op="record_decision", trade_id=f"d{count}-{number}") for number in range(count)]
+        with CaptureQueriesContext(connection) as made:
+            bot.post("/trade/record_batch", {"records": records})
+        return sum(one["sql"].startswith("SELECT") for one in made)
+
+    feed.fills(fill(1, "buy", 1, 100))
+    assert queries(2) >= queries(40)
+
+
+@pytest.mark.parametrize(("decided", "entered"), [(3599, 3599 + 15 * 60), (3600, 3540)])
+def test_a_decision_finds_its_entry_in_another_hour(noon, bot, feed, decided, entered):
+    feed.fills(fill(1, "buy", 0.05, 2000, time=at(seconds=entered), **GOLD))
+    decide(bot, timestamp=at(seconds=decided))
+    assert [trade_id for trade_id, _ in counted(bot)] == ["d"]
