@@ -65,6 +65,7 @@ class Fill(Projection):
             models.Index(fields=["account", "action", "at"], name="fill_by_action"),
             models.Index(fields=["account", "next_trade_id"], name="fill_by_next_trade"),
             models.Index(fields=["account", "import_id"], name="fill_by_import"),
+            models.Index(fields=["account", "valid_from"], name="fill_by_beginning"),
             models.Index(fields=["account", "position_id", "book"], name="fill_by_position"),
             models.Index(fields=["account"], condition=models.Q(settled=False), name="fill_unsettled"),
         ]

@@ -1,53 +1,104 @@
 """Money that is in no closed trade: what open positions have realised so far, and funding that fell in no position."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from dataclasses import replace
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from memory.amounts import ZERO, exactly, total
-from memory.executions.position import fill_order
-from memory.facts.rows import chunks
-from memory.models import CashMovement, Fill, Trade
-from memory.performance.answers import until_results_change
-from memory.performance.figures import AMOUNTS, GAIN, LOOSE_FUNDING, REALISED, Kind, kind_column, micros
-from memory.performance.frames import Frame
+from memory.amounts import exactly
+from memory.facts.cache import LedgerCache
+from memory.facts.rows import Rows, chunks
+from memory.models import Account, Trade
+from memory.performance.figures import AMOUNTS, GAIN, LOOSE_FUNDING, REALISED, Kind, kind_column
+from memory.performance.frames import Frame, Mask, Positions
+from memory.performance.position_steps import Realisation, Steps, microseconds, read_steps
 from memory.performance.trade_columns import FLAGS, LABELS
-from memory.performance.trade_table import table_of
+from memory.performance.trade_table import TradeTable, table_of
 from memory.selection.trades import Selection
 from memory.words import Status
 
 NO_TRADE = -1
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-_OF_FILLS = ("trade_id", "key", "index", "at", "sequence", "fee_value", "money_so_far", "points_so_far")
-
-
-class Realisation(NamedTuple):
-    id: int  # a fill's or a payment's ledger index, negated, or else its trade's row in the table
-    at: datetime
-    net: Decimal
-    fees: Decimal = ZERO
-    funding: Decimal = ZERO  # paid
-    by_agent: bool = False  # it is a payment that only an agent reported
-
+_OF_TRADES = ("id", "key", "at", "multiplier", "net_pnl", "fees", "funding", *LABELS, *FLAGS)
+_LABELLED = (*LABELS, "product", *FLAGS)
+_TYPES = dict(zip(Realisation._fields, (int, np.int64, float, object, object, object, bool), strict=True))
 
 Labels = dict[str, Any]  # the columns of a trade with its `row` in the table, or of a payment that has no trade
 Source = tuple[Labels, list[Realisation]]
 
 
-@until_results_change
+class _Realised(NamedTuple):
+    frame: Frame
+    steps: dict[str, Steps]  # of its open positions, whatever its period
+
+
+class _KeptRealisations(LedgerCache[Selection, _Realised]):
+    capacity = 200_000  # steps
+
+    def weigh(self, kept: _Realised) -> int:
+        return 1000 + max(len(kept.frame), sum(len(own.fills) + len(own.payments) for own in kept.steps.values()))
+
+    def load(self, account: Account, selection: Selection, index: int) -> _Realised:
+        return _topped_up({}, replace(selection, index=index), -1)
+
+    def advance(
+        self, kept: _Realised, account: Account, selection: Selection, since: int, index: int
+    ) -> _Realised | None:
+        if index - since > self.weigh(kept):
+            return None  # reading all that has changed would take longer than reading the positions
+        return _topped_up(kept.steps, replace(selection, index=index), since)
+
+
+_kept = _KeptRealisations()
+
+
 def realisations(selection: Selection) -> Frame:
-    """Return them oldest first, each dated by its fill or its payment, with the columns that figures need."""
+    """Return them oldest first, each dated by its fill or its payment, with the columns that figures need.
+
+    Never change the frame.
+    """
+    index = table_of(selection.account).results_changed
+    if selection.index is not None:
+        index = min(index, selection.index)
+    return _kept.get(selection.account, selection, index).frame
+
+
+def _topped_up(known: dict[str, Steps], selection: Selection, since: int) -> _Realised:
+    table, rows = table_of(selection.account), Rows.as_of(selection.account, selection.index)
+    row_of = _open_positions(table, selection)
+    trades = [trade for ids in chunks(row_of) for trade in rows.select(Trade, _OF_TRADES, id__in=ids)]
+    found: list[Source] = []
     with exactly():
-        found = [*_of_open_positions(selection), *_of_loose_funding(selection)]
-    table = table_of(selection.account)
+        steps = read_steps(rows, trades, known, since)
+        for trade in trades:
+            if own := _counted(steps[trade.key].adding_up_to(trade, row_of[trade.pk]), selection):
+                found.append((vars(trade) | {"row": row_of[trade.pk]}, own))
+        found += _of_loose_funding(selection)
     for labels, _ in found:
         labels["product"] = table.product(labels["symbol"])
-    return _frame(found) if found else _empty_frame()
+    return _Realised(_frame(found) if found else _empty_frame(), steps)
+
+
+def _open_positions(table: TradeTable, selection: Selection) -> dict[int, int]:
+    """Return their rows by their primary keys. One counts wherever its last fill falls, as an earlier one may count."""
+    rows = np.flatnonzero(table.in_status(Status.OPEN) & ~np.isnan(table.columns["net_pnl"]))
+    rows = rows[table.passing(selection.without("at"), rows)]
+    return dict(zip(table.columns["id"][rows].tolist(), rows.tolist(), strict=True))
+
+
+def _counted(steps: list[Realisation], selection: Selection) -> list[Realisation]:
+    """Keep those that moved money within the period."""
+    if period := {lookup: microseconds(moment) for lookup, moment in selection.period.items()}:
+        steps = [one for one in steps if period.get("at__gte", one.at) <= one.at <= period.get("at__lte", one.at)]
+    return [one for one in steps if one.net_micros or one.fees_micros or one.funding_micros]
+
+
+def _of_loose_funding(selection: Selection) -> Iterator[Source]:
+    blank: Labels = dict.fromkeys(LABELS, "") | dict.fromkeys(FLAGS, False)
+    for one in selection.loose_funding():
+        yield blank | vars(one) | {"row": NO_TRADE}, [Realisation.paid(one)]
 
 
 @cache
@@ -61,81 +112,30 @@ def _frame(found: list[Source]) -> Frame:
     import pandas as pd
 
     steps = [one for _, own in found for one in own]
-    source = np.repeat(np.arange(len(found)), np.array([len(own) for _, own in found], int))
-    trade = np.array([labels["row"] for labels, _ in found], int)[source]
-    at = np.array([(one.at - _EPOCH) // _MICROSECOND for one in steps], np.int64).astype("datetime64[us]")
-    # The sort is stable, so the steps of one position keep their order within a moment.
-    order = np.lexsort((trade, at))
-    steps, source = [steps[number] for number in order.tolist()], source[order]
     columns: dict[str, Any] = {
-        "at": at[order],
-        "net_pnl": np.array([one.net for one in steps], float),
-        "trade": trade[order],
-        "by_agent": np.array([one.by_agent for one in steps], bool),
-        "r": np.full(len(steps), np.nan),
+        name: np.fromiter(map(attrgetter(name), steps), dtype, len(steps)) for name, dtype in _TYPES.items()
     }
-    in_micros = cache(micros)
-    for column, name in zip(AMOUNTS, ("net", "fees", "funding"), strict=True):
-        columns[column] = np.array([in_micros(getattr(one, name)) for one in steps], object)
+    source = np.repeat(np.arange(len(found)), np.array([len(own) for _, own in found], int))
+    columns["trade"] = np.array([labels["row"] for labels, _ in found], int)[source]
+    # The sort is stable, so the steps of one position keep their order within a moment.
+    order = np.lexsort((columns["trade"], columns["at"]))
+    columns, source = {name: column[order] for name, column in columns.items()}, source[order]
+    columns |= {"at": columns["at"].astype("datetime64[us]"), "r": np.full(len(steps), np.nan)}
+    columns["kind"] = _kinds(found, source, *(columns[name].astype(bool) for name in AMOUNTS[1:]))
+    index = pd.Index(columns.pop("id"))
+    labels = np.array([[own[name] for name in _LABELLED] for own, _ in found], object).reshape(-1, len(_LABELLED))
+    labelled = pd.DataFrame(labels[source], index, list(_LABELLED), object, copy=False)
+    return pd.concat([labelled, pd.DataFrame(columns, index, copy=False)], axis=1)
 
-    @cache
-    def kind(number: int, has_fees: bool, has_funding: bool) -> Kind:
-        labels = found[number][0]
+
+def _kinds(found: list[Source], source: Positions, has_fees: Mask, has_funding: Mask) -> Any:
+    """The steps of one source are of four kinds at most, so each kind is made once."""
+    import pandas as pd
+
+    places, codes = pd.factorize(source * 4 + has_fees * 2 + has_funding)
+    kinds = []
+    for code in codes.tolist():
+        labels = found[code // 4][0]
         status = LOOSE_FUNDING if labels["row"] == NO_TRADE else REALISED
-        return Kind(labels["currency"], status, pnl=GAIN, has_fees=has_fees, has_funding=has_funding)
-
-    kinds = [
-        kind(number, bool(one.fees), bool(one.funding)) for number, one in zip(source.tolist(), steps, strict=True)
-    ]
-    labelled = pd.DataFrame([labels for labels, _ in found], None, [*LABELS, "product", *FLAGS], object).take(source)
-    labelled.index = pd.Index(np.array([one.id for one in steps], int))
-    return labelled.assign(kind=kind_column(kinds), **columns)
-
-
-def _of_loose_funding(selection: Selection) -> Iterator[Source]:
-    blank: Labels = dict.fromkeys(LABELS, "") | dict.fromkeys(FLAGS, False)
-    for one in selection.loose_funding():
-        yield blank | vars(one) | {"row": NO_TRADE}, [_paid(one)]
-
-
-def _paid(payment: CashMovement) -> Realisation:
-    return Realisation(-payment.index, payment.at, payment.amount, funding=-payment.amount, by_agent=payment.by_agent)
-
-
-def _of_open_positions(selection: Selection) -> Iterator[Source]:
-    """A position counts wherever its last fill falls, since an earlier one may be within the period."""
-    table, period = table_of(selection.account), selection.period
-    rows = np.flatnonzero(table.in_status(Status.OPEN) & ~np.isnan(table.columns["net_pnl"]))
-    rows = rows[table.passing(selection.without("at"), rows)]
-    row_of = dict(zip(table.columns["id"][rows].tolist(), rows.tolist(), strict=True))
-    for ids in chunks(row_of):
-        trades = list(Trade.objects.filter(pk__in=ids))
-        own = {"account": selection.account, "trade_id__in": [trade.key for trade in trades], "voided": False}
-        fills = _by_trade(Fill.objects.as_of(selection.index).filter(**own).values_list(*_OF_FILLS, named=True))
-        payments = _by_trade(CashMovement.objects.as_of(selection.index).filter(**own).order_by("index"))
-        for trade in trades:
-            steps = _steps(trade, row_of[trade.pk], fills[trade.key], payments[trade.key])
-            steps = [one for one in steps if period.get("at__gte", one.at) <= one.at <= period.get("at__lte", one.at)]
-            if steps := [one for one in steps if one.net or one.fees or one.funding]:
-                yield vars(trade) | {"row": row_of[trade.pk]}, steps
-
-
-def _by_trade(rows: Any) -> dict[str, list[Any]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.trade_id].append(row)
-    return grouped
-
-
-def _steps(trade: Trade, row: int, fills: list[Any], payments: list[CashMovement]) -> list[Realisation]:
-    """Split a position's net by date. Its last fill takes what is left, so the parts add up to its row exactly."""
-    steps = [_paid(one) for one in payments]
-    before = ZERO
-    for fill in sorted(fills, key=lambda fill: fill_order(fill.at, fill.sequence or ZERO, fill.key))[:-1]:
-        so_far = fill.money_so_far + fill.points_so_far * (trade.multiplier or 0)
-        steps.append(Realisation(-fill.index, fill.at, so_far - before, fill.fee_value or ZERO))
-        before = so_far
-    net = (trade.net_pnl or ZERO) - total(one.net for one in steps)
-    fees = (trade.fees or ZERO) - total(one.fees for one in steps)
-    funding = (trade.funding or ZERO) - total(one.funding for one in steps)
-    return [*steps, Realisation(row, trade.at, net, fees, funding)]
+        kinds.append(Kind(labels["currency"], status, pnl=GAIN, has_fees=bool(code & 2), has_funding=bool(code & 1)))
+    return kind_column(kinds).take(places)
