@@ -63,9 +63,7 @@ class MonitorToken(BearerToken):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Caller]:
         caller = _bearer(request, METRICS)
         if caller is None:
-            raise AuthenticationFailed(
-                "Send the bearer token of a monitor. An owner makes one with `token create NAME --kind monitor`."
-            )
+            raise AuthenticationFailed("Send the bearer token of a monitor. An owner makes one in Memory settings.")
         return _admitted(caller)
 
 

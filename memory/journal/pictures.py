@@ -36,7 +36,7 @@ def read_picture(name: str, content: bytes) -> NewPicture:
 
 def _decode(name: str, content: bytes) -> tuple[str, tuple[int, int]]:
     """Return its content type and its size."""
-    from PIL import Image, UnidentifiedImageError, ImageSequence  # here, so that commands do not wait for it
+    from PIL import Image, ImageSequence, UnidentifiedImageError  # here, so that commands do not wait for it
 
     too_large = TooLarge(f"{quoted(name)} has more than {MOST_MEGAPIXELS} million pixels.", field="pictures")
     try:

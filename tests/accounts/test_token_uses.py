@@ -47,7 +47,7 @@ def test_the_first_use_is_saved_at_once_and_later_ones_each_minute(noon, desk, b
 
     tokens.revoke_tokens(which=bot.token, **desk.by_owner)
     row = document(browse.get("/admin/memory/token/"))
-    assert row.find_class("field-last_used_at")[0].text == "March 18, 2026, noon"
+    assert row.find_class("field-last_used_at")[0].text == "2026-03-18 12:00 UTC"
     assert row.find_class("field-state")[0].text == "Revoked"
 
 
