@@ -40,7 +40,7 @@ def scrape(desk):
 
 def test_only_a_monitor_reads_metrics(desk, browse, settings):
     for kind in ("bot", "assistant", "feed", "reader", "hook"):
-        assert "--kind monitor" in desk.agent(kind, kind).get("/metrics", expect=401)["detail"]
+        assert "token of a monitor" in desk.agent(kind, kind).get("/metrics", expect=401)["detail"]
     assert browse.get("/metrics").status_code == 401
     settings.TRUST_LOCAL = ("default", "local")
     assert Client().get("/metrics", headers={"Host": "localhost"}).status_code == 401
