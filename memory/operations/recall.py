@@ -20,7 +20,7 @@ from memory.learning.plans import check_plans
 from memory.models import Trade
 from memory.operations import cases, memories, notes, plans, replies
 from memory.operations.base import Call, Output, operation
-from memory.operations.memories import Behavior
+from memory.operations.memory_replies import Behavior, Knowledge, TrackRecord
 from memory.operations.notes import NoteRecord
 from memory.operations.plans import Plans
 from memory.operations.risk import enforced_limits
@@ -81,11 +81,11 @@ class Episode(_Scored):
     tags: list[str]
 
 
-class Belief(memories.Knowledge, _Scored):
+class Belief(Knowledge, _Scored):
     memory_type: Literal["semantic"] = "semantic"
 
 
-class BaseRate(memories.TrackRecord):
+class BaseRate(TrackRecord):
     summary: str
 
 

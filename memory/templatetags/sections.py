@@ -1,4 +1,4 @@
-"""The links between the pages of Audit, and between those of Your notes."""
+"""The links between the pages of a tab."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -6,9 +6,26 @@ from urllib.parse import urlencode
 from django import template
 from django.urls import reverse
 
+from memory.selection.filters import Filters
+
 register = template.Library()
 
+# Each page is the name of its address, followed by that address's argument if it has one.
 _SECTIONS = {
+    "What it learned": {
+        "learned": "Overview",
+        "learned-strategies": "Strategies",
+        "learned-patterns": "Patterns",
+        "learned-methodologies": "Methodologies",
+        "learned-calibration": "Calibration",
+        "learned-behaviour": "Behaviour",
+        "compare": "Compare",
+        "learned-list reports": "Reports",
+        "learned-list adjustments": "Limit changes",
+        "learned-list cases": "Cases",
+        "recall": "Recall",
+    },
+    "Performance": {"performance": "Results", "performance-risk": "Drawdowns, R and excursions"},
     "Audit": {
         "audit": "Overview",
         "audit-integrity": "Integrity",
@@ -28,16 +45,27 @@ _SECTIONS = {
         "notes-plans": "Plans",
     },
 }
+_FILTERS = {"What it learned": {*Filters.model_fields}, "Performance": {*Filters.model_fields, "unit", "month"}}
 
 
 @register.inclusion_tag("pages/parts/sections.html", takes_context=True)
-def sections_of(context: template.RequestContext, tab: str, current: str = "") -> dict[str, Any]:
-    """Each link keeps the account, the mode and the moment. `current` names the page if its address does not."""
-    request, query = context["request"], context["here"]
-    if mode := context.get("mode"):
-        query += "&" + urlencode({"mode": mode})
-    current = current or request.resolver_match.url_name
-    # All accounts is always today's, so a view of the past does not lead to it.
-    pages = {name: title for name, title in _SECTIONS[tab].items() if name != "overview" or not context["past"]}
-    links = [(title, f"{reverse(name)}?{query}", name == current) for name, title in pages.items()]
-    return {"tab": tab, "links": links}
+def sections_of(context: template.RequestContext, tab: str, current: str = "", *, swap: bool = False) -> dict[str, Any]:
+    """`current` names the page if its address does not. With `swap`, htmx puts the links in place of the old ones."""
+    here, query = reverse(current) if current else context["request"].path, _carried(context, tab)
+    links = []
+    for page, title in _SECTIONS[tab].items():
+        name, *arguments = page.split()
+        path = reverse(name, args=arguments)
+        # All accounts is always today's, so a view of the past does not lead to it.
+        if name != "overview" or not context["past"]:
+            links.append((title, f"{path}?{query}", path == here))
+    return {"tab": tab, "links": links, "swap": swap}
+
+
+def _carried(context: template.RequestContext, tab: str) -> str:
+    """Each link keeps the account, the mode and the moment, and on a tab with a filter bar the other filters too."""
+    if tab in _FILTERS:
+        asked = {name: value for name, value in context["request"].GET.items() if name in _FILTERS[tab] and value}
+        return urlencode(asked | {"account": context["account"].name})
+    mode = context.get("mode")
+    return f"{context['here']}&{urlencode({'mode': mode})}" if mode else str(context["here"])
