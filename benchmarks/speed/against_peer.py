@@ -14,8 +14,8 @@ from benchmarks.speed.history import CONTEXTS, REGIMES, closed_trades, decision
 from benchmarks.speed.programs import Ours, Peer, Program, Rivals
 
 ROUNDS = 21  # many short ones, so that both meet the same changes in the machine's speed
-DECISIONS = 160
-BATCHES = 9
+ROUND_SECONDS = 0.4
+BATCHES = 7
 POSITIONS, FILLS = 50, 20
 RECALLS = [
     {"symbol": "XAUUSD", "market_context": context, "context_regime": regime, "memory_types": ["episodic"]}
@@ -31,13 +31,18 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def _rate(program: Program, clients: int) -> float:
-    def client(count: int) -> None:
+    began = time.perf_counter()
+
+    def client(number: int) -> int:
+        sent = 0
         with closing(program.connect()) as connection:
-            for _ in range(count):
+            while time.perf_counter() - began < ROUND_SECONDS:
                 program.call("/trade/record_decision", decision(uuid4().hex), connection)
+                sent += 1
+        return sent
 
     with ThreadPoolExecutor(clients) as pool:
-        return DECISIONS / timed(lambda: list(pool.map(client, [DECISIONS // clients] * clients)))
+        return sum(pool.map(client, range(clients))) / (time.perf_counter() - began)
 
 
 def _in_turn(programs: Sequence[Program], measure: Callable[[Program], float], rounds: int) -> list[float]:
