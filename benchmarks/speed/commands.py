@@ -37,8 +37,8 @@ def _prepared(home: Path, program: list[str], count: int) -> Ours:
     heading = "Id,Symbol,Side,Quantity,Open Time,Entry Price,Close Time,Exit Price,Net\n"
     (home / "trades.csv").write_text(heading + "".join(row.format_map(trade) for trade in closed_trades(count)))
     minutes = (START + timedelta(minutes=minute) for minute in range(CANDLES_A_TRADE * count))
-    rows = "".join(f"{at.isoformat()},100,102,99,101\n" for at in minutes)
-    (home / "USDJPY.csv").write_text(f"time,open,high,low,close\n{rows}")
+    rows = "".join(f"USDJPY,{at.isoformat()},100,102,99,101\n" for at in minutes)
+    (home / "USDJPY.csv").write_text(f"symbol,time,open,high,low,close\n{rows}")
     ours.price()
     return ours
 
