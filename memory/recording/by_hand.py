@@ -1,6 +1,7 @@
 """A trade that a person types in. It becomes the same facts as an agent's, and is held to the same limits."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from memory import sessions, words
 from memory.facts.actor import Actor, Right
@@ -52,7 +53,8 @@ def record_by_hand(
     digest = digest_of([form_id, entry, closing])
     with writing(account, actor, Right.DECIDE) as writer:
         context = {"price": entry.price, "session": sessions.session_at(entry.timestamp or writer.now)}
-        stated = {name: value for name, value in entry if name in Decision.model_fields} | {"confidence": None}
+        stated: dict[str, Any] = {name: value for name, value in entry if name in Decision.model_fields}
+        stated["confidence"] = None
         # Its fields are checked already, and unlike an agent's it may lack a strategy and a confidence.
         decision = Decision.model_construct(**stated, market_context=MarketContext.parse(context), executed=True)
         recorder = Recorder(writer)
