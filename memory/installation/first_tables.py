@@ -19,5 +19,5 @@ def create_tables(executor: MigrationExecutor) -> None:
                 if model._meta.can_migrate(database):
                     editor.create_model(model)
         for migration, _ in executor.migration_plan(loader.graph.leaf_nodes()):
-            executor.record_migration(migration)  # type: ignore[arg-type, call-arg]  # the stubs are wrong
+            executor.recorder.record_applied(migration.app_label, migration.name)
         emit_post_migrate_signal(verbosity=0, interactive=False, db=database.alias)
