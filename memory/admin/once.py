@@ -2,19 +2,19 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.crypto import salted_hmac
 from django.utils.safestring import SafeString
 from filelock import FileLock
+
+from memory.admin.passing_files import swept_folder
 
 KEPT_SECONDS = 24 * 3600
 SENT_TWICE = "This form was sent twice, and only the first time counted."
@@ -56,13 +56,7 @@ def _fingerprint(request: HttpRequest) -> str:
 
 
 def _folder() -> Path:
-    folder = Path(settings.HOME, "sent_forms")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    for old in folder.iterdir():
-        with suppress(OSError):  # another request cleared it first
-            if old.stat().st_mtime < time.time() - KEPT_SECONDS:
-                old.unlink()
-    return folder
+    return swept_folder("sent_forms", KEPT_SECONDS)
 
 
 def _waiting(request: HttpRequest) -> list[Any]:

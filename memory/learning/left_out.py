@@ -4,6 +4,7 @@ from difflib import get_close_matches
 
 from django.template.defaultfilters import pluralize
 
+from memory.amounts import counted
 from memory.errors import quoted
 from memory.instruments.resolver import instrument_of
 from memory.learning.guidance import is_about
@@ -33,7 +34,7 @@ def kept_apart(found: Recollection) -> list[str]:
     closed = found.memory.selection.having(status__in=(Status.CLOSED,))
     said = runs + _of_other_kinds(found, closed) + _of_other_symbols(found, closed)
     if found.query.strategy_name and (count := totals(closed.without("strategy_key")).closed - totals(closed).closed):
-        said.append(f"Left out: {_counted(count, 'trade')} of other strategies. Leave out strategy_name to see them.")
+        said.append(f"Left out: {counted(count, 'trade')} of other strategies. Leave out strategy_name to see them.")
     return said
 
 
@@ -46,10 +47,10 @@ def _of_other_kinds(found: Recollection, closed: Selection) -> list[str]:
         for domain, part in in_mode.by("domain").items():
             changes = [f"mode {mode}"] * (mode != query.mode) + [f"domain {domain}"] * (domain != found.memory.domain)
             if domain == Domain.QUARANTINE:
-                perps = _counted(part.closed, f"{mode} perp")
+                perps = counted(part.closed, f"{mode} perp")
                 said.append(f"Left out: {perps} of unknown origin. Quarantine is never recalled.")
             elif changes:
-                trades = _counted(
+                trades = counted(
                     part.closed, f"automated {mode} perp" if domain == Domain.AUTOMATED else f"{mode} trade"
                 )
                 said.append(f"Left out: {trades}. Ask with {' and '.join(changes)}.")
@@ -68,11 +69,11 @@ def _of_other_symbols(found: Recollection, closed: Selection) -> list[str]:
     said = []
     for name in sorted(near, key=lambda name: -others[name].closed)[:_MOST_NAMED]:
         said.append(
-            f"Left out: {_counted(others[name].closed, 'trade')} in {quoted(name)}, which counts as another instrument."
+            f"Left out: {counted(others[name].closed, 'trade')} in {quoted(name)}, which counts as another instrument."
         )
     count = sum(part.only(domain=found.memory.domain).closed for part in others.values())
     if count and not said:
-        said.append(f"Left out: {_counted(count, 'trade')} in other symbols. Leave out symbol to search them all.")
+        said.append(f"Left out: {counted(count, 'trade')} in other symbols. Leave out symbol to search them all.")
     return said
 
 
@@ -85,10 +86,6 @@ def _may_be_meant(asked: str, traded: str) -> bool:
 def _base_of(symbol: str) -> str:
     instrument = instrument_of(symbol)
     return instrument.root or instrument.id.removesuffix(".P").removesuffix(instrument.currency or "")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{pluralize(count)}"
 
 
 def _came_later(found: Recollection) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from memory.amounts import counted
 from memory.facts.actor import Right
 from memory.learning import recall
 from memory.learning.brief import Briefing, BriefQuery
@@ -145,7 +146,7 @@ def _not_asked_for(briefing: Briefing) -> list[str]:
     said, applying = [], briefing.patterns
     if count := len(applying.undecided):
         lacking = ", ".join(_ARGUMENTS.get(name, name) for name in applying.lacking)
-        said.append(f"Left out: {count} established pattern{'s' * (count != 1)} that may apply. Send {lacking}.")
+        said.append(f"Left out: {counted(count, 'established pattern')} that may apply. Send {lacking}.")
     if briefing.query.role:
         said.append("Left out: role cases, which only recall_memories gives.")
     return said

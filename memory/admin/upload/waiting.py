@@ -3,18 +3,16 @@
 import json
 import secrets
 import shutil
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from django.conf import settings
 from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 from filelock import BaseFileLock, FileLock
 
+from memory.admin.passing_files import swept_folder
 from memory.importers.given_files import safe_name
 from memory.models import Person
 
@@ -22,13 +20,7 @@ KEPT_SECONDS = 3600
 
 
 def _uploads() -> Path:
-    folder = Path(settings.HOME, "uploads")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    for old in folder.iterdir():
-        with suppress(FileNotFoundError):  # another request cleared it first
-            if old.stat().st_mtime < time.time() - KEPT_SECONDS:
-                shutil.rmtree(old, ignore_errors=True)
-    return folder
+    return swept_folder("uploads", KEPT_SECONDS)
 
 
 def _signer(person: Person) -> signing.Signer:
