@@ -112,8 +112,8 @@ def leaf_hashes(log_id: int, indexes: Iterable[int]) -> dict[int, str]:
 
 def scan(log_id: int, start: int, stop: int) -> Iterator[StoredEntry]:
     """Stored entries in order, a chunk at a time, so that the caller may write in between."""
-    stored = StoredEntry.objects.filter(log_id=log_id, index__lt=stop).order_by("index")
-    while chunk := list(stored.filter(index__gte=start)[:CHUNK]):
+    stored, in_order = table_of(StoredEntry), f'ORDER BY "index" LIMIT {CHUNK}'
+    while chunk := stored.select(stored.where(log_id=log_id, index__gte=start, index__lt=stop), in_order):
         yield from chunk
         start = chunk[-1].index + 1
 

@@ -4,24 +4,23 @@ Only the names of a model's own columns go into a statement. Every value is a pa
 """
 # ruff: noqa: S608
 
-import json
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, cached_property, partial
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
 
-from audit.proofs.entry import stamp
+from audit.proofs.entry import utc_text
 
 M = TypeVar("M", bound=models.Model)
 Where = tuple[str, list[Any]]
 Convert = Callable[[Any], Any]
 
-_json = json.JSONEncoder(check_circular=False).encode
 _OPERATORS = {"": "=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 _AS_THEY_ARE = (models.IntegerField, models.BooleanField, models.FloatField, models.BinaryField, models.ForeignKey)
 
@@ -36,12 +35,11 @@ def table_of(model: type[M], using: str | None = None) -> "Table[M]":
 class Table(Generic[M]):
     def __init__(self, model: type[M], connection: BaseDatabaseWrapper) -> None:
         self.model, self.connection, self.name = model, connection, f'"{model._meta.db_table}"'
+        self._is_sqlite = connection.vendor == "sqlite"
         self._fields = {field.attname: field for field in model._meta.concrete_fields}
         self._names = tuple(self._fields)
         self._to_db = {name: self._adapter(field) for name, field in self._fields.items()}
-        adapters = [(at, adapt) for at, name in enumerate(self._names[1:]) if (adapt := self._to_db[name])]
-        self._texts = [at for at, adapt in adapters if adapt is str]
-        self._adapters = [(at, adapt) for at, adapt in adapters if adapt is not str]
+        self._adapters = [(at, adapt) for at, name in enumerate(self._names[1:]) if (adapt := self._to_db[name])]
         self._inserted = itemgetter(*self._names[1:])
         self._readers = cache(self._converters)
 
@@ -95,9 +93,6 @@ class Table(Generic[M]):
         """Each holds every column but the id."""
         prepared = list(map(list, map(self._inserted, rows)))
         for values in prepared:
-            for at in self._texts:
-                if type(values[at]) is not str and values[at] is not None:
-                    values[at] = str(values[at])
             for at, adapt in self._adapters:
                 if values[at] is not None:
                     values[at] = adapt(values[at])
@@ -106,7 +101,8 @@ class Table(Generic[M]):
     @cached_property
     def _insertion(self) -> str:
         names = self._names[1:]
-        return f"INSERT INTO {self.name} ({self._readers(names)[0]}) VALUES ({', '.join(['%s'] * len(names))})"
+        columns = ", ".join(f'"{name}"' for name in names)
+        return f"INSERT INTO {self.name} ({columns}) VALUES ({', '.join(['%s'] * len(names))})"
 
     def update(self, where: Where, **values: Any) -> None:
         assignments = ", ".join(f'"{name}" = %s' for name in values)
@@ -118,7 +114,7 @@ class Table(Generic[M]):
 
     def run(self, statement: str, values: list[Any], *, many: bool = False) -> list[tuple[Any, ...]]:
         connection = self.connection
-        if connection.vendor == "sqlite" and (driver := connection.connection) and not connection.queries_logged:
+        if self._is_sqlite and (driver := connection.connection) and not connection.queries_logged:
             # Django's cursor would rewrite each placeholder with a regular expression.
             connection.validate_no_broken_transaction()
             with connection.wrap_database_errors:
@@ -131,27 +127,32 @@ class Table(Generic[M]):
         if isinstance(field, _AS_THEY_ARE):
             return None
         if isinstance(field, models.TextField | models.CharField):
-            return str
+            return None if self._is_sqlite else str  # psycopg would write a choice's name, and not its value
         if isinstance(field, models.JSONField) and field.encoder is None:
             return _as_json
         if isinstance(field, models.DateTimeField):
-            return _as_sqlite_time if self.connection.vendor == "sqlite" else None
+            return _as_sqlite_time if self._is_sqlite else None
         if type(field).get_db_prep_value is models.Field.get_db_prep_value:
             return field.get_prep_value  # all that the inherited method calls
         return partial(field.get_db_prep_value, connection=self.connection)
 
     def _converters(self, names: Sequence[str]) -> tuple[str, list[tuple[int, Convert]]]:
         converters = [(at, one) for at, name in enumerate(names) for one in self._from_db(self._fields[name])]
-        return ", ".join(f'"{name}"' for name in names), converters
+        return ", ".join(map(self._as_stored, names)), converters
+
+    def _as_stored(self, name: str) -> str:
+        """The plus hides a column's type, for which Django has given the driver a slow parser."""
+        is_parsed = self._is_sqlite and isinstance(self._fields[name], models.DateTimeField)
+        return f'+"{name}"' if is_parsed else f'"{name}"'
 
     def _from_db(self, field: "models.Field[Any, Any]") -> list[Convert]:
         connection, column = self.connection, field.get_col(self.model._meta.db_table)
         if isinstance(field, models.BooleanField):
             return []  # both drivers give a bool
-        if isinstance(field, models.DateTimeField) and connection.vendor == "sqlite":
-            return [lambda naive: naive.replace(tzinfo=UTC)]
+        if isinstance(field, models.DateTimeField) and self._is_sqlite:
+            return [_from_sqlite_time]
         if isinstance(field, models.JSONField):
-            return [lambda text: [] if text == "[]" else field.from_db_value(text, column, connection)]
+            return [orjson.loads]
         return [
             lambda value, convert=convert: convert(value, column, connection)  # type: ignore[misc]
             for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
@@ -163,11 +164,16 @@ def _same(value: Any) -> Any:
 
 
 def _as_json(value: Any) -> str:
-    if value or type(value) not in (list, dict):
-        return _json(value)
-    return "[]" if type(value) is list else "{}"
+    return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS).decode()
 
 
 def _as_sqlite_time(moment: datetime | None) -> str | None:
     """As Django spells it, but faster."""
-    return stamp(moment)[:-1].replace("T", " ").removesuffix(".000000") if moment else None
+    return utc_text(moment).replace("T", " ") if moment else None
+
+
+def _from_sqlite_time(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(f"{text}Z")
+    except ValueError:
+        return None  # as Django reads what an edit has spoilt, so that a check can name the row

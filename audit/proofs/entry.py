@@ -3,14 +3,17 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 import orjson
 import rfc8785
 
-# With ASCII names, and values that are texts or whole numbers, these options give the bytes of RFC 8785.
-_AS_ENVELOPE = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
+# Plain JSON has ASCII names and no fractions. For that, these options give the bytes of RFC 8785.
+_PLAIN = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
+
+# An envelope is always plain. Whoever defines a kind lists it here, with its version, if its body is too.
+plain_kinds: set[tuple[str, int]] = set()
 
 
 def canonical(value: Any) -> bytes:
@@ -24,13 +27,13 @@ def leaf_hash(data: bytes) -> str:
 
 def stamp(moment: datetime) -> str:
     """The ledger's one spelling of a time."""
-    return _stamp(moment.astimezone(UTC))
+    seconds = utc_text(moment)
+    return f"{seconds}Z" if "." in seconds else f"{seconds}.000000Z"
 
 
-@lru_cache(maxsize=64)
-def _stamp(in_utc: datetime) -> str:
-    """A transaction spells the same few times over and over."""
-    return in_utc.isoformat("T", "microseconds")[:-6] + "Z"
+def utc_text(moment: datetime) -> str:
+    """Spell a time in UTC as `isoformat` would with no zone, which takes four times as long."""
+    return orjson.dumps(moment.astimezone(UTC))[1:-7].decode()
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Entry:
         return self.encoded()
 
     def encoded(self) -> bytes:
-        """Only the body can hold a fraction or a name that a user chose, so only it needs the slow encoder."""
+        is_plain = (self.kind, self.version) in plain_kinds
         envelope = {
             "account": self.account,
             "index": self.index,
@@ -66,9 +69,9 @@ class Entry:
             "actor": self.actor,
             "occurred_at": stamp(self.occurred_at),
             "recorded_at": stamp(self.recorded_at),
-            "body": orjson.Fragment(canonical(self.body)),
+            "body": self.body if is_plain else orjson.Fragment(canonical(self.body)),
         }
-        return orjson.dumps(envelope, option=_AS_ENVELOPE)
+        return orjson.dumps(envelope, option=_PLAIN)
 
     def check_envelope(self) -> None:
         """Raise ValueError unless the fields around the body have their types. Stored bytes may hold anything."""

@@ -78,6 +78,7 @@ class Score(Part):
 
 class RunRecorded(Fact, Score):
     KIND = "run.recorded"
+    IS_PLAIN = True
 
     subject: str
     hypothetical: bool
@@ -94,6 +95,7 @@ class RunRecorded(Fact, Score):
 
 class RunPromoted(Fact):
     KIND = "run.promoted"
+    IS_PLAIN = True
 
     run_id: str
     by: str

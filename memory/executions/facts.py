@@ -8,6 +8,7 @@ class FillRecorded(Fact):
     """Its time is the entry's `occurred_at`. The fields are those of the Fill model."""
 
     KIND = "fill.recorded"
+    IS_PLAIN = True
 
     fill_id: str
     digest: str

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer
 
-from audit.proofs.entry import Entry, stamp
+from audit.proofs.entry import Entry, plain_kinds, stamp
 from memory.amounts import exactly, plain
 from memory.facts.rows import Rows
 
@@ -30,6 +30,12 @@ class Part(BaseModel):
 class Fact(Part):
     KIND: ClassVar[str]
     VERSION: ClassVar[int] = 1
+    IS_PLAIN: ClassVar[bool] = False  # no field is a float or a dictionary, so it is quick to encode
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        if cls.IS_PLAIN and "KIND" in vars(cls):
+            plain_kinds.add((cls.KIND, cls.VERSION))
 
 
 F = TypeVar("F", bound=Fact)

@@ -9,6 +9,8 @@ DECLINED = "declined"  # the code of a confirmation that the person or their cli
 
 
 class TradeFact(Fact):
+    IS_PLAIN = True
+
     trade_id: str
     evidence: list[Evidence] = []
     breaches: list[Violation] = []
@@ -16,6 +18,8 @@ class TradeFact(Fact):
 
 class Answered(Fact):
     """A fact that answers a request, with what it takes to give the same answer to a repeat."""
+
+    IS_PLAIN = True
 
     request_digest: str
     idempotency_key: str | None = None
@@ -294,6 +298,7 @@ class Transfer(Part):
 
 class CashMoved(Fact, Transfer):
     KIND = "cash.moved"
+    IS_PLAIN = True
 
     mode: str
     import_id: str = ""

@@ -1,5 +1,6 @@
 """Labels that a trade is broken down by: a journal's words for its setup, and how long it was held. Pure."""
 
+from bisect import bisect_right
 from decimal import Decimal
 from typing import Any
 
@@ -10,6 +11,7 @@ from memory.models import Trade
 from memory.words import HoldBand
 
 SETUP_LABELS = ("fib", "pd", "narrative")
+_BANDS = tuple(HoldBand.values)
 # The minutes at which each band ends, but for the last.
 _BAND_ENDS = (5, 30, 2 * 60, 8 * 60, 24 * 60, 7 * 24 * 60)
 _JOURNAL_SESSIONS = {name.lower(): name for name in sessions.OF_JOURNALS}
@@ -43,4 +45,4 @@ def hold_band(trade: Trade) -> str:
         minutes = held.total_seconds() / 60
     else:
         return ""
-    return HoldBand.values[sum(minutes >= end for end in _BAND_ENDS)]
+    return _BANDS[bisect_right(_BAND_ENDS, minutes)]

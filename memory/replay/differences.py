@@ -1,16 +1,17 @@
 """How stored rows differ from those that a replay made, old versions included."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
 from django.db import Error as DatabaseError
 from django.db import connections
-from django.db.models import F, JSONField, Q, QuerySet
+from django.db.models import DateField, F, JSONField, Q, QuerySet
 
 from memory.errors import quoted
 from memory.facts.rows import CHUNK, Rows
 from memory.models import Account, Projection
+from memory.models.planning import Unindexed
 from memory.models.raw import raw_chunks
 
 UNREADABLE = (ArithmeticError, DatabaseError, TypeError, ValueError)
@@ -73,12 +74,15 @@ def _are_spelt_alike(stored: QuerySet[Any], replayed: QuerySet[Any], fields: lis
 
 
 def _raw(rows: QuerySet[Any], fields: list[str]) -> list[Row]:
-    return [row for some in raw_chunks(rows.order_by("key", "valid_from").values_list(*fields), CHUNK) for row in some]
+    # As an expression, a time is not parsed by the driver.
+    times = {field.name for field in rows.model._meta.fields if isinstance(field, DateField)}
+    columns = rows.order_by("key", "valid_from").values_list(*(Unindexed(one) if one in times else one for one in fields))
+    return [row for some in raw_chunks(columns, CHUNK) for row in some]
 
 
 def _is_same(shown: Any, logged: Any, is_json: bool) -> bool:
     """A replay gets an object's names in the ledger's order, and the first write got them in the fact's."""
-    return bool(shown == logged or (is_json and json.loads(shown) == json.loads(logged)))
+    return bool(shown == logged or (is_json and orjson.loads(shown) == orjson.loads(logged)))
 
 
 def _pages(rows: QuerySet[Any]) -> Iterator[list[Row]]:
