@@ -42,8 +42,10 @@ class Receipt:
     leaf_hash: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
+    """Treat it as frozen. It is not declared so, since a replay would then take four times as long to make each."""
+
     account: str
     index: int
     transaction: int  # the index of the first entry that was committed with this one

@@ -141,7 +141,8 @@ class LedgerCache(Generic[Q, T]):
     def _keep(self, key: Hashable, head: Head, answer: T) -> None:
         kept = _Kept(head, answer, self.weigh(answer))
         with self._guard:
-            self._take(key)
+            if earlier := self._kept.pop(key, None):
+                self._weight -= earlier.weight
             while self._kept and self._weight + kept.weight > self.capacity:
                 self._take(next(iter(self._kept)))
             self._kept[key] = kept

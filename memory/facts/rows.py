@@ -102,14 +102,6 @@ class Rows:
         row = self._changed.get(address) or self._stored[address]
         return cast("R | None", row and row.replaced())
 
-    def get_if_any(self, model: type[R], key: str) -> R | None:
-        """Like `get`, for a key that is usually new. Asking for a wide row costs more than asking if there is one."""
-        if (model, key) not in self._stored:
-            is_stored = table_of(model, self._using).fetch("1", self._where(model, {"key": key}))
-            if not is_stored:
-                self._stored[model, key] = None
-        return self.get(model, key)
-
     def require(self, model: type[R], key: str) -> R:
         row = self.get(model, key)
         if row is None:
@@ -122,15 +114,23 @@ class Rows:
             self._stored.update(dict.fromkeys((model, key) for key in chunk))
             self._stored.update({(model, row.key): row for row in self.select(model, key__in=chunk)})
 
-    def has_stored(self, model: type[Projection]) -> bool:
-        def read() -> bool:
-            return bool(table_of(model, self._using).fetch("1", self._where(model, {}), "LIMIT 1"))
+    def preload_if_any(self, model: type[Projection], keys: Iterable[str]) -> None:
+        """Like `preload`, for keys that are usually new. Asking for a wide row costs more than asking for its key."""
+        unread = [key for key in keys if (model, key) not in self._stored]
+        for chunk in chunks(unread) if unread else ():
+            found = table_of(model, self._using).fetch('"key"', self._where(model, {"key__in": chunk}))
+            self.preload(model, [key for (key,) in found])
+            for key in chunk:
+                self._stored.setdefault((model, key), None)
 
-        if self.cache:
-            return self.cache.answer(model, "any", read)
+    def has_stored(self, model: type[Projection]) -> bool:
         if model not in self._has_stored:
-            self._has_stored[model] = read()
+            read = partial(self._is_any_stored, model)
+            self._has_stored[model] = self.cache.answer(model, "any", read) if self.cache else read()
         return self._has_stored[model]
+
+    def _is_any_stored(self, model: type[Projection]) -> bool:
+        return bool(table_of(model, self._using).fetch("1", self._where(model, {}), "LIMIT 1"))
 
     def has_any(self, model: type[Projection]) -> bool:
         """Like `has_stored`, with the rows that are not flushed yet."""
@@ -205,7 +205,7 @@ class Rows:
         return sorted(found, key=lambda row: row.key)
 
     def count(self, model: type[Projection], **lookups: Any) -> int:
-        return int(self.total(model, None, **lookups))
+        return int(self._total(total_of(model, None, tuple(lookups.items()))))
 
     def total(self, model: type[Projection], field: str | None, **lookups: Any) -> Decimal:
         """The sum of a field. A batch that asks again pays only for the rows that it changed since."""

@@ -1,10 +1,10 @@
 """Bands of ATR between round numbers. They rise in proportion, so they suit any price, and no trade moves them."""
 
 import re
+from bisect import bisect_right
 from decimal import Decimal
-from itertools import pairwise
 
-from memory.amounts import plain
+from memory.amounts import EXACT, plain
 
 _STEPS = tuple(map(Decimal, ("1", "1.5", "2", "3", "4", "6", "8", "10")))
 _NAME = re.compile(r"([0-9]+(?:\.[0-9]+)?) to [0-9.]+")
@@ -14,8 +14,9 @@ def atr_band(atr: Decimal | None) -> str:
     """Such as "40 to 60", which takes in 40 and not 60."""
     if not atr:
         return ""
-    edges = (step.scaleb(atr.adjusted()) for step in _STEPS)
-    return next(f"{plain(low)} to {plain(high)}" for low, high in pairwise(edges) if atr < high)
+    power = atr.adjusted()
+    above = bisect_right(_STEPS, atr.scaleb(-power, EXACT))
+    return f"{plain(_STEPS[above - 1].scaleb(power))} to {plain(_STEPS[above].scaleb(power))}"
 
 
 def lower_edge(band: str) -> Decimal:

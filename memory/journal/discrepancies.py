@@ -35,10 +35,13 @@ def contradiction(trade: Trade, *, by_sign_alone: bool = False) -> str:
     gross, points = total([net, trade.fees, trade.funding]), points_between(trade, entry, exit_price)
     slippage, costs = _leeway(trade)
     leeway = max(costs, slippage) if gross < 0 and (trade.fees is None or by_sign_alone) else slippage
-    moved = f"a {trade.direction} from {plain(entry)} to {plain(exit_price)}"
-    reported = f"its P&L was reported as {money(net, signed=True)}"
+
+    def although(by_prices: str) -> str:
+        moved = f"a {trade.direction} from {plain(entry)} to {plain(exit_price)}"
+        return f"{moved} {by_prices}, and its P&L was reported as {money(net, signed=True)}"
+
     if gross * points < 0 and abs(exit_price - entry) > entry * leeway:
-        return f"{moved} {'gains' if points > 0 else 'loses'}, and {reported}"
+        return although("gains" if points > 0 else "loses")
     settles_in = (trade.instrument or {}).get("currency") or trade.currency
     if by_sign_alone or not (trade.multiplier and trade.quantity and _is_same_money(settles_in, trade.currency)):
         return ""
@@ -46,7 +49,7 @@ def contradiction(trade: Trade, *, by_sign_alone: bool = False) -> str:
     by_price = points * size
     # A trade may be scaled out of, so only a result of another order of magnitude counts.
     if abs(gross - by_price) > abs(by_price) * Decimal("0.8") + abs(gross) / 10 + entry * size * costs:
-        return f"{moved} makes {money(by_price, signed=True)} before costs, and {reported}"
+        return although(f"makes {money(by_price, signed=True)} before costs")
     return ""
 
 

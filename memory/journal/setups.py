@@ -47,8 +47,13 @@ class Setup:
         return f"trending_{self.trend}" if self.regime == "trending" and self.trend in _TRENDS else self.regime
 
 
+_UNKNOWN = Setup()
+
+
 def setup_of(context: dict[str, Any], reasoning: str = "") -> Setup:
     """A stated label stands. Otherwise it is read from the description, and never from the reasoning."""
+    if not (context or reasoning):  # as in most rows of a broker's statement
+        return _UNKNOWN
     known = _flattened(context)
     description = affirmed(_text(known, "description").lower())
     regime = label("regime", _text(known, "regime", "market_regime")) or _named(description, _REGIMES)

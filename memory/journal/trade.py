@@ -178,10 +178,7 @@ def _decided(fact: facts.DecisionRecorded, entry: Entry) -> Trade:
         entry_price=fact.price,
     )
     identify(trade, fact.instrument, fact.multiplier)
-    label_setup(trade, context := json.loads(fact.market_context))
-    setup = setup_of(context, fact.reasoning)
-    trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
-    trade.words = " ".join(setup.words)
+    _read_setup(trade)
     trade.status = _WAITING.get(type(fact)) or (Status.OPEN if _is_position(trade) else Status.DECIDED)
     return trade
 
@@ -256,14 +253,19 @@ def _has_result(fact: facts.TradeImported) -> bool:
 
 
 def _detail(trade: Trade, details: facts.Details) -> None:
-    for name, value in details:
-        if value is not None and name not in ("source", *trade.annotated):
+    for name, value in vars(details).items():
+        if value is not None and name != "source" and name not in trade.annotated:
             setattr(trade, name, value)
-    label_setup(trade, context := json.loads(trade.market_context or "{}"))
+    _read_setup(trade)
+    trade.derived, trade.strategy_key = "", trade.strategy.casefold()
+
+
+def _read_setup(trade: Trade) -> None:
+    context = json.loads(trade.market_context) if trade.market_context else {}
+    label_setup(trade, context)
     setup = setup_of(context, trade.reasoning)
     trade.regime, trade.volatility, trade.trend, trade.atr = setup.regime, setup.volatility, setup.trend, setup.atr
-    trade.derived = ""
-    trade.strategy_key, trade.words = trade.strategy.casefold(), " ".join(setup.words)
+    trade.words = " ".join(setup.words)
 
 
 def _transferred(fact: facts.TransferRecorded, entry: Entry) -> Trade:

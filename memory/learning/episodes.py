@@ -16,6 +16,7 @@ from memory.performance.postings import ENTRY
 from memory.performance.trade_table import table_of
 from memory.selection.trades import Selection
 
+WEIGHTS = {"outcome": 0.4, "similarity": 0.3, "recency": 0.2, "calibration": 0.1}
 HALF_LIFE = np.timedelta64(30, "D")
 UNKNOWN = 0.5
 
@@ -28,7 +29,8 @@ class Episodes:
         self._rows = self._table.closed_rows(selection).astype(np.intp)
         self._columns: dict[str, NDArray[Any]] = {}
         self._behind: dict[tuple[str, ...], Positions] = {}
-        self.nbytes = 107 * len(self._rows)  # once all of its arrays have been made
+        # This is its size once all of its arrays have been made.
+        self.nbytes = 115 * len(self._rows) + 8 * len(self._table.columns["id"])
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -50,12 +52,26 @@ class Episodes:
         return self._having(related(word), sources)
 
     def _having(self, keys: frozenset[str], sources: Sequence[str]) -> Mask:
-        size = len(self._table.columns["id"])
-        return self._table.postings.having(keys, sources or [ENTRY], size).take(self._rows)
+        found = np.zeros(len(self) + 1, bool)
+        for rows in self._table.postings.having(keys, sources or [ENTRY], len(self._positions)):
+            found[self._positions.take(rows)] = True
+        return found[:-1]
+
+    @cached_property
+    def _positions(self) -> Positions:
+        """For each row of the table. Those that are no episode share a spare position at the end."""
+        positions = np.full(len(self._table.columns["id"]), len(self), np.intp)
+        positions[self._rows] = np.arange(len(self))
+        return positions
 
     def rated(self, name: str, rate: Callable[[str], int]) -> NDArray[np.int8]:
         """Apply a function to each trade's label. It is called once for each different label."""
-        return np.array([rate(label) for label in self._table.labels[name]], np.int8).take(self.column(name))
+        rates, codes = np.zeros(len(self), np.int8), self.column(name)
+        for code, label in enumerate(self._table.labels[name]):
+            # Few labels get a rate, and comparing with each is far quicker than looking up every trade's.
+            if its_rate := rate(label):
+                rates += (codes == code) * np.int8(its_rate)
+        return rates
 
     def record(self, positions: Positions) -> Figures:
         kinds, r, net = (self.column(name).take(positions) for name in COLUMNS)
@@ -90,6 +106,11 @@ class Episodes:
         confidence, net = (self._table.columns[name].take(self._rows) for name in ("confidence", "net_pnl"))
         agreement = 1 - np.abs(confidence - self.column("won"))
         return np.where(np.isnan(net) | np.isnan(agreement), UNKNOWN, agreement)
+
+    @cached_property
+    def standing(self) -> Floats:
+        """The part of each score that depends on neither the query nor the time."""
+        return WEIGHTS["outcome"] * self.outcome + WEIGHTS["calibration"] * self.calibration
 
     def recency(self, now: np.datetime64) -> Floats:
         if not len(self):

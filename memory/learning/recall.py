@@ -28,13 +28,13 @@ from memory.learning import guidance
 from memory.learning.cases import roles
 from memory.learning.cases.role_cases import standing_cases
 from memory.learning.conditions import Reading
-from memory.learning.episodes import Episodes, episodes_of
+from memory.learning.episodes import WEIGHTS, Episodes, episodes_of
 from memory.learning.facts import Recalled, RecallMade
 from memory.learning.lessons import with_findings
 from memory.learning.meaning.method import Method, MethodName, method_again, method_for
 from memory.learning.plans import INDICATORS, Checked, JsonObject, check_plans
 from memory.learning.scope import Memory
-from memory.learning.scoring import WEIGHTS, Scores, best
+from memory.learning.scoring import Scores, best
 from memory.learning.semantic import Belief, band_beliefs, beliefs, in_words
 from memory.models import Account, Methodology, Note, RoleCase, Trade
 from memory.performance.figures import Figures

@@ -11,11 +11,10 @@ from memory.journal.meanings import contrary
 from memory.journal.setups import Setup, regime_parts
 from memory.journal.terms import session_words, stem
 from memory.learning.coverage import contradicting, coverage
-from memory.learning.episodes import UNKNOWN, Episodes
+from memory.learning.episodes import UNKNOWN, WEIGHTS, Episodes
 from memory.learning.meaning.blend import blend
 from memory.performance.frames import Floats, Mask, Positions, frame_time
 
-WEIGHTS = {"outcome": 0.4, "similarity": 0.3, "recency": 0.2, "calibration": 0.1}
 LIKENESS = {
     "words": 0.4,
     "regime": 0.15,
@@ -73,10 +72,9 @@ class Scores:
 
     @cached_property
     def total(self) -> Floats:
-        total, weighted = np.zeros(len(self.episodes)), np.empty(len(self.episodes))
-        for name, weight in WEIGHTS.items():
-            # Arrays are used again, since making one costs more than filling it.
-            total += np.multiply(self.parts[name], weight, out=weighted)
+        total = self.parts["similarity"] * WEIGHTS["similarity"]
+        total += self.parts["recency"] * WEIGHTS["recency"]
+        total += self.episodes.standing
         return total
 
     def likeness_at(self, position: int) -> dict[str, float]:
@@ -138,18 +136,31 @@ class Scores:
         return alike
 
     def _similarity(self, of_words: Floats | None) -> Floats:
-        stated = [*self._labels, *["words"] * bool(self.words), *["atr"] * (self._atr is not None)]
-        if not stated:
+        if not self._weight:
             return np.full(len(self.episodes), UNKNOWN)
-        weight, parts = sum(LIKENESS[name] for name in stated), []
-        if self._labels:
-            percents = (halves * np.int8(round(100 * LIKENESS[name])) for name, halves in self._labels.items())
-            parts.append(reduce(np.add, percents) * (1 / 200 / weight))
-        if of_words is not None:
-            parts.append(of_words * (LIKENESS["words"] / weight))
+        if of_words is None:
+            return self._without_words
+        similarity = of_words * (LIKENESS["words"] / self._weight)
+        similarity += self._without_words
+        return similarity
+
+    @cached_property
+    def _weight(self) -> float:
+        """Of all that the query states."""
+        stated = [*self._labels, *["words"] * bool(self.words), *["atr"] * (self._atr is not None)]
+        return sum(LIKENESS[name] for name in stated)
+
+    @cached_property
+    def _without_words(self) -> Floats:
+        """What the labels and the ATR add to similarity."""
+        percents = np.zeros(len(self.episodes), np.int8)
+        for name, halves in self._labels.items():
+            percents += halves * np.int8(round(100 * LIKENESS[name]))
+        share = percents.astype(float)
+        share *= 1 / 200 / self._weight
         if self._atr is not None:
-            parts.append(self._atr * (LIKENESS["atr"] / weight))
-        return np.asarray(reduce(np.add, parts), float)
+            share += self._atr * (LIKENESS["atr"] / self._weight)
+        return share
 
 
 def best(values: Floats, most: int, among: Positions | None = None) -> Positions:

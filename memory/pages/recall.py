@@ -3,10 +3,11 @@
 from typing import Any
 
 from memory.journal.backtest_runs import own_run
+from memory.learning.episodes import WEIGHTS
 from memory.learning.left_out import left_out
 from memory.learning.recall import RecallQuery, Recollection
 from memory.learning.scope import Memory
-from memory.learning.scoring import LIKENESS, WEIGHTS
+from memory.learning.scoring import LIKENESS
 from memory.pages.base import Page
 from memory.performance.totals import totals
 from memory.selection.trades import Selection

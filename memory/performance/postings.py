@@ -5,7 +5,7 @@ import threading
 from array import array
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import compress
 
@@ -14,7 +14,7 @@ import numpy as np
 from memory.journal.glossary import NO
 from memory.journal.meanings import keys_in
 from memory.journal.setups import texts_of
-from memory.performance.frames import Mask
+from memory.performance.frames import Positions
 from memory.performance.trade_columns import Chunk
 from memory.words import Status
 
@@ -56,16 +56,13 @@ class Postings:
                     posted[key].append(row)
                 unread.popleft()  # last, so that a faulty glossary loses no row
 
-    def having(self, keys: Iterable[str], sources: Iterable[str], size: int) -> Mask:
-        """Say which of the first `size` rows have any of some keys."""
-        found = np.zeros(size, bool)
+    def having(self, keys: Iterable[str], sources: Iterable[str], size: int) -> Iterator[Positions]:
+        """Yield, for each key that any has, those of the first `size` rows that have it."""
         for source in sources:
             self.read(source)
             for posted in filter(None, map(self._rows[source].get, keys)):
                 # The slice is a copy, so a top-up in another thread may go on appending.
-                rows = np.frombuffer(posted[: bisect_left(posted, size)], np.intc)
-                found[rows.astype(np.intp)] = True
-        return found
+                yield np.frombuffer(posted[: bisect_left(posted, size)], np.intc)
 
 
 # Bots say the same again and again.

@@ -1,6 +1,6 @@
 """Recording what agents decide. Each request ends up recorded, recognised as a repeat, or refused."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -89,6 +89,7 @@ def record(
     """
     with writing(account, actor, right_for(type(request))) as writer:
         desk = Recorder(writer, answer)
+        desk.look_up([request])
         return desk.record(request, desk.digest_of(request), idempotency_key)
 
 
@@ -108,6 +109,13 @@ class Recorder:
         # A sync script without a token recalls its references afresh for each attempt.
         return request.digest(without=("references",) if self.writer.actor.via == TRUSTED_LOCAL else ())
 
+    def look_up(self, requests: Sequence[AnyRequest]) -> None:
+        """Ask at once for the trades that these requests name, and for those that a broker would give their ids."""
+        keys = {one.trade_id for one in requests if not isinstance(one, Confirmation) and one.trade_id}
+        if has_brokers_records(self.rows):
+            keys.update(brokers_names(one.trade_id for one in requests if isinstance(one, Decision) and one.trade_id))
+        self.rows.preload_if_any(Trade, keys)
+
     def record(self, request: AnyRequest, digest: str, key: str | None = None) -> Recorded:
         first_new = self.writer.log.next_index
         mark = RepeatMark(request_digest=digest, idempotency_key=key)
@@ -125,11 +133,7 @@ class Recorder:
         results, digests = [], [self.digest_of(request) for request in batch.records]
         for number, request in enumerate(batch.records):
             if number % CHUNK == 0:
-                coming = batch.records[number : number + CHUNK]
-                self.rows.preload(Trade, {one.trade_id for one in coming if one.trade_id})
-                if has_brokers_records(self.rows):
-                    decided = (one.trade_id for one in coming if isinstance(one, Decision) and one.trade_id)
-                    self.rows.preload(Trade, brokers_names(decided))
+                self.look_up(batch.records[number : number + CHUNK])
             try:
                 results.append(self.record(request, digests[number]))
             except Problem as problem:
@@ -162,7 +166,7 @@ class Recorder:
     def _decide(self, decision: Decision, mark: RepeatMark) -> Entry:
         decision.check_complete()
         at = decision.timestamp or self.writer.now
-        known = self.rows.get_if_any(Trade, decision.trade_id) if decision.trade_id else None
+        known = self.rows.get(Trade, decision.trade_id) if decision.trade_id else None
         first = with_digest(self.writer, known.entries, mark["request_digest"]) if known else None
         # A refused id may be tried again, since the size or the limits may have changed.
         is_retry = known is not None and known.status == Status.REFUSED
@@ -230,7 +234,7 @@ class Recorder:
         return outcome_fact(self.writer, self.exposure, outcome, trade, mark)
 
     def _remember(self, told: Remembrance, mark: RepeatMark) -> Entry:
-        known = self.rows.get_if_any(Trade, told.trade_id) if told.trade_id else None
+        known = self.rows.get(Trade, told.trade_id) if told.trade_id else None
         trade_id, unknown = told.trade_id or remembered_trades.new_id(), dict(told.model_extra or {})
         if known and not (known.import_id and is_lone_broker(known)):
             closing = self._closing(remembered_trades.outcome_in(told, trade_id, closes=known), mark)

@@ -127,7 +127,7 @@ def lone_between(rows: Rows, lone: dict[str, Any], mode: str, start: datetime, e
 
 
 def _named(rows: Rows, lone: dict[str, Any], keys: Iterable[str]) -> dict[str, Witness]:
-    rows.preload(Trade, names := sorted(set(keys)))
+    rows.preload_if_any(Trade, names := sorted(set(keys)))
     found = filter(None, (rows.get(Trade, name) for name in names))
     return {trade.key: Witness.of(trade) for trade in found if Filter(lone).passes(vars(trade))}
 

@@ -44,7 +44,7 @@ from memory.recording.statement_lines import (
     conflict,
     differences,
 )
-from memory.risk.judge import Candidate, Risk
+from memory.risk.judge import UNPRICED, Candidate, Risk
 from memory.risk.stops import Order
 from memory.words import Market, Status
 
@@ -322,7 +322,7 @@ class Clerk:
                 risk,
                 executed=True,
                 market=ticket.market,
-                notional=order.notional(),
+                notional=order.notional() if self.exposure.limits_notional else UNPRICED,
             )
             breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
         elif known.import_id or known.position:

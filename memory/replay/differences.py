@@ -76,8 +76,8 @@ def _are_spelt_alike(stored: QuerySet[Any], replayed: QuerySet[Any], fields: lis
 def _raw(rows: QuerySet[Any], fields: list[str]) -> list[Row]:
     # As an expression, a time is not parsed by the driver.
     times = {field.name for field in rows.model._meta.fields if isinstance(field, DateField)}
-    columns = rows.order_by("key", "valid_from").values_list(*(Unindexed(one) if one in times else one for one in fields))
-    return [row for some in raw_chunks(columns, CHUNK) for row in some]
+    columns = [Unindexed(name) if name in times else name for name in fields]
+    return [row for some in raw_chunks(rows.order_by("key", "valid_from").values_list(*columns), CHUNK) for row in some]
 
 
 def _is_same(shown: Any, logged: Any, is_json: bool) -> bool:

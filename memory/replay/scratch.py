@@ -48,6 +48,6 @@ def scratch_rows() -> Iterator[str]:
         connection.ensure_connection()
         # Its rows name an account that it does not hold, and nothing in it has to survive.
         connection.connection.executescript("PRAGMA foreign_keys=OFF; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;")
-        connection.connection.execute(f"PRAGMA cache_size=-{_CACHE_KIB}")
+        connection.connection.executescript(f"PRAGMA ignore_check_constraints=ON; PRAGMA cache_size=-{_CACHE_KIB};")
         connection.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
         yield alias

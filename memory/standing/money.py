@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -179,5 +179,5 @@ class Money:
     def _kept(self) -> _Answers:
         rows = self.rows
         if rows.cache:
-            return _answers.get_at(rows.cache.head, rows.account, None)
+            return rows.cache.answer(Rate, "money", partial(_answers.get_at, rows.cache.head, rows.account, None))
         return _answers.get(rows.account, None) if rows.base_index is None else {}
