@@ -1,6 +1,6 @@
 """A model's table in plain SQL, for the write path, where building a query with the ORM would cost the most.
 
-Only the names of a model's own columns go into a statement. Every value is a parameter.
+Only the names of a model's own columns, and fixed blanks, go into a statement. Every other value is a parameter.
 """
 # ruff: noqa: S608
 
@@ -39,7 +39,6 @@ class Table(Generic[M]):
         self._fields = {field.attname: field for field in model._meta.concrete_fields}
         self._names = tuple(self._fields)
         self._to_db = {name: self._adapter(field) for name, field in self._fields.items()}
-        self._adapters = [(at, adapt) for at, name in enumerate(self._names[1:]) if (adapt := self._to_db[name])]
         self._inserted = itemgetter(*self._names[1:])
         self._readers = cache(self._converters)
 
@@ -64,7 +63,7 @@ class Table(Generic[M]):
 
     def select(self, where: Where, ending: str = "", only: tuple[str, ...] = ()) -> list[M]:
         """`only` is as in the ORM, but must name the id too."""
-        return self.instances(self.fetch(self._readers(only or self._names)[0], where, ending), only)
+        return self.instances(self.unconverted(only or self._names, where, ending), only)
 
     def instances(self, rows: Iterable[Sequence[Any]], only: tuple[str, ...] = ()) -> list[M]:
         """Of rows as the driver gives them. Like unpickling, it sends no signal."""
@@ -76,7 +75,10 @@ class Table(Generic[M]):
         return made
 
     def values(self, names: tuple[str, ...], where: Where, ending: str = "") -> list[list[Any]]:
-        return self._converted(names, self.fetch(self._readers(names)[0], where, ending))
+        return self._converted(names, self.unconverted(names, where, ending))
+
+    def unconverted(self, names: tuple[str, ...], where: Where, ending: str = "") -> list[tuple[Any, ...]]:
+        return self.fetch(self._readers(names)[0], where, ending)
 
     def _converted(self, names: tuple[str, ...], stored: Iterable[Sequence[Any]]) -> list[list[Any]]:
         rows, converters = list(map(list, stored)), self._readers(names)[1]
@@ -90,19 +92,26 @@ class Table(Generic[M]):
         return self.run(f"SELECT {columns} FROM {self.name} WHERE {where[0]} {ending}", where[1])
 
     def insert(self, rows: Iterable[dict[str, Any]]) -> None:
-        """Each holds every column but the id."""
-        prepared = list(map(list, map(self._inserted, rows)))
-        for values in prepared:
-            for at, adapt in self._adapters:
-                if values[at] is not None:
-                    values[at] = adapt(values[at])
-        self.run(self._insertion, prepared, many=True)
+        """Each holds every column but the id. A column that is blank in all of them is not sent with each."""
+        marks, sent = [], []
+        columns = zip(*map(self._inserted, rows), strict=True)
+        for values, (blank, literal, adapt) in zip(columns, self._insertable, strict=False):
+            if (values[0] is blank or values[0] == blank) and values.count(blank) == len(values):
+                marks.append(literal)
+                continue
+            marks.append("%s")
+            sent.append([None if one is None else adapt(one) for one in values] if adapt else values)
+        if sent:
+            self.run(f"{self._insertion} ({', '.join(marks)})", list(zip(*sent, strict=True)), many=True)
+
+    @cached_property
+    def _insertable(self) -> list[tuple[Any, str, Convert | None]]:
+        return [(*_blank_of(self._fields[name]), self._to_db[name]) for name in self._names[1:]]
 
     @cached_property
     def _insertion(self) -> str:
-        names = self._names[1:]
-        columns = ", ".join(f'"{name}"' for name in names)
-        return f"INSERT INTO {self.name} ({columns}) VALUES ({', '.join(['%s'] * len(names))})"
+        columns = ", ".join(f'"{name}"' for name in self._names[1:])
+        return f"INSERT INTO {self.name} ({columns}) VALUES"
 
     def update(self, where: Where, **values: Any) -> None:
         assignments = ", ".join(f'"{name}" = %s' for name in values)
@@ -157,6 +166,17 @@ class Table(Generic[M]):
             lambda value, convert=convert: convert(value, column, connection)  # type: ignore[misc]
             for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
         ]
+
+
+def _blank_of(field: "models.Field[Any, Any]") -> tuple[Any, str]:
+    """Return the value that a column has where nothing was said, and its spelling in SQL."""
+    if field.null:
+        return None, "NULL"
+    if isinstance(field, models.BooleanField):
+        return (True, "TRUE") if field.default is True else (False, "FALSE")
+    if isinstance(field, models.JSONField):
+        return ({}, "'{}'") if field.default is dict else ([], "'[]'")
+    return "", "''"
 
 
 def _same(value: Any) -> Any:

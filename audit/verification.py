@@ -7,7 +7,7 @@ from django.db.models import F
 from audit import ledger
 from audit.errors import Fault
 from audit.models import Log, StoredEntry
-from audit.proofs.entry import Entry, leaf_hash
+from audit.proofs.entry import Entry, Receipt, leaf_hash
 
 
 def checked_entries(log: Log, start: int = 0) -> Iterator[Entry]:
@@ -48,4 +48,5 @@ def checked(stored: StoredEntry, log: Log, previous: Entry | None = None) -> Ent
         raise Fault(f"{stored}: it was recorded before the entry that it follows")
     if previous and entry.transaction not in (entry.index, previous.transaction):
         raise Fault(f"{stored}: it names transaction {entry.transaction}, which had ended")
+    entry.receipt = Receipt(entry.index, stored.leaf_hash)
     return entry

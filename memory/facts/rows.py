@@ -21,6 +21,7 @@ from memory.models.base import Versions, past
 R = TypeVar("R", bound=Projection)
 T = TypeVar("T")
 Address = tuple[type[Projection], str]
+Version = tuple[str, int]  # a key, and the index at which it began
 Change = tuple[Projection | None, Projection]
 Read = Callable[[list[int]], list[Entry]]
 
@@ -148,6 +149,15 @@ class Rows:
         counts = "COUNT(*) FILTER (WHERE valid_from < %s), COUNT(*) FILTER (WHERE valid_from >= %s OR valid_to >= %s)"
         [(before, after)] = table.fetch(counts, (clause, [size, size, size, *values]))
         return before, after
+
+    def as_spelt(
+        self, model: type[Projection], fields: list[str], first: Version, last: Version, size: int
+    ) -> list[tuple[Any, ...]]:
+        """Read a range of the stored versions that began before `size`, in order and without loading any value."""
+        table = table_of(model, self._using)
+        clause, values = table.where(account_id=self.account.pk)
+        clause += ' AND ("key", valid_from) BETWEEN (%s, %s) AND (%s, %s) AND +valid_from < %s'
+        return table.unconverted(tuple(fields), (clause, [*values, *first, *last, size]), 'ORDER BY "key", valid_from')
 
     def highest(self, model: type[Projection], field: str, **lookups: Any) -> Any:
         """Among stored rows."""

@@ -5,14 +5,12 @@ from typing import Any
 
 import orjson
 from django.db import Error as DatabaseError
-from django.db import connections
-from django.db.models import DateField, F, JSONField, Q, QuerySet
+from django.db import connection
+from django.db.models import F, JSONField, Q, QuerySet
 
 from memory.errors import quoted
-from memory.facts.rows import CHUNK, Rows
+from memory.facts.rows import CHUNK, Rows, Version
 from memory.models import Account, Projection
-from memory.models.planning import Unindexed
-from memory.models.raw import raw_chunks
 
 UNREADABLE = (ArithmeticError, DatabaseError, TypeError, ValueError)
 
@@ -30,19 +28,20 @@ def differing(model: type[Projection], key: str, field: str, shown: Any, logged:
 
 def differences(model: type[Projection], account: Account, size: int, scratch: str) -> Iterator[Difference]:
     """Writers may go on past `size` meanwhile."""
-    pinned, later = Rows.as_of(account, None).count_versions(model, size)
+    sides = Rows.as_of(account, None), Rows.as_of(account, None, scratch)
+    pinned, later = sides[0].count_versions(model, size)
     if later:
         yield from _beyond_the_log(model, account, size)
-    if not pinned and not any(Rows.as_of(account, None, scratch).count_versions(model, size)):
+    if not pinned and not any(sides[1].count_versions(model, size)):
         return
     fields, matched = ["key", "valid_from", "valid_to", *model.content_fields()], 0
     stored = model.objects.filter(account=account, valid_from__lt=size)
     replayed = model.objects.using(scratch).filter(account=account)
     for page in _pages(replayed):
-        near = Q(key__in={key for key, _ in page}, valid_from__in={began for _, began in page})
-        if _are_spelt_alike(stored.filter(near), replayed.filter(near), fields):
+        if _are_spelt_alike(model, fields, page, sides, size):
             matched += len(page)
             continue
+        near = Q(key__in={key for key, _ in page}, valid_from__in={began for _, began in page})
         shown = {row[:2]: row for row in _read(stored.filter(near), fields)}
         logged = {row[:2]: row for row in replayed.filter(near).values_list(*fields)}
         for version in page:
@@ -61,23 +60,18 @@ def _beyond_the_log(model: type[Projection], account: Account, size: int) -> Ite
             yield size, _unexplained(model, key, edge, at)
 
 
-def _are_spelt_alike(stored: QuerySet[Any], replayed: QuerySet[Any], fields: list[str]) -> bool:
+def _are_spelt_alike(
+    model: type[Projection], fields: list[str], page: list[Version], sides: tuple[Rows, Rows], size: int
+) -> bool:
     """Values that SQLite holds alike are equal, so they need not be loaded. False leaves the question open."""
-    if connections[stored.db].vendor != "sqlite":
+    if connection.vendor != "sqlite":
         return False
-    is_json = [isinstance(stored.model._meta.get_field(name), JSONField) for name in fields]
+    is_json = [isinstance(model._meta.get_field(name), JSONField) for name in fields]
     try:
-        pairs = zip(_raw(stored, fields), _raw(replayed, fields), strict=True)
+        pairs = zip(*(rows.as_spelt(model, fields, page[0], page[-1], size) for rows in sides), strict=True)
         return all(shown == logged or all(map(_is_same, shown, logged, is_json)) for shown, logged in pairs)
     except UNREADABLE:
         return False
-
-
-def _raw(rows: QuerySet[Any], fields: list[str]) -> list[Row]:
-    # As an expression, a time is not parsed by the driver.
-    times = {field.name for field in rows.model._meta.fields if isinstance(field, DateField)}
-    columns = [Unindexed(name) if name in times else name for name in fields]
-    return [row for some in raw_chunks(rows.order_by("key", "valid_from").values_list(*columns), CHUNK) for row in some]
 
 
 def _is_same(shown: Any, logged: Any, is_json: bool) -> bool:
@@ -85,7 +79,7 @@ def _is_same(shown: Any, logged: Any, is_json: bool) -> bool:
     return bool(shown == logged or (is_json and orjson.loads(shown) == orjson.loads(logged)))
 
 
-def _pages(rows: QuerySet[Any]) -> Iterator[list[Row]]:
+def _pages(rows: QuerySet[Any]) -> Iterator[list[Version]]:
     """Yield the key and the start of each version."""
     rows, after = rows.order_by("key", "valid_from"), Q()
     while page := list(rows.filter(after).values_list("key", "valid_from")[:CHUNK]):

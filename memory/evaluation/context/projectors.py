@@ -9,7 +9,8 @@ from memory.models import PriceBatch, Trade
 @projects(ContextDerived)
 def _derive(rows: Rows, fact: ContextDerived, entry: Entry) -> None:
     """It stays out of the trade's `entries`, which are what was said and done, and which `data_hash` covers."""
-    kept = {key: body | {"index": entry.index} for key, body in entry.body["trades"].items()}
+    # Names are sorted, as a replay gets them, so that verify finds both rows spelt alike.
+    kept = {key: dict(sorted(body.items()), index=entry.index) for key, body in entry.body["trades"].items()}
     _keep(rows, kept | dict.fromkeys(fact.withdrawn))
 
 
