@@ -43,4 +43,7 @@ def label(session: str) -> str:
 
 def session_at(moment: datetime) -> str:
     """New York or London from 08:00 to 17:00 on its own clock, and otherwise Asia."""
-    return next((name for name, zone in _CLOCKS.items() if 8 <= moment.astimezone(zone).hour < 17), "asian")
+    for name, zone in _CLOCKS.items():
+        if 8 <= moment.astimezone(zone).hour < 17:
+            return name
+    return "asian"

@@ -97,11 +97,15 @@ class Rows:
 
     def get(self, model: type[R], key: str) -> R | None:
         """A copy to change and `put`. It is shallow: replace a list, do not append to it."""
+        row = self.peek(model, key)
+        return row and row.replaced()
+
+    def peek(self, model: type[R], key: str) -> R | None:
+        """Like `get`, to read only."""
         address = (model, key)
         if address not in self._stored:
             self._stored[address] = next(iter(self.select(model, key=key)), None)
-        row = self._changed.get(address) or self._stored[address]
-        return cast("R | None", row and row.replaced())
+        return cast("R | None", self._changed.get(address) or self._stored[address])
 
     def require(self, model: type[R], key: str) -> R:
         row = self.get(model, key)
@@ -197,7 +201,7 @@ class Rows:
             self.currencies.add(currency)
 
     def put_if_changed(self, row: Projection) -> None:
-        before = self.get(type(row), row.key)
+        before = self.peek(type(row), row.key)
         if before is None or any(getattr(before, name) != getattr(row, name) for name in row.content_fields()):
             self.put(row)
 

@@ -85,16 +85,21 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(lambda value: int(_count(val
 
 
 def _date_or_time(value: Any) -> date | datetime:
+    parsed = value if isinstance(value, date) else _from_iso(value)
+    if not FIRST_YEAR <= parsed.year <= LAST_YEAR:
+        raise ValueError(f"must be between the years {FIRST_YEAR} and {LAST_YEAR}")
+    if not isinstance(parsed, datetime):
+        return parsed
+    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def _from_iso(value: Any) -> date | datetime:
     try:
-        text = value.isoformat() if isinstance(value, date) else value.strip().upper()
+        text = value.strip().upper()
         parsed = datetime.fromisoformat(text)
     except (AttributeError, ValueError):
         raise ValueError(f"must be ISO 8601, such as 2026-02-23T09:03:42Z, not {quoted(value)}") from None
-    if not FIRST_YEAR <= parsed.year <= LAST_YEAR:
-        raise ValueError(f"must be between the years {FIRST_YEAR} and {LAST_YEAR}")
-    if len(text) <= len("2026-02-23"):
-        return parsed.date()
-    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    return parsed.date() if len(text) <= len("2026-02-23") else parsed
 
 
 def _metatrader_time(value: Any) -> datetime | None:

@@ -18,14 +18,15 @@ def note_symbol(
 ) -> None:
     """For projectors."""
     key = symbol_key(symbol, market, currency)
-    known = rows.get(TradedSymbol, key)
-    row = known or TradedSymbol(key=key, symbol=symbol, market=market, currency=currency)
-    is_newly_resolved = instrument is not None and row.instrument is None
+    known = rows.peek(TradedSymbol, key)
+    is_newly_resolved = instrument is not None and (known is None or known.instrument is None)
+    if known and not is_newly_resolved and is_old_fill <= known.has_old_fills:
+        return
+    row = known.replaced() if known else TradedSymbol(key=key, symbol=symbol, market=market, currency=currency)
     if instrument and is_newly_resolved:
         row.instrument, row.name = instrument.body(), instrument.id.removesuffix(".P")
-    if known is None or is_newly_resolved or is_old_fill > row.has_old_fills:
-        row.has_old_fills |= is_old_fill
-        rows.put(row)
+    row.has_old_fills |= is_old_fill
+    rows.put(row)
 
 
 def symbol_key(symbol: str, market: str, currency: str) -> str:

@@ -1,5 +1,8 @@
 """Context that was derived from candles, and how it is laid under what was said of a trade. Pure."""
 
+from decimal import Decimal
+from typing import Any
+
 from audit.proofs.entry import stamp
 from memory.facts.base import Amount, Fact, Moment, Part
 from memory.journal.atr_bands import atr_band
@@ -34,11 +37,15 @@ class ContextDerived(Fact):
 
 def context_of(trade: Trade) -> Context | None:
     """Return what the candles showed, if that was for the entry as it is now."""
-    kept = trade.from_candles
+    kept = _still_holding(trade)
+    return Context.model_validate({name: kept[name] for name in _KEPT}) if kept else None
+
+
+def _still_holding(trade: Trade) -> dict[str, Any] | None:
+    kept: dict[str, Any] | None = trade.from_candles
     if not kept or not trade.timed or trade.dated:
         return None
-    is_same = (kept["symbol"], kept["entered_at"]) == (trade.symbol, stamp(trade.opened_at))
-    return Context.model_validate({name: kept[name] for name in _KEPT}) if is_same else None
+    return kept if (kept["symbol"], kept["entered_at"]) == (trade.symbol, stamp(trade.opened_at)) else None
 
 
 def said(trade: Trade, field: str) -> str:
@@ -51,11 +58,12 @@ def fill_context(trade: Trade) -> None:
     for field in trade.derived_fields:
         setattr(trade, field, None if field == "atr" else "")
     trade.derived = ""
-    if context := context_of(trade):
-        lacking = [field for field in FIELDS if getattr(context, field) and not getattr(trade, field)]
-        if "regime" in lacking and trade.trend not in ("", context.trend):
+    if kept := _still_holding(trade):
+        context = kept | {"atr": Decimal(kept["atr"])}
+        lacking = [field for field in FIELDS if context[field] and not getattr(trade, field)]
+        if "regime" in lacking and trade.trend not in ("", context["trend"]):
             lacking.remove("regime")  # it names a direction, which would contradict the stated trend
         for field in lacking:
-            setattr(trade, field, getattr(context, field))
+            setattr(trade, field, context[field])
         trade.derived = " ".join(lacking)
     trade.atr_band = atr_band(trade.atr)

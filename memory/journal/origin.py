@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
+from typing import NamedTuple
 
 from memory.facts.actor import Actor
 from memory.facts.base import Part
@@ -28,8 +29,7 @@ class Evidence(Part):
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(NamedTuple):
     origin: Origin
     domain: Domain
     reason: str

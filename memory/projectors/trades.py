@@ -46,7 +46,7 @@ def remember_request(rows: Rows, fact: facts.Answered, entry: Entry) -> None:
     facts.LimitBreached,
 )
 def _advance_trade(rows: Rows, fact: facts.TradeFact, entry: Entry) -> None:
-    before = rows.get(Trade, fact.trade_id)
+    before = rows.peek(Trade, fact.trade_id)
     if before and before.is_absorbed:
         # It keeps the entry too, for the day that they are parted.
         restate(rows, before.replaced(entries=[*before.entries, entry.index]))

@@ -294,7 +294,7 @@ class Recorder:
             return Recorded(entry, fact, None, duplicate)
         row = None
         if not duplicate:
-            row = self.rows.get(Trade, fact.trade_id)
+            row = self.rows.peek(Trade, fact.trade_id)
         if row and row.entries == [entry.index] and not row.position:
             return Recorded(entry, fact, row, duplicate)
         # A decision's reply is made from its own entry, so later facts do not change a repeat's.

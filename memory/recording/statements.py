@@ -17,6 +17,7 @@ from memory.executions.facts import ExecutionsSettled
 from memory.facts.actor import Actor, Right
 from memory.facts.rows import chunks
 from memory.facts.writing import Writer, writing
+from memory.instruments.instrument import Instrument
 from memory.instruments.matching import is_same_instrument
 from memory.instruments.resolver import Said
 from memory.journal import facts
@@ -44,11 +45,13 @@ from memory.recording.statement_lines import (
     conflict,
     differences,
 )
+from memory.risk.facts import Violation
 from memory.risk.judge import UNPRICED, Candidate, Risk
 from memory.risk.stops import Order
 from memory.words import Market, Status
 
 L = TypeVar("L", TradeLine, CashLine)
+_NO_STOP = Risk(None, "a statement has no initial stop")
 _FOLLOWED = (
     *Witness.FIELDS,
     *("status", "domain", "currency", "net_pnl", "funding_paid", "merged_into", "decision_type", "book", "import_id"),
@@ -308,23 +311,7 @@ class Clerk:
         if pair and known is None:
             breaches = []  # its decision was judged, and would now count against it
         elif known is None:
-            risk = Risk(None, "a statement has no initial stop")
-            order = Order(ticket.symbol, instrument, ticket.entry_price, ticket.quantity, self.writer.settings)
-            candidate = Candidate(
-                "",
-                ticket.symbol,
-                ticket.direction,
-                line.mode,
-                ticket.quantity,
-                session,
-                details.strategy or "",
-                None,
-                risk,
-                executed=True,
-                market=ticket.market,
-                notional=order.notional() if self.exposure.limits_notional else UNPRICED,
-            )
-            breaches = self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
+            breaches = self._entry_breaches(line, instrument, session, details.strategy or "")
         elif known.import_id or known.position:
             breaches = []
         else:
@@ -349,6 +336,15 @@ class Clerk:
             self.tally.breached.add(line.key)
         if self.exposure.has_limits and ticket.closed_at and (ticket.net_pnl or 0) < 0:
             self.losses.append(line.key)
+
+    def _entry_breaches(self, line: TradeLine, instrument: Instrument, session: str, strategy: str) -> list[Violation]:
+        ticket, notional = line.ticket, UNPRICED
+        if self.exposure.limits_notional:
+            order = Order(ticket.symbol, instrument, ticket.entry_price, ticket.quantity, self.writer.settings)
+            notional = order.notional()
+        about = ("", ticket.symbol, ticket.direction, line.mode, ticket.quantity, session, strategy)
+        candidate = Candidate(*about, None, _NO_STOP, executed=True, market=ticket.market, notional=notional)
+        return self.exposure.judge_entry(candidate, at=ticket.opened_at).violations
 
     def _attest(self, trade: Trade) -> None:
         if self.attestation and not any(item["sign"] == Sign.ATTESTATION for item in trade.evidence):

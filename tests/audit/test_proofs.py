@@ -15,7 +15,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from audit.proofs import merkle
-from audit.proofs.entry import Entry, canonical
+from audit.proofs.entry import Entry, canonical, stamp
 from audit.proofs.note import Unproven, VerifierKey
 from audit.tree import Tree
 from tests.support import SHARED_DATA, decision, program
@@ -140,9 +140,9 @@ def test_canonical_bytes_are_those_of_a_plain_reference(value):
     assert canonical(value) == by_the_standard(value).encode()
 
 
-_NOON, _NOON_SPELT = datetime(2026, 3, 18, 12, tzinfo=UTC), "2026-03-18T12:00:00.000000Z"
+NOON, NOON_SPELT = datetime(2026, 3, 18, 12, tzinfo=UTC), "2026-03-18T12:00:00.000000Z"
 _INDEXES = st.integers(0, 2**53 - 1)
-_EVERY_CHARACTER = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x11000), 0x10FFFF]))
+EVERY_CHARACTER = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x11000), 0x10FFFF]))
 
 
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -157,15 +157,22 @@ _EVERY_CHARACTER = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x11000), 0x
     st.dictionaries(st.text(max_size=2), st.text() | st.floats(allow_nan=False, allow_infinity=False), max_size=4),
 )
 @example(
-    {"account": "a", "kind": "k", "index": 0, "transaction": 0, "version": 1, "actor": {"name": _EVERY_CHARACTER}},
+    {"account": "a", "kind": "k", "index": 0, "transaction": 0, "version": 1, "actor": {"name": EVERY_CHARACTER}},
     {"（A）": 1e21, "🚀": 1.0},
 )
 def test_an_entrys_bytes_are_those_that_the_library_gives_for_the_whole(envelope, body):
-    entry = Entry(**envelope, occurred_at=_NOON, recorded_at=_NOON, body=body)
-    times = {"occurred_at": _NOON_SPELT, "recorded_at": _NOON_SPELT}
+    entry = Entry(**envelope, occurred_at=NOON, recorded_at=NOON, body=body)
+    times = {"occurred_at": NOON_SPELT, "recorded_at": NOON_SPELT}
     assert entry.data == rfc8785.dumps(envelope | times | {"body": body})
 
 
 def test_names_that_users_choose_are_ordered_by_utf_16():
     """Limits are keyed by strategy. The rocket starts with the unit D83D, which comes before the bracket's FF08."""
     assert canonical({"（A）": 1, "🚀": 2}) == '{"🚀":2,"（A）":1}'.encode()
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=st.timezones()))  # noqa: DTZ001
+@example(NOON)
+def test_a_time_is_spelt_as_the_standard_library_spells_it_in_utc(moment):
+    assert stamp(moment) == moment.astimezone(UTC).replace(tzinfo=None).isoformat("T", "microseconds") + "Z"

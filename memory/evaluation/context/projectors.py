@@ -30,6 +30,7 @@ def _withdraw(rows: Rows, fact: PricesVoided, entry: Entry) -> None:
 def _keep(rows: Rows, contexts: dict[str, dict[str, object] | None]) -> None:
     rows.preload(Trade, contexts)
     for key in sorted(contexts):
-        trade = rows.require(Trade, key).replaced(from_candles=contexts[key])
+        trade = rows.require(Trade, key)
+        trade.from_candles = contexts[key]
         fill_context(trade)
         rows.put(trade)

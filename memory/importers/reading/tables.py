@@ -23,6 +23,7 @@ T = TypeVar("T")
 CURRENCIES = "usd[tc]?|busd|eur|gbp|gbx|jpy|chf|aud|nzd|cad|sgd|hkd|inr|cny|brl|pln|sek|nok|try|zar|krw|btc|eth"
 
 _FEWEST_HEADINGS = 6
+_MOST_FIGURES = 2  # in a header
 _STATED_ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(\s?[-+]\d\d?(?::?\d\d)?)?")
 # Nearly every cell of a large file. Three decimals are left out, since they could be thousands.
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,15}))?")
@@ -90,10 +91,10 @@ def sections(rows: list[Row], names: dict[str, Sequence[str]]) -> Iterator[Secti
     section, under_title = None, True
     for row in rows:
         cells, begun = row.filled, Section(row)
-        words = sum(isinstance(cell, str) and not _TWO_DIGITS.search(cell) for cell in cells)
+        words = _words_among(cells)
         if section and section.header.cells == row.cells:
             continue  # the header again, at the top of a printed page
-        if words >= max(_FEWEST_HEADINGS, len(cells) - 2) and (
+        if words >= _FEWEST_HEADINGS and (
             len(begun.columns(names)) >= _FEWEST_HEADINGS or (words == len(cells) and (under_title or not section))
         ):
             if section:
@@ -104,6 +105,17 @@ def sections(rows: list[Row], names: dict[str, Sequence[str]]) -> Iterator[Secti
         under_title = len(cells) == 1
     if section:
         yield section
+
+
+def _words_among(cells: Sequence[Cell]) -> int:
+    """Give up with 0 once there are too many figures for a header, as there are in nearly every row."""
+    figures = 0
+    for cell in cells:
+        if not isinstance(cell, str) or _TWO_DIGITS.search(cell):
+            figures += 1
+            if figures > _MOST_FIGURES:
+                return 0
+    return len(cells) - figures
 
 
 def zone_in(heading: Cell) -> tzinfo | None:

@@ -23,7 +23,8 @@ _MOMENT = re.compile(
 )
 # Nearly every time of a large file. It has nothing to spell out.
 _ISO = re.compile(
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?(?:Z|[-+][0-9]{2}:[0-9]{2})?"
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ](?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
+    r"(?:Z|[-+](?:0[0-9]|1[0-4]):[0-5][0-9])?"
 )
 _DAY = re.compile(_DATE)
 _COMPACT = re.compile(r"([12][0-9]{3})([01][0-9])([0-3][0-9])(?=$|[^0-9]|[0-9]{6}(?:$| [a-z])|[0-9]{2}:)")
@@ -142,6 +143,11 @@ def read_time(cell: Cell, orders: set[DateOrder]) -> datetime:
     """The time as written, with a zone only if it names one."""
     if isinstance(cell, datetime):
         return cell
+    if isinstance(cell, str) and _ISO.fullmatch(cell):
+        try:
+            return datetime.fromisoformat(cell)
+        except ValueError:
+            raise _junk(cell) from None
     text = _spelt(cell)
     if _SPREADSHEET_DAY.fullmatch(text) or _SERIAL_DATE.fullmatch(text):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))

@@ -73,7 +73,7 @@ class Sheet:
 
     def paid(self, row: Row, signs: dict[str, int]) -> Decimal | None:
         """`signs` turn each column into an amount paid."""
-        amounts = {name: self.amount(row, name) for name in signs}
+        amounts = {name: self.amount(row, name) for name in signs if name in self.table.columns}
         known = [amount * signs[name] for name, amount in amounts.items() if amount is not None]
         return total(known) if known else None
 
@@ -111,8 +111,7 @@ class Sheet:
 
     def marks(self, row: Row, name: str) -> list[tuple[str, ...]]:
         """Return the currencies that a column's heading allows, and those that its cell does."""
-        cell = self.table.cell(row, name)
-        if cell == "":
+        if name not in self.table.columns or (cell := self.table.cell(row, name)) == "":
             return []
         if name in ("currency", "fee_currency"):
             return [(self.table.checked(row, name, fields.Currency),)]

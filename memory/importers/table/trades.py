@@ -58,13 +58,13 @@ class _Trades:
         closed_at = self._closed_at(at, opened_at)
         has_exit_time = table.cell(row, "close_time") != ""
         fees, funding = sheet.fees(row), sheet.paid(row, self._funding_signs)
-        currency = self._currency(at)
-        content = (table.symbol(row), sign, opened_at if is_dated else table.written_time(row, "time"), entry)
+        result = sheet.result(row)
+        currency = self._currency(at, is_stated=result is not None)
         named = table.cell(row, "id") != "" and f"ROW-{table.checked(row, 'id', fields.VenueId)}"
         texts = {name: table.text(row, name) for name in ("strategy", "reasoning")}
-        net = self._net(at) if closed_at else None
+        net = self._net(at, result, total([fees, funding])) if closed_at else None
         ticket = Ticket(
-            trade_id=named or self.statement.made_id("ROW", *content),
+            trade_id=named or self._made_id(row, sign, entry, opened_at if is_dated else None),
             symbol=contract.symbol,
             direction=Direction.LONG if sign > 0 else Direction.SHORT,
             market=contract.instrument.market,
@@ -91,7 +91,7 @@ class _Trades:
                 remarks=self._difference(at, net, currency),
             ),
         )
-        is_reckoned = sheet.result(row) is None or bool(contract.instrument.price_scale)
+        is_reckoned = result is None or bool(contract.instrument.price_scale)
         evidence = magic_evidence(table.text(row, "magic"))
         self.statement.trades.append(Listed(row.number, ticket, evidence, is_reckoned=is_reckoned))
         for doubt in contract.doubts:
@@ -108,6 +108,10 @@ class _Trades:
         costs = total(total([one.ticket.fees, one.ticket.funding]) for one in closed)
         stated = self.sheet.result(row) or ZERO
         self.statement.stated_net = {currencies.pop(): stated - costs if self._meaning == "gross" else stated}
+
+    def _made_id(self, row: Row, sign: int, entry: Decimal, day: datetime | None) -> str:
+        when = day or self.table.written_time(row, "time")
+        return self.statement.made_id("ROW", self.table.symbol(row), sign, when, entry)
 
     def _moment(self, row: Row, name: str) -> datetime:
         return self.table.day(row, name) if is_day(self.table.cell(row, name)) else self.table.time(row, name)
@@ -143,15 +147,16 @@ class _Trades:
 
     def _is_in_pence(self, at: int) -> bool:
         """Whether a stated P&L is nearer to what the prices give in pence than to what they give in pounds."""
+        if not self.contracts[at].instrument.price_scale:
+            return False
         result, gross = self.sheet.result(self.rows[at]), self.by_price[at]
-        if not (self.contracts[at].instrument.price_scale and result and gross):
+        if not (result and gross):
             return False
         return abs(result - gross * 100) < abs(result - gross)
 
-    def _currency(self, at: int) -> str:
+    def _currency(self, at: int, *, is_stated: bool) -> str:
         sheet, row, contract, options = self.sheet, self.rows[at], self.contracts[at], self.table.options
-        own, is_stated = contract.instrument.currency, sheet.result(row) is not None
-        costs = [*sheet.fee_names, *FUNDING]
+        own, costs = contract.instrument.currency, [*sheet.fee_names, *FUNDING]
         if not is_stated and sheet.fees(row):
             costs.append("fee_currency")
         named = sheet.currency(row, sheet.result_name, *costs, likely=own)
@@ -183,9 +188,8 @@ class _Trades:
     def _costs(self, row: Row) -> Decimal:
         return total([self.sheet.fees(row), self.sheet.paid(row, self._funding_signs)])
 
-    def _net(self, at: int) -> Decimal | None:
-        row, gross = self.rows[at], self.by_price[at]
-        result, costs = self.sheet.result(row), self._costs(row)
+    def _net(self, at: int, result: Decimal | None, costs: Decimal) -> Decimal | None:
+        gross = self.by_price[at]
         if result is None:
             if gross is None and self.contracts[at].instrument.multiplier:
                 self._check_priced(at)

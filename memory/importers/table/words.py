@@ -1,6 +1,7 @@
 """The words that plain tables have for a side, a status, an option's right and its end. All are in lower case."""
 
 import re
+from functools import lru_cache
 
 from memory.words import OptionEvent
 
@@ -28,6 +29,7 @@ _EVENTS = {
 }
 
 
+@lru_cache(maxsize=256)  # a table has a few words for its sides, and asks about each many times
 def side_word(word: str) -> str:
     """BUY_TO_CLOSE and SellShort are spelt as words."""
     return re.sub("(?<=buy)(?=to)|(?<=sell)(?=to|short)|(?<=buyto)|(?<=sellto)|[_-]", " ", word)
