@@ -6,8 +6,9 @@ Only the names of a model's own columns, and fixed blanks, go into a statement. 
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import cache, cached_property, partial
-from operator import itemgetter
+from functools import cache, lru_cache, partial
+from itertools import compress, repeat
+from operator import itemgetter, ne
 from typing import Any, Generic, TypeVar
 
 import orjson
@@ -40,6 +41,8 @@ class Table(Generic[M]):
         self._names = tuple(self._fields)
         self._to_db = {name: self._adapter(field) for name, field in self._fields.items()}
         self._inserted = itemgetter(*self._names[1:])
+        self._blanks = [_blank_of(self._fields[name])[0] for name in self._names[1:]]
+        self._insertions = lru_cache(maxsize=64)(self._insertion)
         self._readers = cache(self._converters)
 
     def where(self, **lookups: Any) -> Where:
@@ -93,25 +96,25 @@ class Table(Generic[M]):
 
     def insert(self, rows: Iterable[dict[str, Any]]) -> None:
         """Each holds every column but the id. A column that is blank in all of them is not sent with each."""
-        marks, sent = [], []
-        columns = zip(*map(self._inserted, rows), strict=True)
-        for values, (blank, literal, adapt) in zip(columns, self._insertable, strict=False):
-            if (values[0] is blank or values[0] == blank) and values.count(blank) == len(values):
-                marks.append(literal)
-                continue
-            marks.append("%s")
-            sent.append([None if one is None else adapt(one) for one in values] if adapt else values)
-        if sent:
-            self.run(f"{self._insertion} ({', '.join(marks)})", list(zip(*sent, strict=True)), many=True)
+        given = list(map(self._inserted, rows))
+        if not given:
+            return
+        columns = zip(*given, strict=True)
+        is_sent = tuple(map(ne, map(tuple.count, columns, self._blanks), repeat(len(given))))
+        statement, adapters = self._insertions(is_sent)
+        sent = [list(compress(values, is_sent)) for values in given]
+        for values in sent:
+            for at, adapt in adapters:
+                if values[at] is not None:
+                    values[at] = adapt(values[at])
+        self.run(statement, sent, many=True)
 
-    @cached_property
-    def _insertable(self) -> list[tuple[Any, str, Convert | None]]:
-        return [(*_blank_of(self._fields[name]), self._to_db[name]) for name in self._names[1:]]
-
-    @cached_property
-    def _insertion(self) -> str:
-        columns = ", ".join(f'"{name}"' for name in self._names[1:])
-        return f"INSERT INTO {self.name} ({columns}) VALUES"
+    def _insertion(self, is_sent: tuple[bool, ...]) -> tuple[str, list[tuple[int, Convert]]]:
+        names = self._names[1:]
+        columns = ", ".join(f'"{name}"' for name in names)
+        marks = ("%s" if sent else _blank_of(self._fields[name])[1] for name, sent in zip(names, is_sent, strict=True))
+        adapters = [(at, adapt) for at, name in enumerate(compress(names, is_sent)) if (adapt := self._to_db[name])]
+        return f"INSERT INTO {self.name} ({columns}) VALUES ({', '.join(marks)})", adapters
 
     def update(self, where: Where, **values: Any) -> None:
         assignments = ", ".join(f'"{name}" = %s' for name in values)

@@ -78,7 +78,7 @@ def body_of(request: HttpRequest, most: int) -> bytes:
 
 def reply(body: BaseModel) -> HttpResponse:
     status = (422 if body.violations else 409) if isinstance(body, RefusalReply) else 200
-    return HttpResponse(body.model_dump_json(), "application/json", status)
+    return HttpResponse(body.model_dump_json().encode(), "application/json", status)
 
 
 def _documented(route: str, operation: Operation, method: str, query: bool) -> Any:
