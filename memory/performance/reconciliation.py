@@ -103,12 +103,17 @@ class Books:
         return self.replaced.filter(latest=True).values("trade_id")
 
     @property
+    def _filled(self) -> QuerySet[Trade]:
+        """The counted trades that have fills. Naming them spares the database a pass over all the others."""
+        return self.counted.filter(key__in=self._fills.values("trade_id"))
+
+    @property
     def _decided(self) -> Any:
-        return self.counted.filter(decided_at__isnull=False).values("key")
+        return self._filled.filter(decided_at__isnull=False).values("key")
 
     @property
     def _is_mismatched(self) -> Q:
-        return Q(trade_id__in=self.counted.exclude(mismatch="").values("key")) | (
+        return Q(trade_id__in=self._filled.exclude(mismatch="").values("key")) | (
             Q(owner="") & ~Q(cites="") & ~Q(cites=F("trade_id"))
         )
 
