@@ -7,6 +7,7 @@ from functools import cached_property
 
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import CHUNK, Rows
+from memory.instruments.matching import is_same_instrument
 from memory.journal.witnesses import ANY_ZONE, Pair
 from memory.models import Account, AccountSettings, Fill, Trade
 from memory.models.base import past
@@ -17,6 +18,8 @@ from memory.selection.trades import Selection
 from memory.words import Status
 
 Span = tuple[datetime, datetime]
+
+_CHANGED = ("opened_at", "symbol", "market")
 
 
 class _Pairs(LedgerCache[str, list[Pair]]):
@@ -38,16 +41,30 @@ class _Pairs(LedgerCache[str, list[Pair]]):
         rows = Rows.as_of(account, index)
         if not has_brokers_records(rows):
             return answer
-        versions, span = rows.versions(Trade), (since + 1, index)
-        begun, ended = versions.filter(valid_from__range=span), versions.filter(valid_to__range=span)
-        changed = [*begun.values_list("mode", "opened_at")]
         if any(pair.broker.is_addition for pair in answer):
             return None  # what settles one may be far from it in time
-        changed += rows.versions(Fill).filter(valid_from__range=span, **ADDING).values_list("mode", "at")
-        changed += ended.filter(valid_to__isnull=False).values_list("mode", "opened_at")
-        if len(changed) > CHUNK:
+        versions, span = rows.versions(Trade).filter(mode=question), (since + 1, index)
+        begun, ended = versions.filter(valid_from__range=span), versions.filter(valid_to__range=span)
+        trades = [*begun.values_list(*_CHANGED), *ended.filter(valid_to__isnull=False).values_list(*_CHANGED)]
+        fills = rows.versions(Fill).filter(mode=question, valid_from__range=span, **ADDING)
+        added = list(fills.values_list("at", flat=True))
+        if len(trades) + len(added) > CHUNK:
             return None
-        return _looked_at_again(answer, rows, question, [at for mode, at in changed if mode == question])
+        if not added and not _could_pair(answer, rows, question, trades):
+            return answer
+        return _looked_at_again(answer, rows, question, [at for at, _, _ in trades] + added)
+
+
+def _could_pair(known: list[Pair], rows: Rows, mode: str, trades: list[tuple[datetime, str, str]]) -> bool:
+    """A trade makes or ends a pair only if a broker has recorded its instrument at about that time."""
+    recorded = {(pair.broker.symbol, pair.broker.market) for pair in known}
+    stored = rows.stored(Trade).values_list("symbol", "market")
+    for span in _spans_around(at for at, _, _ in trades):
+        enlarged = rows.stored(Fill).filter(mode=mode, at__range=span, **ADDING).values("trade_id")
+        recorded.update(stored.filter(mode=mode, opened_at__range=span, **LONE_BROKERS))
+        recorded.update(stored.filter(key__in=enlarged))
+    changed = {(symbol, market) for _, symbol, market in trades}
+    return any(is_same_instrument(one, other) for one in changed for other in recorded)
 
 
 def _looked_at_again(known: list[Pair], rows: Rows, mode: str, entries: Iterable[datetime]) -> list[Pair]:

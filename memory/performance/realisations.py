@@ -11,7 +11,7 @@ import numpy as np
 from memory.amounts import exactly
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import Rows, chunks
-from memory.models import Account, Trade
+from memory.models import Account, CashMovement, Fill, Trade
 from memory.performance.figures import AMOUNTS, GAIN, LOOSE_FUNDING, REALISED, Kind, kind_column
 from memory.performance.frames import Frame, Mask, Positions
 from memory.performance.position_steps import Realisation, Steps, microseconds, read_steps
@@ -32,6 +32,8 @@ Source = tuple[Labels, list[Realisation]]
 class _Realised(NamedTuple):
     frame: Frame
     steps: dict[str, Steps]  # of its open positions, whatever its period
+    row_of: dict[int, int]  # of those positions, by primary key
+    symbols: int  # how many the account had. A new one can rename the product of a loose payment
 
 
 class _KeptRealisations(LedgerCache[Selection, _Realised]):
@@ -46,9 +48,13 @@ class _KeptRealisations(LedgerCache[Selection, _Realised]):
     def advance(
         self, kept: _Realised, account: Account, selection: Selection, since: int, index: int
     ) -> _Realised | None:
+        selection, table, rows = replace(selection, index=index), table_of(account), Rows.as_of(account, None)
+        is_same = kept.row_of == _open_positions(table, selection) and kept.symbols == len(table.labels["symbol"])
+        if is_same and not any(rows.has_begun(model, since) for model in (Fill, CashMovement)):
+            return kept  # only other trades have changed
         if index - since > self.weigh(kept):
             return None  # reading all that has changed would take longer than reading the positions
-        return _topped_up(kept.steps, replace(selection, index=index), since)
+        return _topped_up(kept.steps, selection, since)
 
 
 _kept = _KeptRealisations()
@@ -78,7 +84,7 @@ def _topped_up(known: dict[str, Steps], selection: Selection, since: int) -> _Re
         found += _of_loose_funding(selection)
     for labels, _ in found:
         labels["product"] = table.product(labels["symbol"])
-    return _Realised(_frame(found) if found else _empty_frame(), steps)
+    return _Realised(_frame(found) if found else _empty_frame(), steps, row_of, len(table.labels["symbol"]))
 
 
 def _open_positions(table: TradeTable, selection: Selection) -> dict[int, int]:
