@@ -20,7 +20,8 @@ _THRESHOLD = math.log(2 / ALPHA)
 _STAKES = 0.5 ** np.arange(12)  # shares of the most that can be staked without ruin
 _LOG_WEIGHTS = np.log(_STAKES / _STAKES.sum())
 _BINS = 1024
-_STEPS = 40
+_MOST_STEPS = 40
+_SETTLED = 1e-12
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,19 @@ class Bet:
     @cached_property
     def lowest_mean(self) -> float:
         """The lowest level that the results have not ruled out."""
-        low, high = -self._worst, float(self.results.mean())
-        for _ in range(_STEPS):
-            middle = (low + high) / 2
-            low, high = (middle, high) if _log_wealth(self._growth(middle)) >= _THRESHOLD else (low, middle)
-        return low
+        values, counts = self._binned
+        level = float(self.results.mean())
+        # Newton's method. The log of the wealth is convex in -log(worst + level), so it settles in a few steps,
+        # and each step ends on a level that is ruled out.
+        for _ in range(_MOST_STEPS):
+            gains = self._gains(level)
+            growth = np.log1p(gains) @ counts
+            log_wealth, slopes = _log_wealth(growth), ((gains + _STAKES[:, None]) / (1 + gains)) @ counts
+            step = (_THRESHOLD - log_wealth) / float(np.exp(growth + _LOG_WEIGHTS - log_wealth) @ slopes)
+            level += (self._worst + level) * math.expm1(-step)
+            if abs(step) < _SETTLED:
+                break
+        return level
 
     @cached_property
     def results_needed(self) -> int | None:
@@ -67,9 +76,12 @@ class Bet:
 
     def _growth(self, level: float) -> Floats:
         """For each stake, the logarithm of what it has made of 1 by betting on every result."""
-        values, counts = self._binned
-        growth: Floats = np.log1p(np.outer(_STAKES, (values - level) / (self._worst + level))) @ counts
+        growth: Floats = np.log1p(self._gains(level)) @ self._binned[1]
         return growth
+
+    def _gains(self, level: float) -> Floats:
+        """For each stake and each result, the share by which the wealth changes."""
+        return np.outer(_STAKES, (self._binned[0] - level) / (self._worst + level))
 
 
 def _log_wealth(growth: Floats) -> float:

@@ -55,8 +55,8 @@ def _overlaps(trades: Frame, ids: NDArray[Any]) -> tuple[Mask, Codes]:
     order = _by_book_and_entry(books, opened, lambda some: ids[trades.index[some]])
     for book in np.split(order, np.flatnonzero(np.diff(books[order])) + 1):
         entered, ends = opened[book], np.minimum.accumulate(closed[book][::-1])[::-1]
-        following, starts, at = entered.searchsorted(np.maximum(ends, entered + 1)).tolist(), [], 0
-        while at < len(book):
+        following, starts, at = entered.searchsorted(np.maximum(ends, entered + 1)).data, [], 0
+        while at < len(following):
             starts.append(at)
             at = following[at]
         first[book[starts]] = True
@@ -65,7 +65,8 @@ def _overlaps(trades: Frame, ids: NDArray[Any]) -> tuple[Mask, Codes]:
 
 def _by_book_and_entry(books: Codes, opened: NDArray[np.int64], ids_of: Callable[[Codes], NDArray[Any]]) -> Codes:
     """Among equal entries the id decides, since the order of closing would pick by the result."""
-    order = np.lexsort((opened, books))
+    by_entry = opened.argsort(kind="stable")
+    order = by_entry[books[by_entry].argsort(kind="stable")]
     same = np.diff(opened[order]) == 0
     tied = np.flatnonzero(np.append(same, False) | np.insert(same, 0, False))
     by_id = order[tied][ids_of(order[tied]).argsort()]
