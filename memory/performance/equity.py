@@ -15,7 +15,7 @@ from memory.performance import metrics
 from memory.performance.answers import until_results_change
 from memory.performance.conversion import Converter
 from memory.performance.figures import R
-from memory.performance.frames import Floats, Frame, Mask, frame_time, local_times, moment_of
+from memory.performance.frames import Floats, Frame, Mask, frame_time, local_hours, moment_of
 from memory.performance.metrics import Figure
 from memory.performance.realisations import NO_TRADE, realisations
 from memory.performance.totals import totals
@@ -53,7 +53,7 @@ class Curve:
     @cached_property
     def _columns(self) -> dict[Any, NDArray[Any]]:
         """Charts read thousands of single points, which is slow through a frame."""
-        return {name: column.to_numpy() for name, column in self.points.items()}
+        return {name: column.to_numpy() for name, column in self.points.items() if name != "currency"}
 
     @property
     def results(self) -> Floats:
@@ -103,9 +103,10 @@ class Curve:
 
     def daily_returns(self) -> Floats:
         """Compound each day's results. An idle day returns 0."""
-        days = local_times(self.points["at"], self.zone).dt.floor("D")
-        growth = (1 + self.points["result"] / self.points["equity"]).groupby(days).prod()
-        return growth.asfreq("D", fill_value=1).to_numpy() - 1
+        days = local_hours(self.points["at"], self.zone) // 24
+        growth = np.ones(days.max() - days.min() + 1)
+        np.multiply.at(growth, days - days.min(), 1 + self.results / self._columns["equity"])
+        return growth - 1
 
 
 def equity_curve(
@@ -180,17 +181,36 @@ def r_curve(selection: Selection) -> Curve:
 
 
 def _points(selection: Selection, counts: AgentsCash = AgentsCash.ALL) -> Frame:
-    import pandas as pd
-
     points = _closes(selection, "net_pnl", unclaimed=counts != AgentsCash.ALL)
     realised = realisations(selection)
+    nets = realised["net_pnl"].to_numpy()
+    is_counted = nets != 0
     if counts != AgentsCash.ALL:
-        is_out = (realised["net_pnl"] < 0) & (counts == AgentsCash.OPENING_AND_OUT)
-        realised = realised[~realised["by_agent"] | is_out]
-    if realised.empty:
-        return points
-    steps = realised[["at", "trade", "currency"]].assign(result=realised["net_pnl"], closed=False)
-    return pd.concat([points, steps[steps["result"] != 0]]).sort_values("at", kind="stable")
+        is_counted &= ~realised["by_agent"].to_numpy() | ((nets < 0) & (counts == AgentsCash.OPENING_AND_OUT))
+    return _with_steps(points, realised, is_counted) if is_counted.any() else points
+
+
+def _with_steps(closes: Frame, realised: Frame, chosen: Mask) -> Frame:
+    """Both are oldest first, so they are merged and not sorted. At one moment a close comes before a step."""
+    import pandas as pd
+
+    steps = {name: realised[name].to_numpy()[chosen] for name in ("at", "net_pnl", "trade", "currency")}
+    places = closes["at"].to_numpy().searchsorted(steps["at"], "right")
+
+    def merged(of_closes: Any, of_steps: Any) -> NDArray[Any]:
+        return np.insert(np.asarray(of_closes), places, of_steps)
+
+    of_closes: Any = closes["currency"].array
+    currencies = pd.Index(list(dict.fromkeys([*of_closes.categories, *steps["currency"]])), dtype=object)
+    codes = merged(of_closes.codes.astype(np.int32), currencies.get_indexer(steps["currency"]))
+    points = {
+        "at": merged(closes["at"], steps["at"]),
+        "result": merged(closes["result"], steps["net_pnl"]),
+        "trade": merged(closes["trade"], steps["trade"]),
+        "closed": merged(closes["closed"], False),
+        "currency": pd.Categorical.from_codes(codes, currencies, validate=False),
+    }
+    return pd.DataFrame(points, pd.Index(merged(closes.index, realised.index[chosen]), copy=False), copy=False)
 
 
 def _closes(selection: Selection, column: str, *, unclaimed: bool = False) -> Frame:
@@ -198,8 +218,9 @@ def _closes(selection: Selection, column: str, *, unclaimed: bool = False) -> Fr
 
     trades = (unclaimed_trades if unclaimed else closed_trades)(selection, "at", "currency", column)
     results = trades[column].to_numpy()
-    points = {"at": trades["at"], "result": results, "trade": trades.index, "closed": np.ones(len(trades), bool)}
-    return pd.DataFrame(points | {"currency": trades["currency"]}, copy=False)[~np.isnan(results)]
+    points = {"at": trades["at"].array, "result": results, "trade": trades.index.to_numpy()}
+    points |= {"closed": np.ones(len(trades), bool), "currency": trades["currency"].array}
+    return pd.DataFrame(points, trades.index, copy=False)[~np.isnan(results)]
 
 
 def _counted(cash: list[CashMovement], counts: AgentsCash, points: Frame, *, has_balance: bool) -> list[CashMovement]:

@@ -135,7 +135,7 @@ class Figures:
     def __add__(self, other: "Figures") -> "Figures":
         cells = dict(self.cells)
         for key, sums in other.cells.items():
-            cells[key] = _added([cells.get(key, Sums()), sums])
+            cells[key] = _added([cells[key], sums]) if key in cells else sums
         return Figures(cells, max(self.names, other.names, key=len))
 
     def only(self, **wanted: Any) -> "Figures":

@@ -30,8 +30,20 @@ def moment_of(time: Any) -> datetime:
 
 def local_times(times: Column, zone: tzinfo) -> Column:
     """Return the times as the account's clock showed them. pandas cannot convert to the `broker` zone by itself."""
-    if times.empty:
-        return times
-    since, shifts = np.array(offsets(moment_of(times.min()), moment_of(times.max()), zone)).T
-    periods = since.astype("datetime64[s]").astype(times.dtype).searchsorted(times.to_numpy(), "right") - 1
-    return times + (shifts * 10**6).astype("timedelta64[us]")[periods]
+    return times + _shifts(times.to_numpy(), zone).astype("timedelta64[us]")
+
+
+def local_hours(times: Column, zone: tzinfo) -> NDArray[np.int64]:
+    """Return the whole hours since 1970 on the account's clock, from which days and weekdays follow by division."""
+    moments = times.to_numpy("datetime64[us]")
+    return (moments.view(np.int64) + _shifts(moments, zone)) // (3600 * 10**6)
+
+
+def _shifts(moments: NDArray[np.datetime64], zone: tzinfo) -> NDArray[np.int64]:
+    """Return the zone's offset at each moment, in microseconds."""
+    if not len(moments):
+        return np.empty(0, np.int64)
+    micros = moments.astype("datetime64[us]", copy=False).view(np.int64)
+    first, last = (moment_of(moments[at]) for at in (micros.argmin(), micros.argmax()))
+    since, shifts = np.array(offsets(first, last, zone)).T * 10**6
+    return shifts[since.searchsorted(micros, "right") - 1]

@@ -71,9 +71,12 @@ def deepest_spells(under: Floats, most: int) -> list[tuple[int, int, int | None]
 
 def thinned(values: Floats, most: int) -> NDArray[np.intp]:
     """The positions to draw: at most `most`, with both ends and each stretch's high and low."""
-    positions = np.arange(len(values))
     if len(values) <= most:
-        return positions
-    stretches = np.array_split(positions, (most - 2) // 2)
-    extremes = [part[pick(values[part])] for part in stretches for pick in (np.argmin, np.argmax)]
-    return np.unique([0, len(values) - 1, *extremes])
+        return np.arange(len(values))
+    count = (most - 2) // 2
+    length, longer = divmod(len(values), count)  # the first few stretches are one longer than the others
+    middle, extremes = longer * (length + 1), [np.array([0, len(values) - 1])]
+    for start, end, size in ((0, middle, length + 1), (middle, len(values), length)):
+        stretches, starts = values[start:end].reshape(-1, size), np.arange(start, end, size)
+        extremes += [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
+    return np.unique(np.concatenate(extremes))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from datetime import tzinfo
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -12,11 +13,18 @@ from memory.facts.cache import LedgerCache
 from memory.models import Account
 from memory.models.exact import ExactSum
 from memory.performance.figures import AMOUNTS, Figures, figures
-from memory.performance.frames import Positions
+from memory.performance.frames import Frame, Positions, local_hours
 from memory.performance.realisations import realisations
 from memory.performance.trade_table import TradeTable, table_of
+from memory.selection.entry_time import THURSDAY
 from memory.selection.trades import Selection
 from memory.words import Status
+
+# Two groupings by the account's clock, which are no columns of the table.
+BY_DAY = ("day",)  # of the result, counted from 1970
+BY_ENTRY_TIME = ("weekday", "hour")  # of closed trades alone. Monday is 0
+UNTIMED = 99  # in place of a weekday or an hour, so that it comes last
+_TIMES_READ: dict[tuple[str, ...], tuple[str, ...]] = {BY_DAY: ("at",), BY_ENTRY_TIME: ("opened_at", "timed", "dated")}
 
 
 class _Question(NamedTuple):
@@ -52,21 +60,35 @@ class _KeptTotals(LedgerCache[_Question, _Totals]):
 def _topped_up(closed: Figures, table: TradeTable, question: _Question, since: int, index: int) -> _Totals:
     selection, by = replace(question.selection, index=index), question.by
 
-    def added_up(rows: Positions) -> Figures:
-        return figures(table.frame(rows, "kind", "r", *AMOUNTS, *by), by) if len(rows) else Figures()
+    def added_up(trades: Frame) -> Figures:
+        return figures(_with_times(trades, by, selection.settings.zone), by)
+
+    def of_rows(rows: Positions) -> Figures:
+        return added_up(table.frame(rows, "kind", "r", *AMOUNTS, *_TIMES_READ.get(by, by))) if len(rows) else Figures()
 
     is_closed = table.in_status(Status.CLOSED)
     rows = np.flatnonzero(~is_closed | (table.columns["valid_from"] > since))
     rows = rows[table.passing(selection, rows)]
-    closed += added_up(rows[is_closed[rows]])
-    return _Totals(closed, closed + added_up(rows[~is_closed[rows]]) + figures(realisations(selection), by))
+    closed += of_rows(rows[is_closed[rows]])
+    return _Totals(closed, closed + of_rows(rows[~is_closed[rows]]) + added_up(realisations(selection)))
+
+
+def _with_times(trades: Frame, by: tuple[str, ...], zone: tzinfo) -> Frame:
+    if by not in _TIMES_READ or not len(trades):
+        return trades
+    if by == BY_DAY:
+        return trades.assign(day=local_hours(trades["at"], zone) // 24)
+    days, hours = np.divmod(local_hours(trades["opened_at"], zone), 24)
+    timed, dated = trades["timed"].to_numpy(), trades["dated"].to_numpy()
+    weekdays = np.where(timed | dated, (days + THURSDAY) % 7, UNTIMED)
+    return trades.assign(weekday=weekdays, hour=np.where(timed, hours, UNTIMED))
 
 
 _kept = _KeptTotals()
 
 
 def totals(selection: Selection, by: tuple[str, ...] = ()) -> Figures:
-    """Return the figures of a selection. `by` names labels or flags of a trade."""
+    """Return the figures of a selection. `by` names labels or flags of a trade, or is BY_DAY or BY_ENTRY_TIME."""
     index = table_of(selection.account).changed
     if selection.index is not None:
         index = min(index, selection.index)

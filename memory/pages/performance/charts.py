@@ -14,6 +14,7 @@ from memory.pages.performance.results import Results
 from memory.performance import metrics
 from memory.performance.equity import Curve
 from memory.performance.frames import Floats
+from memory.performance.trade_table import closed_trades
 
 MOST_POINTS = 1000
 MOST_ROWS = 60
@@ -64,7 +65,7 @@ def _rolling_expectancy(curve: Curve, receipts: Receipts) -> Chart | None:
 
 
 def _r_histogram(results: Results, receipts: Receipts) -> Chart | None:
-    known = results.closed["r"].dropna().to_numpy()
+    known = closed_trades(results.selection, "r", in_order=False)["r"].dropna().to_numpy()
     if not len(known):
         return None
     # Bars are centred on multiples of the step, so that stops at -1R stand in one bar. The outer two take the tails.

@@ -4,12 +4,10 @@ from typing import Any
 
 from memory.pages.performance.results import Results
 from memory.pages.performance.tables import breakdown
-from memory.performance.totals import totals
-from memory.words import Status
 
 
 def market_breakdowns(results: Results) -> list[dict[str, Any]]:
-    closed = totals(results.selection.having(status__in=(Status.CLOSED,)), ("regime", "volatility", "derived"))
+    closed = results.closed_by("regime", "volatility", "derived")
     found = []
     for name in ("regime", "volatility"):
         parts = dict(sorted(closed.by(name).items(), key=lambda item: -item[1].total(results.unit)))

@@ -1,6 +1,7 @@
 """The address of exactly the trades behind a figure."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 from urllib.parse import urlencode
 
@@ -30,7 +31,7 @@ class Receipts:
 
     def url(self, **filters: object) -> str:
         asked = {name: value for name, value in (self.filters | filters).items() if value not in (None, "")}
-        return f"{reverse('activity')}?{urlencode(asked)}"
+        return f"{_activity_path()}?{urlencode(asked)}"
 
     def behind(self, curve: Curve, first: int, last: int) -> str:
         """Return the address of a stretch of a curve. Money that is in no closed trade can only be picked by time."""
@@ -42,3 +43,9 @@ class Receipts:
     @property
     def in_any_status(self) -> Self:
         return self.having(status=None, priced=None)
+
+
+@cache
+def _activity_path() -> str:
+    """A page has hundreds of receipts, and `reverse` would take as long as the rest of each."""
+    return reverse("activity")

@@ -1,23 +1,19 @@
 """A selection's results in one unit, R or a currency, taken apart by label, by time of entry and by day."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
-from typing import Any
 
 from memory.pages.performance.receipts import Receipts
 from memory.performance.equity import Curve, equity_curve, main_curve, r_curve
-from memory.performance.figures import COLUMNS, Figures, R, figures
-from memory.performance.frames import Column, Frame, local_times, moment_of
-from memory.performance.realisations import realisations
+from memory.performance.figures import KNOWN, LOOSE_FUNDING, REALISED, Figures, R
 from memory.performance.summary import Summary
-from memory.performance.totals import by_strategy, totals
-from memory.performance.trade_table import closed_trades
+from memory.performance.totals import BY_DAY, BY_ENTRY_TIME, UNTIMED, by_strategy, totals
 from memory.selection.entry_time import WEEKDAYS
 from memory.selection.trades import Selection
 from memory.words import Status
 
-_UNKNOWN = 99  # in place of a weekday or an hour, so that it comes last
+_FIRST_DAY = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -73,30 +69,26 @@ class Results:
             curve = equity_curve(self.selection, self.unit)
         return replace(curve, points=curve.points[curve.points["closed"]])
 
-    @cached_property
-    def closed(self) -> Frame:
-        return closed_trades(self.selection, *COLUMNS, "at", "opened_at", "timed", "dated", in_order=False)
+    def closed_by(self, *columns: str) -> Figures:
+        return totals(self.selection.having(status__in=(Status.CLOSED,)), columns)
 
     def by_label(self, label: str) -> dict[str, Figures]:
         """Return the closed trades of each label, best first."""
         column = "product" if label == "symbol" else label
-        closed = totals(self.selection.having(status__in=(Status.CLOSED,)), (column,))
+        closed = self.closed_by(column)
         parts = by_strategy(self.selection.account, closed) if label == "strategy" else closed.by(column)
         return dict(sorted(parts.items(), key=lambda item: -item[1].total(self.unit)))
 
     def by_weekday(self) -> dict[str, Figures]:
-        weekdays = self._entered.dt.day_of_week.where(self.closed["timed"] | self.closed["dated"], _UNKNOWN)
-        return {"" if day == _UNKNOWN else WEEKDAYS[day]: part for day, part in _by(self.closed, weekdays).items()}
+        return {"" if day == UNTIMED else WEEKDAYS[day]: part for day, part in self._entered.by("weekday").items()}
 
     def by_hour(self) -> dict[str, Figures]:
-        hours = self._entered.dt.hour.where(self.closed["timed"], _UNKNOWN)
-        return {"" if hour == _UNKNOWN else str(hour): part for hour, part in _by(self.closed, hours).items()}
+        return {"" if hour == UNTIMED else str(hour): part for hour, part in self._entered.by("hour").items()}
 
     def by_weekday_and_hour(self) -> dict[tuple[int, int], Figures]:
         """Monday is 0. The trades with no known time of entry are in none."""
-        timed = self.closed["timed"]
-        hours_into_week = (self._entered.dt.day_of_week * 24 + self._entered.dt.hour)[timed]
-        return {divmod(int(hour), 24): part for hour, part in _by(self.closed[timed], hours_into_week).items()}
+        days = self._entered.by("weekday").items()
+        return {(day, hour): part for day, whole in days for hour, part in whole.by("hour").items() if hour != UNTIMED}
 
     def by_tag(self) -> dict[str, Figures]:
         """Return the closed trades of each tag, worst first. A trade with several counts under each."""
@@ -108,19 +100,13 @@ class Results:
 
     def by_day(self) -> dict[date, Figures]:
         """Return each day that has a result, with what open positions realised on it and its loose funding."""
-        days: dict[date, Figures] = {}
-        for rows in (self.closed, realisations(self.selection)):
-            midnights = local_times(rows["at"], self.selection.settings.zone).dt.floor("D")
-            for midnight, part in _by(rows, midnights).items():
-                if part.measured(self.unit).trades or self.unit in part.net:
-                    day = moment_of(midnight).date()
-                    days[day] = days.get(day, Figures()) + part
-        return dict(sorted(days.items()))
+        every = totals(self.selection, BY_DAY)
+        if self.unit == R:
+            results = every.measured(R)
+        else:
+            results = every.only(status=(Status.CLOSED, REALISED, LOOSE_FUNDING), pnl=KNOWN)
+        return {_FIRST_DAY + timedelta(int(day)): part for day, part in results.by("day").items()}
 
     @cached_property
-    def _entered(self) -> Column:
-        return local_times(self.closed["opened_at"], self.selection.settings.zone)
-
-
-def _by(rows: Frame, labels: Column) -> dict[Any, Figures]:
-    return figures(rows.assign(label=labels), ["label"]).by("label")
+    def _entered(self) -> Figures:
+        return self.closed_by(*BY_ENTRY_TIME)
