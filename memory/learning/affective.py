@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from memory.amounts import ZERO, plain
 from memory.learning.scope import Memory, with_results
@@ -162,8 +164,11 @@ class Mood:
         if end := history.period.get("at__lte"):
             entered = entered.filter(opened_at__lte=end)
         # A later close gives a trade a new row, which must not reorder a run's past.
-        latest = entered.order_by("-opened_at", "-decision_index" if history.run else "-valid_from")[:WATCHED_ENTRIES]
-        return [sign for number, trade in enumerate(latest) for sign in self._signs(trade, is_latest=not number)]
+        latest = entered.order_by("-opened_at", "-decision_index" if history.run else "-valid_from")
+        watched = latest.only("key", "symbol", "quantity", "timed", "opened_at")[:WATCHED_ENTRIES]
+        closed = history.trades().filter(result__in=RESULTS).order_by("-at", "-key")
+        results = closed.values_list("at", "key", "symbol", "quantity", "result", named=True)
+        return [sign for number, trade in enumerate(watched) for sign in _signs(trade, results, is_latest=not number)]
 
     @cached_property
     def verdict(self) -> tuple[str, list[str]]:
@@ -183,19 +188,19 @@ class Mood:
         reasons += [sign.message for sign in self.tilt if sign.is_latest and sign.sign == "sized_up"]
         return "reduce_size" if reasons else "normal", reasons
 
-    def _signs(self, trade: Trade, *, is_latest: bool) -> list[TiltSign]:
-        closed = self.history.trades().filter(result__in=RESULTS, at__lte=trade.opened_at).exclude(key=trade.key)
-        earlier = closed.order_by("-at", "-key").values_list("at", "key", "symbol", "quantity", "result", named=True)
-        newest_first = sorted(earlier[:LOOKED_BACK], key=attrgetter("at", "key"), reverse=True)
-        last = next(iter(newest_first), None)
-        alike = next((one for one in newest_first if one.symbol == trade.symbol), None)
-        found, size = {}, trade.quantity or ZERO
-        if alike and alike.result == Result.LOSS and alike.quantity and size >= alike.quantity * SIZING_UP:
-            found["sized_up"] = alike.key, f"went from a size of {plain(alike.quantity)} to {plain(size)}"
-        if trade.timed and last and last.result == Result.LOSS and trade.opened_at - last.at <= FAST_REENTRY:
-            found["fast_reentry"] = last.key, f"was entered {(trade.opened_at - last.at) // timedelta(minutes=1)} min"
-        signs = []
-        for sign, (loser, text) in found.items():
-            message = f"{trade.key} {text} after the loss of {loser}."
-            signs.append(TiltSign(sign, trade.key, loser, trade.opened_at, message, is_latest))
-        return signs
+
+def _signs(trade: Trade, results: QuerySet[Trade, Any], *, is_latest: bool) -> list[TiltSign]:
+    earlier = results.filter(at__lte=trade.opened_at).exclude(key=trade.key)
+    newest_first = sorted(earlier[:LOOKED_BACK], key=attrgetter("at", "key"), reverse=True)
+    last = next(iter(newest_first), None)
+    alike = next((one for one in newest_first if one.symbol == trade.symbol), None)
+    found, size = {}, trade.quantity or ZERO
+    if alike and alike.result == Result.LOSS and alike.quantity and size >= alike.quantity * SIZING_UP:
+        found["sized_up"] = alike.key, f"went from a size of {plain(alike.quantity)} to {plain(size)}"
+    if trade.timed and last and last.result == Result.LOSS and trade.opened_at - last.at <= FAST_REENTRY:
+        found["fast_reentry"] = last.key, f"was entered {(trade.opened_at - last.at) // timedelta(minutes=1)} min"
+    signs = []
+    for sign, (loser, text) in found.items():
+        message = f"{trade.key} {text} after the loss of {loser}."
+        signs.append(TiltSign(sign, trade.key, loser, trade.opened_at, message, is_latest))
+    return signs

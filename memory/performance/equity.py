@@ -15,7 +15,7 @@ from memory.performance import metrics
 from memory.performance.answers import until_results_change
 from memory.performance.conversion import Converter
 from memory.performance.figures import R
-from memory.performance.frames import Floats, Frame, Mask, frame_time, local_hours, moment_of
+from memory.performance.frames import Floats, Frame, Mask, Positions, frame_time, local_hours, local_times, moment_of
 from memory.performance.metrics import Figure
 from memory.performance.realisations import NO_TRADE, realisations
 from memory.performance.totals import totals
@@ -101,9 +101,14 @@ class Curve:
     def time(self, position: int) -> datetime:
         return moment_of(self._columns["at"][position])
 
+    def clock_times(self, positions: Positions) -> list[str]:
+        """Return the times of some points on the account's clock, to the second."""
+        times = local_times(self.points["at"].take(positions), self.zone).to_numpy()
+        return [text.replace("T", " ") for text in np.datetime_as_string(times, "s").tolist()]
+
     def daily_returns(self) -> Floats:
         """Compound each day's results. An idle day returns 0."""
-        days = local_hours(self.points["at"], self.zone) // 24
+        days = local_hours(self._columns["at"], self.zone) // 24
         growth = np.ones(days.max() - days.min() + 1)
         np.multiply.at(growth, days - days.min(), 1 + self.results / self._columns["equity"])
         return growth - 1

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.amounts import EXACT, exactly, total
 from memory.performance.estimates import Interval, mean_interval, wilson
-from memory.performance.frames import Floats, Frame, Positions
+from memory.performance.frames import Column, Floats, Frame, Positions
 from memory.performance.metrics import Figure
 from memory.words import Result, Status
 
@@ -71,32 +71,44 @@ class Sums(NamedTuple):
     funding_micros: int | Decimal = 0
 
 
+class Coded(NamedTuple):
+    """A column of labels, as each row's place among them."""
+
+    codes: NDArray[Any]
+    labels: Sequence[Any]
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> Self:
+        import pandas as pd
+
+        codes, labels = pd.factorize(values, use_na_sentinel=False)
+        return cls(codes, labels.tolist())
+
+
 def figures(trades: Frame, by: Sequence[str] = ()) -> "Figures":
     """Add up a frame that has COLUMNS. The result can later be narrowed or split by the columns in `by`."""
     if not len(trades):
         return Figures({}, (*Kind._fields, *by))
-    kind: Any = trades["kind"].array
-    kinds, cells = kind.categories.tolist(), kind.codes.astype(np.intp)
-    groups: list[Key] = [()]
-    if by:
-        places, groups = _grouped(trades, by)
-        cells += places * len(kinds)
     amounts = [trades[name].to_numpy() for name in AMOUNTS if name in trades]
-    keys = [(*one, *group) for group in groups for one in kinds]
-    return Figures(added_up(keys, cells, trades["r"].to_numpy(), amounts), (*Kind._fields, *by))
+    labelled = {name: coded(trades[name]) for name in by}
+    return figures_of(coded(trades["kind"]), trades["r"].to_numpy(), amounts, labelled)
 
 
-def _grouped(trades: Frame, by: Sequence[str]) -> tuple[Positions, list[Key]]:
-    """Return each trade's place among the groups, and their labels. `groupby` is slow to start for a few rows."""
-    import pandas as pd
+def coded(column: Column) -> Coded:
+    values: Any = column.array
+    if column.dtype.name == "category":
+        return Coded(values.codes, values.categories.tolist())
+    return Coded.of(column.to_numpy())
 
-    places, groups = np.zeros(len(trades), np.intp), list[Key]([()])
-    for name in by:
-        codes, found = pd.factorize(trades[name].array, use_na_sentinel=False)
-        labels = found.tolist()
-        places, pairs = pd.factorize(places * len(labels) + codes)
-        groups = [(*groups[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()]
-    return places, groups
+
+def figures_of(kinds: Coded, r: Floats, amounts: Iterable[NDArray[Any]], by: dict[str, Coded]) -> "Figures":
+    """As `figures`, from plain arrays. For a few rows, making a frame would take most of the time."""
+    places, groups = np.zeros(len(r), np.intp), list[Key]([()])
+    for codes, labels in by.values():
+        places, pairs = Coded.of(places * len(labels) + codes)
+        groups = [(*groups[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs]
+    keys = [(*kind, *group) for group in groups for kind in kinds.labels]
+    return Figures(added_up(keys, places * len(kinds.labels) + kinds.codes, r, amounts), (*Kind._fields, *by))
 
 
 def added_up(keys: Sequence[Key], cells: Positions, r: Floats, amounts: Iterable[NDArray[Any]]) -> dict[Key, Sums]:

@@ -33,9 +33,8 @@ def local_times(times: Column, zone: tzinfo) -> Column:
     return times + _shifts(times.to_numpy(), zone).astype("timedelta64[us]")
 
 
-def local_hours(times: Column, zone: tzinfo) -> NDArray[np.int64]:
+def local_hours(moments: NDArray[np.datetime64], zone: tzinfo) -> NDArray[np.int64]:
     """Return the whole hours since 1970 on the account's clock, from which days and weekdays follow by division."""
-    moments = times.to_numpy("datetime64[us]")
     return (moments.view(np.int64) + _shifts(moments, zone)) // (3600 * 10**6)
 
 
@@ -43,7 +42,7 @@ def _shifts(moments: NDArray[np.datetime64], zone: tzinfo) -> NDArray[np.int64]:
     """Return the zone's offset at each moment, in microseconds."""
     if not len(moments):
         return np.empty(0, np.int64)
-    micros = moments.astype("datetime64[us]", copy=False).view(np.int64)
+    micros = moments.view(np.int64)
     first, last = (moment_of(moments[at]) for at in (micros.argmin(), micros.argmax()))
     since, shifts = np.array(offsets(first, last, zone)).T * 10**6
     return shifts[since.searchsorted(micros, "right") - 1]

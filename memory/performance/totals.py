@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Count, QuerySet
+from numpy.typing import NDArray
 
 from memory.facts.cache import LedgerCache
 from memory.models import Account
 from memory.models.exact import ExactSum
-from memory.performance.figures import AMOUNTS, Figures, figures
-from memory.performance.frames import Frame, Positions, local_hours
+from memory.performance.figures import AMOUNTS, Coded, Figures, figures, figures_of
+from memory.performance.frames import Positions, local_hours
 from memory.performance.realisations import realisations
 from memory.performance.trade_table import TradeTable, table_of
 from memory.selection.entry_time import THURSDAY
@@ -24,7 +25,6 @@ from memory.words import Status
 BY_DAY = ("day",)  # of the result, counted from 1970
 BY_ENTRY_TIME = ("weekday", "hour")  # of closed trades alone. Monday is 0
 UNTIMED = 99  # in place of a weekday or an hour, so that it comes last
-_TIMES_READ: dict[tuple[str, ...], tuple[str, ...]] = {BY_DAY: ("at",), BY_ENTRY_TIME: ("opened_at", "timed", "dated")}
 
 
 class _Question(NamedTuple):
@@ -60,28 +60,35 @@ class _KeptTotals(LedgerCache[_Question, _Totals]):
 def _topped_up(closed: Figures, table: TradeTable, question: _Question, since: int, index: int) -> _Totals:
     selection, by = replace(question.selection, index=index), question.by
 
-    def added_up(trades: Frame) -> Figures:
-        return figures(_with_times(trades, by, selection.settings.zone), by)
-
-    def of_rows(rows: Positions) -> Figures:
-        return added_up(table.frame(rows, "kind", "r", *AMOUNTS, *_TIMES_READ.get(by, by))) if len(rows) else Figures()
-
     is_closed = table.in_status(Status.CLOSED)
     rows = np.flatnonzero(~is_closed | (table.columns["valid_from"] > since))
     rows = rows[table.passing(selection, rows)]
-    closed += of_rows(rows[is_closed[rows]])
-    return _Totals(closed, closed + of_rows(rows[~is_closed[rows]]) + added_up(realisations(selection)))
-
-
-def _with_times(trades: Frame, by: tuple[str, ...], zone: tzinfo) -> Frame:
-    if by not in _TIMES_READ or not len(trades):
-        return trades
+    zone, realised = selection.settings.zone, realisations(selection)
     if by == BY_DAY:
-        return trades.assign(day=local_hours(trades["at"], zone) // 24)
-    days, hours = np.divmod(local_hours(trades["opened_at"], zone), 24)
-    timed, dated = trades["timed"].to_numpy(), trades["dated"].to_numpy()
-    weekdays = np.where(timed | dated, (days + THURSDAY) % 7, UNTIMED)
-    return trades.assign(weekday=weekdays, hour=np.where(timed, hours, UNTIMED))
+        realised = realised.assign(day=local_hours(realised["at"].to_numpy(), zone) // 24)
+    closed += _of_rows(table, rows[is_closed[rows]], by, zone)
+    return _Totals(closed, closed + _of_rows(table, rows[~is_closed[rows]], by, zone) + figures(realised, by))
+
+
+def _of_rows(table: TradeTable, rows: Positions, by: tuple[str, ...], zone: tzinfo) -> Figures:
+    if not len(rows):
+        return Figures()
+
+    def column(name: str) -> NDArray[Any]:
+        return table.columns[name].take(rows)
+
+    if by == BY_DAY:
+        labels = [Coded.of(local_hours(column("at"), zone) // 24)]
+    elif by == BY_ENTRY_TIME:
+        days, hours = np.divmod(local_hours(column("opened_at"), zone), 24)
+        weekdays = np.where(column("timed") | column("dated"), (days + THURSDAY) % 7, UNTIMED)
+        labels = [Coded.of(weekdays), Coded.of(np.where(column("timed"), hours, UNTIMED))]
+    else:
+        labels = [
+            Coded(column(name), table.labels[name]) if name in table.labels else Coded.of(column(name)) for name in by
+        ]
+    kinds = Coded(column("kind"), table.labels["kind"])
+    return figures_of(kinds, column("r"), map(column, AMOUNTS), dict(zip(by, labels, strict=True)))
 
 
 _kept = _KeptTotals()

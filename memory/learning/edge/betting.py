@@ -39,7 +39,7 @@ class Bet:
     @cached_property
     def lowest_mean(self) -> float:
         """The lowest level that the results have not ruled out."""
-        values, counts = self._binned
+        counts = self._binned[1]
         level = float(self.results.mean())
         # Newton's method. The log of the wealth is convex in -log(worst + level), so it settles in a few steps,
         # and each step ends on a level that is ruled out.
@@ -70,9 +70,10 @@ class Bet:
     @cached_property
     def _binned(self) -> tuple[Floats, Floats]:
         """Results that are nearly equal are taken at their mean, so a million cost no more than a thousand."""
-        counts, _ = np.histogram(self.results, _BINS)
-        sums, _ = np.histogram(self.results, _BINS, weights=self.results)
-        return sums[counts > 0] / counts[counts > 0], counts[counts > 0].astype(float)
+        # With these weights one pass gives each bin's sum as the real part, and its count as the other.
+        bins, _ = np.histogram(self.results, _BINS, weights=self.results + 1j)
+        filled = bins[bins.imag > 0]
+        return filled.real / filled.imag, filled.imag.copy()
 
     def _growth(self, level: float) -> Floats:
         """For each stake, the logarithm of what it has made of 1 by betting on every result."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import sessions
-from memory.performance.figures import COLUMNS
+from memory.performance.figures import COLUMNS, coded
 from memory.performance.frames import Floats, Frame, Mask, local_times
 from memory.selection.entry_time import WEEKDAYS
 from memory.words import Direction
@@ -51,8 +51,10 @@ def overlap_groups(trades: Frame, ids: NDArray[Any]) -> Codes:
 def _overlaps(trades: Frame, ids: NDArray[Any]) -> tuple[Mask, Codes]:
     """Return which trades begin a group, and an order in which each group's trades are together."""
     first, opened, closed = np.zeros(len(trades), bool), _times(trades, "opened_at"), _times(trades, "at")
-    books = _codes(trades, "product").astype(np.int32) * 2 + (trades["direction"] != Direction.SHORT).to_numpy()
-    order = _by_book_and_entry(books, opened, lambda some: ids[trades.index[some]])
+    products, directions = coded(trades["product"]), coded(trades["direction"])
+    is_long = np.array([label != Direction.SHORT for label in directions.labels], bool).take(directions.codes)
+    books = products.codes.astype(np.min_scalar_type(2 * len(products.labels))) * 2 + is_long  # narrow, to sort fast
+    order = _by_book_and_entry(books, opened, lambda some: ids[trades.index.to_numpy()[some]])
     for book in np.split(order, np.flatnonzero(np.diff(books[order])) + 1):
         entered, ends = opened[book], np.minimum.accumulate(closed[book][::-1])[::-1]
         following, starts, at = entered.searchsorted(np.maximum(ends, entered + 1)).data, [], 0
@@ -136,15 +138,12 @@ def _dimensions(trades: Frame, after_loss: Codes, zone: tzinfo) -> list[Dimensio
 
 def _labelled(trades: Frame, name: str, among: Mask | bool = True) -> Dimension:
     column = {"strategy": "strategy_key", "symbol": "product"}.get(name, name)
-    labels = trades[column].cat.categories.tolist()
+    codes, labels = coded(trades[column])
+    is_known = np.array([label != "" for label in labels], bool).take(codes)
     if name == "strategy":
         names = {spelt.casefold(): spelt for spelt in reversed(trades["strategy"].unique().tolist())}
         labels = [names.get(key, key) for key in labels]
-    return _dimension(name, np.where((trades[column] != "") & among, _codes(trades, column), UNKNOWN), labels)
-
-
-def _codes(trades: Frame, column: str) -> Codes:
-    return trades[column].cat.codes.to_numpy()
+    return _dimension(name, np.where(is_known & among, codes, UNKNOWN), labels)
 
 
 def _times(trades: Frame, column: str) -> NDArray[np.int64]:

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from memory.currencies.wording import money_in
 from memory.learning.patterns.observations import Observations
-from memory.performance.figures import COLUMNS, Figures, R, figures
+from memory.performance.figures import Figures, R, coded, figures_of
 from memory.performance.frames import Column, Mask
 
 
@@ -58,4 +56,6 @@ class Sides:
         return f"{self.in_words(self.own)}{rest}."
 
     def _record(self, chosen: Mask) -> Figures:
-        return figures(self.observations.trades[list(COLUMNS)].take(np.flatnonzero(chosen)))
+        trades = self.observations.trades
+        kinds, r, net = coded(trades["kind"]), trades["r"].to_numpy(), trades["net_micros"].to_numpy()
+        return figures_of(kinds._replace(codes=kinds.codes[chosen]), r[chosen], [net[chosen]], {})

@@ -88,8 +88,10 @@ def _curve(curve: Curve, values: Floats, unit: str, colour: str, link: Callable[
     skipped = len(curve.results) - len(values)
 
     def points(most: int) -> list[tuple[str, float, str]]:
-        times = {at: curve.time(at + skipped).astimezone(curve.zone) for at in metrics.thinned(values, most).tolist()}
-        return [(f"{times[at]:%Y-%m-%d %H:%M:%S}", round(float(values[at]), 8), link(at + skipped)) for at in times]
+        chosen = metrics.thinned(values, most)
+        heights = [round(value, 8) for value in values[chosen].tolist()]
+        links = map(link, (chosen + skipped).tolist())
+        return list(zip(curve.clock_times(chosen + skipped), heights, links, strict=True))
 
     drawn = points(MOST_POINTS)
     if not skipped:

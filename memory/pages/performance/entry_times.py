@@ -13,17 +13,18 @@ def weekday_by_hour(results: Results) -> Chart | None:
         return None
     days = sorted({day for day, _ in parts})
     hours = range(min(hour for _, hour in parts), max(hour for _, hour in parts) + 1)
-    rows = {}
+    receipts = results.of_closed
+    rows, totals = {}, {time: part.total(results.unit) for time, part in parts.items()}
     for (day, hour), part in parts.items():
-        result = f"{amount(part.total(results.unit), results.unit)} in {counted(part.trades, 'trade')}"
-        url = results.of_closed.url(weekday=WEEKDAYS[day], hour=hour)
+        result = f"{amount(totals[day, hour], results.unit)} in {counted(part.trades, 'trade')}"
+        url = receipts.url(weekday=WEEKDAYS[day], hour=hour)
         rows[day, hour] = (f"{WEEKDAYS[day].title()} {hour:02}:00", result, url)
     grid = [[(day, hour) for hour in hours] for day in days]
     data = {
         "kind": "heat",
         "x": [f"{hour:02}" for hour in hours],
         "y": [WEEKDAYS[day][:3].title() for day in days],
-        "z": [[parts[cell].total(results.unit) if cell in parts else None for cell in line] for line in grid],
+        "z": [[totals.get(cell) for cell in line] for line in grid],
         "text": [[": ".join(rows[cell][:2]) if cell in rows else "" for cell in line] for line in grid],
         "links": [[rows[cell][2] if cell in rows else "" for cell in line] for line in grid],
     }

@@ -79,7 +79,8 @@ def breakdown(
     name: str, title: str, parts: dict[str, Figures], unit: str, receipts: Receipts, *, is_whole: bool = False
 ) -> dict[str, Any]:
     """Of a long list the best and the worst are shown, and the rest on request, unless it is wanted whole."""
-    labels, widest = list(parts), max((abs(part.total(unit)) for part in parts.values()), default=0) or 1
+    totals = {label: part.total(unit) for label, part in parts.items()}
+    labels, widest = list(parts), max(map(abs, totals.values()), default=0) or 1
     if hidden := 0 if is_whole else max(len(labels) - MOST_SEGMENTS, 0):
         labels = labels[: MOST_SEGMENTS // 2] + labels[-MOST_SEGMENTS // 2 :]
     rows = [
@@ -88,8 +89,8 @@ def breakdown(
             "url": receipts.url(**{name: label} if label else {"without": name}),
             "figures": parts[label],
             "mean": parts[label].mean(unit, f"no trade here has a result in {unit}"),
-            "total": parts[label].total(unit),
-            "width": round(abs(parts[label].total(unit)) / widest * 100),
+            "total": totals[label],
+            "width": round(abs(totals[label]) / widest * 100),
         }
         for label in labels
     ]
