@@ -2,6 +2,7 @@
 
 import json
 import threading
+import zlib
 from array import array
 from bisect import bisect_left
 from collections import defaultdict, deque
@@ -32,11 +33,12 @@ class Postings:
     """It only grows, so the tables of all moments share one.
 
     Reading the texts takes longer than loading the rest of the table, so they wait until they are first searched.
+    They wait compressed, since as objects they take several times the memory of the whole table.
     """
 
     def __init__(self) -> None:
         self._rows: dict[str, dict[str, array[int]]] = {name: defaultdict(lambda: array("i")) for name in _COLUMNS}
-        self._unread: dict[str, deque[tuple[int, tuple[str, ...]]]] = {name: deque() for name in _COLUMNS}
+        self._unread: dict[str, deque[bytes]] = {name: deque() for name in _COLUMNS}
         self._reading = {name: threading.Lock() for name in _COLUMNS}
 
     def add(self, chunk: Chunk, first_row: int) -> None:
@@ -44,17 +46,20 @@ class Postings:
         is_closed = [status == Status.CLOSED for status in chunk["status"]]
         for source, names in _COLUMNS.items():
             rows = enumerate(zip(*(chunk[name] for name in names), strict=True), first_row)
-            self._unread[source].extend([row for row in compress(rows, is_closed) if any(row[1])])
+            if told := [row for row in compress(rows, is_closed) if any(row[1])]:
+                self._unread[source].append(zlib.compress(json.dumps(told).encode(), 1))
 
     def read(self, source: str) -> None:
         posted, unread = self._rows[source], self._unread[source]
         keys_of: Callable[..., Iterable[str]] = _entry_keys if source == ENTRY else _keys
         with self._reading[source]:
             while unread:
-                row, texts = unread[0]
-                for key in keys_of(*texts):
-                    posted[key].append(row)
-                unread.popleft()  # last, so that a faulty glossary loses no row
+                # Nothing is posted until all are read, so that a faulty glossary loses no row.
+                found = [(row, keys_of(*texts)) for row, texts in json.loads(zlib.decompress(unread[0]))]
+                for row, keys in found:
+                    for key in keys:
+                        posted[key].append(row)
+                unread.popleft()
 
     def having(self, keys: Iterable[str], sources: Iterable[str], size: int) -> Iterator[Positions]:
         """Yield, for each key that any has, those of the first `size` rows that have it."""
