@@ -11,6 +11,7 @@ from memory.evaluation.overlaps import side_of
 from memory.evaluation.runs import signal_basis
 from memory.evaluation.scope import not_traded
 from memory.evaluation.states import in_unit
+from memory.facts.rows import Rows
 from memory.models import Account, DecisionEvent, Run, Signal, Trade
 from memory.performance.estimates import FEWEST_USES, Estimate, estimate
 from memory.risk.wording import rule_name
@@ -90,6 +91,8 @@ class Stopped:
 def stopped_signal(about: Trade | DecisionEvent) -> Stopped | None:
     """Return None if nothing stopped it, or it was traded after all."""
     key = f"{'trade' if isinstance(about, Trade) else 'event'}:{about.key}"
+    if not Rows.as_of(about.account, None).get(Signal, key):
+        return None
     signal = not_traded(Signal.objects.current().filter(account=about.account, key=key), about.account).first()
     if signal is None:
         return None
