@@ -65,7 +65,7 @@ class ActivityPage(FilteredPage):
             "lead": lead,
             **found_events(self.request, events_beside(selection)),
             "page": page,
-            "rows": [(trade, listing.link_to(trade), outcomes[trade.key], marks.of(trade)) for trade in page],
+            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], marks.of(trade)) for trade in page],
             "open_total": open_total,
             "doubts": Doubts(self.account, selection.filters.mode),
             "doubt_notice": doubt_notice(selection),

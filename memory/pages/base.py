@@ -7,6 +7,7 @@ from typing import Any, ClassVar, cast
 from urllib.parse import quote, urlencode
 
 from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -21,6 +22,7 @@ from memory.advice import for_browser
 from memory.amounts import counted
 from memory.errors import Invalid
 from memory.facts.cache import Warming, waiting_at_most
+from memory.facts.rows import Rows
 from memory.inputs.past import AsOf
 from memory.models import Account, Halt, Person, Trade
 from memory.models.base import past
@@ -63,8 +65,12 @@ class Page(View):
         return mode
 
     @cached_property
+    def _visible(self) -> QuerySet[Account]:
+        return visible_accounts(cast("Person", self.request.user))
+
+    @cached_property
     def accounts(self) -> list[Account]:
-        return Account.with_settings(visible_accounts(cast("Person", self.request.user)).select_related("log"))
+        return Account.with_settings(self._visible.select_related("log"))
 
     @cached_property
     def account(self) -> Account:
@@ -85,11 +91,11 @@ class Page(View):
 
     @cached_property
     def halts(self) -> list[Halt]:
-        return standing_in([self.account])
+        return standing_in([self.account]) if Rows.as_of(self.account, None).has_stored(Halt) else []
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         try:
-            with noticing_damage_among(visible_accounts(cast("Person", request.user))):
+            with noticing_damage_among(self._visible):
                 return self._get(request)
         except Damaged as damaged:
             # Every page's frame reads each account's settings, so damage there leaves only a bare page.
@@ -199,5 +205,5 @@ def _counted(restated: Restatements) -> str:
 def _preferred(accounts: list[Account]) -> Account | None:
     """Open on something to look at, and on one's own trades before the sample."""
     in_order = sorted(accounts, key=lambda account: (account.settings.sample, account.name != DEFAULT_ACCOUNT))
-    traded = (account for account in in_order if Trade.objects.filter(account=account).exists())
+    traded = (account for account in in_order if Rows.as_of(account, None).has_begun(Trade, -1))
     return next(traded, in_order[0] if in_order else None)

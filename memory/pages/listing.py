@@ -50,32 +50,40 @@ class Listing:
         return cls(selection, filters.sort, asked)
 
     def trades(self, *, backwards: bool = False) -> QuerySet[Trade]:
-        column = SORTS[self.sort.lstrip("-")]
+        column = self._column
         # Time is never missing, and saying where nulls go would keep the database from using its index.
         nulls = {} if self._is_by_time else {"nulls_first" if backwards else "nulls_last": True}
         if self.sort.startswith("-") != backwards:
             return self.selection.trades().order_by(column.desc(**nulls), "-key")
         return self.selection.trades().order_by(column.asc(**nulls), "key")
 
-    def beside(self, trade: Trade, *, backwards: bool) -> Trade | None:
-        """Return the next trade or the previous one. A trade that has left the list still has its place in it."""
-        column = SORTS[self.sort.lstrip("-")]
-        own = Trade.objects.filter(pk=trade.pk).annotate(place=column).values_list("place", flat=True).first()
+    def neighbours(self, trade: Trade) -> tuple[str | None, str | None]:
+        """Return the ids of the previous trade and the next. A trade that has left the list still has its place."""
+        places = Trade.objects.filter(pk=trade.pk).values_list(self._column, flat=True)
+        own = trade.at if self._is_by_time else places.first()
+        return self._beside(trade.key, own, backwards=True), self._beside(trade.key, own, backwards=False)
+
+    def _beside(self, key: str, own: Any, *, backwards: bool) -> str | None:
         side = "lt" if self.sort.startswith("-") != backwards else "gt"
-        by_key, missing = Q(**{f"key__{side}": trade.key}), Q(place__isnull=True)
+        by_key, missing = Q(**{f"key__{side}": key}), Q(place__isnull=True)
         if own is None:
             beyond = (by_key | ~missing) if backwards else (by_key & missing)
         else:
             beyond = Q(**{f"place__{side}e": own}) & (Q(**{f"place__{side}": own}) | by_key)
             if not (backwards or self._is_by_time):
                 beyond |= missing
-        return self.trades(backwards=backwards).alias(place=column).filter(beyond).first()
+        found = self.trades(backwards=backwards).alias(place=self._column).filter(beyond)
+        return found.values_list("key", flat=True).first()
 
-    def link_to(self, trade: Trade, *, keeps_page: bool = True) -> str:
+    def link_to(self, trade_id: str, *, keeps_page: bool = True) -> str:
         """Return the address of a trade's page, which carries this list."""
-        url = Trade.url_of("trades", self.selection.account, trade.key)
+        url = Trade.url_of("trades", self.selection.account, trade_id)
         asked = {name: value for name, value in self.asked.items() if keeps_page or name != "page"}
         return f"{url}{'&' if '?' in url else '?'}{urlencode({'list': urlencode(asked)})}" if asked else url
+
+    @property
+    def _column(self) -> F | Cast:
+        return SORTS[self.sort.lstrip("-")]
 
     @property
     def _is_by_time(self) -> bool:
@@ -91,7 +99,7 @@ def way_through(account: Account, trade: Trade, carried: str) -> dict[str, Any]:
 
 
 def _links(listing: Listing, trade: Trade) -> dict[str, Any]:
-    before, after = (listing.beside(trade, backwards=backwards) for backwards in (True, False))
+    before, after = listing.neighbours(trade)
     return {
         "list_query": urlencode(listing.asked),
         "previous_url": before and listing.link_to(before, keeps_page=False),

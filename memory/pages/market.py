@@ -1,5 +1,6 @@
 """What the market did around one trade: its candles, its excursions and its evaluation runs."""
 
+from operator import attrgetter
 from typing import Any
 
 from audit import clock
@@ -7,7 +8,8 @@ from memory.evaluation.evaluators import Prices
 from memory.evaluation.excursions import path_of
 from memory.evaluation.scope import standing_runs
 from memory.evaluation.scorecard import stopped_signal
-from memory.evaluation.states import outcome_states
+from memory.evaluation.states import Outcomes
+from memory.facts.rows import Rows
 from memory.models import Account, Run, Trade
 from memory.pages.steps import steps_at
 from memory.pages.trade_chart import trade_chart
@@ -15,18 +17,18 @@ from memory.words import Status
 
 
 def market_of(account: Account, trade: Trade, interval: str = "") -> dict[str, Any]:
-    own = Run.objects.current().filter(account=account, subject=trade.key, hypothetical=False)
-    runs = list(own.order_by("-primary", "-index"))
-    holding = standing_runs(account, Trade.objects.filter(pk=trade.pk)).values_list("key", flat=True)
+    own = Rows.as_of(account, None).select(Run, subject=trade.key, hypothetical=False)
+    runs, outcomes = sorted(own, key=attrgetter("primary", "index"), reverse=True), Outcomes(account, None)
+    holding = standing_runs(account, Trade.objects.filter(pk=trade.pk)).values_list("key", flat=True) if runs else ()
     steps = steps_at(account, [run.index for run in runs])
     context: dict[str, Any] = {
-        "outcome": outcome_states(account, [trade])[trade.key],
+        "outcome": outcomes.of([trade])[trade.key],
         "runs": list(zip(runs, steps, strict=True)),
         "holding": set(holding),
         "stopped": stopped_signal(trade),
     }
     if trade.direction:
-        prices = Prices(account)
+        prices = outcomes.prices
         context |= {"chart": trade_chart(prices, trade, interval)} | _excursions(prices, trade)
     return context
 

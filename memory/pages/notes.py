@@ -46,14 +46,18 @@ class NotesSection(Page):
 
     def content(self) -> dict[str, Any]:
         mode = self.mode()
-        others = self._verdicts.exclude(mode=mode).values_list("mode", flat=True).distinct()
-        place = {"part": f"pages/notes/{self.section}.html", "mode": mode, "other_modes": sorted(set(others))}
+        place = {"part": f"pages/notes/{self.section}.html", "mode": mode, "other_modes": sorted(self._modes - {mode})}
         return place | self.findings()
 
     @cached_property
     def _verdicts(self) -> QuerySet[Breach]:
         """The refusals and breaches of every mode."""
         return Breach.objects.current().filter(account=self.account, voided=False)
+
+    @cached_property
+    def _modes(self) -> set[str]:
+        """Those that have a refusal or a breach."""
+        return set(self._verdicts.values_list("mode", flat=True).distinct())
 
     @cached_property
     def verdicts(self) -> QuerySet[Breach]:
@@ -99,8 +103,8 @@ class NotesPage(NotesSection):
             "cuts": [Change(row) for row in exposure.adaptation(mode).in_force],
             "limit_sets": limit_sets,
             "broken": _unless_loading(self.rule_book.cost),
-            "refused": trades_behind(self.verdicts.filter(refused=True)),
-            "unsigned": open_breaches([self.account], mode).count(),
+            "refused": trades_behind(self.verdicts.filter(refused=True)) if mode in self._modes else 0,
+            "unsigned": open_breaches([self.account], mode).count() if mode in self._modes else 0,
             "tested": tested[:MOST_RULES],
             "more_rules": len(tested[MOST_RULES:]),
             "notes": notes[:MOST_NOTES],

@@ -4,10 +4,10 @@ import heapq
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, cast
 
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import redirect
 
@@ -54,15 +54,13 @@ class TradePage(Page):
             return redirect(trade)
         if trade.merged_into:
             return redirect(Trade.url_of("trades", self.account, trade.merged_into))
-        self.trade = trade
+        self.trade, trade.account = trade, self.account
         return super().respond()
 
     def content(self) -> dict[str, Any]:
         trade = self.trade
-        cited = Trade.objects.current().filter(
-            account=self.account, key__in=[one for one in trade.references if len(one) <= 200]
-        )
-        links = {other.key: other.get_absolute_url() for other in cited.select_related("account")}
+        cited = self._rows.select(Trade, ("key",), key__in=[one for one in trade.references if len(one) <= 200])
+        links = {other.key: Trade.url_of("trades", self.account, other.key) for other in cited}
         page = Paginator(self._timeline(), PAGE_SIZE).get_page(self.request.GET.get("page"))
         read = iter(steps_at(self.account, [item.index for item in page if not isinstance(item, Step)]))
         steps = [
@@ -96,7 +94,14 @@ class TradePage(Page):
             "costs": None if trade.net_pnl is None else Costs(trade.net_pnl, trade.fees, trade.funding),
         }
 
+    @cached_property
+    def _rows(self) -> Rows:
+        """The page makes many small look-ups, and the ORM takes ten times as long to write each as it takes to run."""
+        return Rows.as_of(self.account, None)
+
     def _case(self) -> RoleCase | None:
+        if not self._rows.get(RoleCase, self.trade.key):
+            return None
         case = standing_cases(self.account, self.trade.mode).filter(key=self.trade.key).first()
         return (
             case and with_findings([case], Memory.of(self.account, mode=case.mode, run=self.trade.own_run).history)[0]
@@ -104,8 +109,7 @@ class TradePage(Page):
 
     @cached_property
     def _breaches(self) -> list[Breach]:
-        own = Breach.objects.current().filter(account=self.account, trade_id=self.trade.key)
-        return list(own.order_by("index", "key"))
+        return sorted(self._rows.select(Breach, trade_id=self.trade.key), key=attrgetter("index", "key"))
 
     def _verdicts(self) -> list[Breach]:
         """Return its breaches, or else the reasons for its last refusal, unless it went ahead after all."""
@@ -116,14 +120,14 @@ class TradePage(Page):
 
     def _timeline(self) -> list[Any]:
         """What was recalled, then its own entries in ledger order, with fills, funding and events between by time."""
-        trade, of_account = self.trade, {"account": self.account}
+        trade, rows = self.trade, self._rows
         own = [
             replace(step, withdrawn=step.entry.index in trade.withdrawn and not isinstance(step.fact, TradeVoided))
             for step in steps_at(self.account, trade.entries)
         ]
-        fills = Fill.objects.current().filter(Q(trade_id=trade.key) | Q(next_trade_id=trade.key), **of_account)
+        fills = {*rows.select(Fill, trade_id=trade.key), *rows.select(Fill, next_trade_id=trade.key)}
         others = [
-            model.objects.current().filter(trade_id=trade.key, **of_account).order_by("at", "index")
+            sorted(rows.select(model, trade_id=trade.key), key=attrgetter("at", "index"))
             for model in (DecisionEvent, CashMovement)
         ]
         cited = [
@@ -143,7 +147,7 @@ class TradePage(Page):
         if not trade.position:
             return []
         name = trade.instrument["id"] if trade.instrument else trade.position["symbol"]
-        splits = splits_of(Rows.as_of(self.account, None), name, trade.mode)
+        splits = splits_of(self._rows, name, trade.mode)
         return [one.index for one in splits if trade.opened_at < one.at <= (trade.closed_at or one.at)]
 
     def _corrections(self, fills: list[Fill]) -> list[int]:

@@ -176,7 +176,8 @@ class DoubtfulPair:
 
 
 def with_their_trades(account: Account, pairs: Iterable[Pair]) -> list[DoubtfulPair]:
-    pairs = list(pairs)
+    if not (pairs := list(pairs)):
+        return []
     keys = {witness.key for pair in pairs for witness in pair}
     rows = Trade.objects.current().filter(account=account, key__in=keys).select_related("account")
     trades = {trade.key: trade for trade in rows}
