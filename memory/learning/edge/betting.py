@@ -19,9 +19,10 @@ MOST_NEEDED = 100_000
 _THRESHOLD = math.log(2 / ALPHA)
 _STAKES = 0.5 ** np.arange(12)  # shares of the most that can be staked without ruin
 _LOG_WEIGHTS = np.log(_STAKES / _STAKES.sum())
+_LARGER = [1.05] * math.ceil(math.log(MOST_NEEDED, 1.05))  # from each count that is tried to the next
 _BINS = 1024
 _MOST_STEPS = 40
-_SETTLED = 1e-12
+_SETTLED = 1e-8  # a step this small leaves an error of about its square
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,10 @@ class Bet:
     @cached_property
     def results_needed(self) -> int | None:
         """How many it would take in all to win, if more came like these. None if that is beyond reach."""
-        growth, count = self._growth(0) / len(self.results), float(len(self.results))
-        while count <= MOST_NEEDED:
-            if _log_wealth(growth * count) >= _THRESHOLD:
-                return math.ceil(count)
-            count *= 1.05
-        return None
+        counts = np.cumprod([len(self.results), *_LARGER])
+        counts, growth = counts[counts <= MOST_NEEDED], self._growth(0) / len(self.results)
+        enough = counts[np.logaddexp.reduce(np.outer(counts, growth) + _LOG_WEIGHTS, axis=1) >= _THRESHOLD]
+        return math.ceil(enough[0]) if len(enough) else None
 
     @cached_property
     def _worst(self) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from memory.amounts import counted, money
@@ -95,7 +96,8 @@ def edges(selection: Selection, without_claims: bool = False) -> Edges:
 
 def measured(part: Frame, unit: str) -> Frame:
     """Return the trades that have a result in that unit, with it as `result`."""
-    return part.assign(result=part["r" if unit == R else "money"]).dropna(subset="result")
+    results = part["r" if unit == R else "money"].to_numpy()
+    return part.assign(result=results)[~np.isnan(results)]
 
 
 def _has_enough_r(part: Frame) -> bool:

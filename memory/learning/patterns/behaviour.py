@@ -9,7 +9,7 @@ from memory.learning.correlations import correlations, trades_behind
 from memory.learning.patterns.observations import UNKNOWN, Observations, Segment, previous
 from memory.learning.patterns.pattern import NEUTRAL, TENTATIVE, pattern_id
 from memory.learning.patterns.search import NOTABLE_Z, search
-from memory.learning.patterns.sequential import Contrast
+from memory.learning.patterns.sequential import Contrast, Measure
 from memory.learning.patterns.sides import Sides
 from memory.learning.procedural import HOLD_COLUMNS, seconds_held
 from memory.learning.scope import with_results
@@ -117,7 +117,7 @@ def _decay(observations: Observations) -> Iterator[Behaviour]:
             if code == UNKNOWN or n < FEWEST_FOR_DECAY:
                 continue
             own, later, name = strategies.codes == code, np.arange(n) >= n // 2, strategies.segments[code]["strategy"]
-            z = float(Contrast(observations.results[own], later).z[-1])
+            z = float(Contrast(Measure(observations.results[own]), later).z[-1])
             if z <= -DECAY_Z:
                 is_later = own & (own.cumsum() > n // 2)
                 sides = Sides(observations, is_later, own & ~is_later)
@@ -137,7 +137,7 @@ def _relabelled(observations: Observations) -> Iterator[Behaviour]:
     won, strategies = observations.trades["won"].to_numpy(float), observations.relabelled
     for code, segment in strategies.segments.items():
         own, name = strategies.codes == code, segment["strategy"]
-        if min(own.sum(), (~own).sum()) >= FEWEST and abs(z := Contrast(won, own).z[-1]) >= NOTABLE_Z:
+        if min(own.sum(), (~own).sum()) >= FEWEST and abs(z := Contrast(Measure(won), own).z[-1]) >= NOTABLE_Z:
             sides = Sides(observations, own, ~own)
             yield Behaviour(
                 "hindsight_label",
@@ -156,7 +156,7 @@ def _hold_time(observations: Observations, bands: Column) -> Iterator[Behaviour]
     results = np.where(ranks >= 0, observations.results, np.nan)
     measured = ranks[~np.isnan(results)]
     scores = {
-        edge: float(Contrast(results, ranks > edge).z[-1])
+        edge: float(Contrast(Measure(results), ranks > edge).z[-1])
         for edge in np.unique(measured).tolist()
         if FEWEST_FOR_HOLD <= (measured > edge).sum() <= len(measured) - FEWEST_FOR_HOLD
     }

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from memory.learning.patterns.observations import Codes
-from memory.learning.patterns.sequential import ALPHA, CLIP, Contrast, evidence, variance
+from memory.learning.patterns.sequential import ALPHA, Contrast, Measures, evidence, variance
 from memory.performance.frames import Floats, Mask
 
 KEEPING_EVIDENCE = 3  # an e-value. Under it, a segment that had passed has to pass again
@@ -23,9 +23,8 @@ class _Within(Contrast):
 
     @cached_property
     def _running(self) -> tuple[Floats, Floats, Floats, Floats]:
-        known = ~np.isnan(self.values)
-        values, size = np.where(known, self.values, 0), int(np.prod(self.shape))
-        sums = np.array([np.bincount(self.cells, power, size) for power in (known, values, values * values)])
+        size = int(np.prod(self.shape))
+        sums = np.array([np.bincount(self.cells, power, size) for power in self.measure.powers])
         # The last look is still being filled. Leaving it out keeps every verdict that was once given.
         sums = sums.reshape(3, *self.shape)[:, :-1].cumsum(axis=1)
         rest, own = sums[..., 0], sums[..., 1]
@@ -94,6 +93,5 @@ class HeldFixed:
         for mask in (*self.fixed, self.inside):
             cells = cells * 2 + mask
         shape = (int(looks[-1]) + 1, 2 ** len(self.fixed), 2)
-        measures = (self.won.astype(float), self.results.clip(-CLIP, CLIP), self.results)
-        wins, means, raw = (_Within(values, self.inside, cells, shape) for values in measures)
+        wins, means, raw = (_Within(one, self.inside, cells, shape) for one in Measures.of(self.won, self.results))
         return wins, means, raw

@@ -70,6 +70,8 @@ def _by_book_and_entry(books: Codes, opened: NDArray[np.int64], ids_of: Callable
     by_entry = opened.argsort(kind="stable")
     order = by_entry[books[by_entry].argsort(kind="stable")]
     same = np.diff(opened[order]) == 0
+    if not same.any():
+        return order
     tied = np.flatnonzero(np.append(same, False) | np.insert(same, 0, False))
     by_id = order[tied][ids_of(order[tied]).argsort()]
     order[tied] = by_id[np.lexsort((opened[by_id], books[by_id]))]

@@ -74,7 +74,7 @@ class Search:
     def _in(self, dimension: Dimension) -> Iterator[Pattern]:
         known = dimension.codes != UNKNOWN
         won, codes = self.observations.trades["won"].to_numpy()[known], dimension.codes[known]
-        results, count = self.observations.results[known], len(dimension.segments)
+        measures, count = sequential.Measures.of(won, self.observations.results[known]), len(dimension.segments)
         # Each dimension has an equal share of the error, and the two sides of a pair are one test.
         searched = max(len(self._contrasted), 1) * (count if count > 2 else 1)
         for code, segment in dimension.segments.items():
@@ -82,7 +82,7 @@ class Search:
             n = np.count_nonzero(inside)
             if n < FEWEST_TO_MENTION or segment == {"after_loss": "no"}:
                 continue
-            *earlier, last = sequential.follow(won, results, inside, searched)
+            *earlier, last = sequential.follow(measures, inside, searched)
             if last.established is None and earlier:
                 last = earlier.pop()
             pattern = Pattern(
@@ -101,7 +101,7 @@ class Search:
             parent = parents.get(pattern_id({name: value}))
             if parent and parent.finding.is_better == pattern.finding.is_better:
                 won = self.observations.trades["won"].to_numpy(float)[parent.inside]
-                if abs(sequential.Contrast(won, pattern.inside[parent.inside]).z[-1]) < 3:
+                if abs(sequential.Contrast(sequential.Measure(won), pattern.inside[parent.inside]).z[-1]) < 3:
                     return parent
         return None
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,21 +20,53 @@ _RAW_AGREEMENT = 2  # standard errors
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """The difference of means after each observation. NaN is a value that is not known."""
+class Measure:
+    """A value for each observation, or NaN if it is not known. The segments of a dimension share its running sums."""
 
     values: Floats
+
+    @cached_property
+    def powers(self) -> Floats:
+        """The rows add up to the count, the total and the squares."""
+        known = ~np.isnan(self.values)
+        values = np.where(known, self.values, 0)
+        return np.array([known, values, values * values])
+
+    @cached_property
+    def sums(self) -> Floats:
+        return self.powers.cumsum(axis=1)
+
+    @cached_property
+    def variance(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return variance(*self.sums)
+
+
+class Measures(NamedTuple):
+    wins: Measure
+    means: Measure  # the results, clipped
+    raw: Measure
+
+    @classmethod
+    def of(cls, won: Mask, results: Floats) -> Self:
+        return cls(Measure(won.astype(float)), Measure(results.clip(-CLIP, CLIP)), Measure(results))
+
+    def since(self, start: int) -> "Measures":
+        return Measures._make(Measure(one.values[start:]) for one in self) if start else self
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The difference of means after each observation."""
+
+    measure: Measure
     inside: Mask
 
     @cached_property
     def _running(self) -> tuple[Floats, Floats, Floats, Floats]:
-        known = ~np.isnan(self.values)
-        values = np.where(known, self.values, 0)
-        powers = np.array([known, values, values * values])
-        whole, own = powers.cumsum(axis=1), (powers * self.inside).cumsum(axis=1)
-        (n, total, squares), (n1, total1, squares1), (n0, total0, squares0) = whole, own, whole - own
+        own, pooled = (self.measure.powers * self.inside).cumsum(axis=1), self.measure.variance
+        (n1, total1, squares1), (n0, total0, squares0) = own, self.measure.sums - own
         with np.errstate(all="ignore"):
-            pooled = variance(n, total, squares)
             # A side's own variance may widen the error and never narrow it, or an early run of wins would look sure.
             error = np.fmax(pooled, variance(n1, total1, squares1)) / n1
             error += np.fmax(pooled, variance(n0, total0, squares0)) / n0
@@ -73,7 +106,7 @@ class Finding:
     retired: int | None = None
 
 
-def follow(won: Mask, results: Floats, inside: Mask, searched: int) -> list[Finding]:
+def follow(measures: Measures, inside: Mask, searched: int) -> list[Finding]:
     """Each finding that was retired, and then the present one if any observation is left.
 
     `searched` is the number of tests that share ALPHA.
@@ -81,7 +114,7 @@ def follow(won: Mask, results: Floats, inside: Mask, searched: int) -> list[Find
     findings: list[Finding] = []
     start: int | None = 0
     while start is not None and start < len(inside):
-        findings.append(_find(won[start:], results[start:], inside[start:], searched, start))
+        findings.append(_find(measures.since(start), inside[start:], searched, start))
         start = None if findings[-1].retired is None else findings[-1].retired + 1
     return findings
 
@@ -95,9 +128,8 @@ def evidence(wins: Contrast, means: Contrast, raw: Contrast) -> tuple[Floats, Fl
     return wins.log_e, of_means
 
 
-def _find(won: Mask, results: Floats, inside: Mask, searched: int, start: int) -> Finding:
-    wins, raw = Contrast(won.astype(float), inside), Contrast(results, inside)
-    means = Contrast(results.clip(-CLIP, CLIP), inside)
+def _find(measures: Measures, inside: Mask, searched: int, start: int) -> Finding:
+    wins, means, raw = (Contrast(measure, inside) for measure in measures)
     of_wins, of_means = evidence(wins, means, raw)
     log_e = np.logaddexp(of_wins, of_means) - np.log(2 * searched)
     confidence = max(1 - float(np.exp(-max(log_e.max(), 0))), 0)
@@ -118,9 +150,10 @@ def _retirement(contrast: Contrast, at: int) -> int | None:
 
     They look for half of the difference that was found, since the first look that convinces overstates it.
     """
-    before, was_inside = contrast.values[: at + 1], contrast.inside[: at + 1]
+    values = contrast.measure.values
+    before, was_inside = values[: at + 1], contrast.inside[: at + 1]
     own, rest = float(np.nanmean(before[was_inside])), float(np.nanmean(before[~was_inside]))
-    kept, later, inside = (own - rest) / 2, contrast.values[at + 1 :], contrast.inside[at + 1 :]
+    kept, later, inside = (own - rest) / 2, values[at + 1 :], contrast.inside[at + 1 :]
     is_gone = np.zeros(len(later), bool)
     for side, shortfall in ((inside, rest + kept / 2 - later), (~inside, later - own + kept / 2)):
         total = np.cumsum(np.nan_to_num(shortfall * side) * kept / np.nanvar(before))

@@ -50,6 +50,8 @@ def lines_of(history: Selection, reports: Iterable[ReflectionReport | Period]) -
 
 @until_results_change
 def _figures(history: Selection, periods: tuple[Period, ...]) -> list[Figures]:
+    if not periods:
+        return []
     zone = history.settings.zone
     closed, realised = closed_trades(history, "at", "kind", "r", *AMOUNTS), realisations(history)
 

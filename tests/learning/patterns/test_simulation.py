@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import traders
 from memory.learning.patterns.held_fixed import HeldFixed
-from memory.learning.patterns.sequential import Contrast
+from memory.learning.patterns.sequential import Contrast, Measure
 
 pytestmark = pytest.mark.slow
 
@@ -56,5 +56,5 @@ def test_the_e_value_is_the_mixture_of_normal_likelihoods():
     error = math.sqrt(pooled / 12 + pooled / 15)
     difference, prior = 9 / 12 - 4 / 15, statistics.NormalDist(0, 0.5 * math.sqrt(pooled))
     mixed = sum(statistics.NormalDist(x, error).pdf(difference) * prior.pdf(x) * 0.001 for x in np.arange(-3, 3, 0.001))
-    contrast = Contrast(np.array(own + rest, float), np.arange(27) < 12)
+    contrast = Contrast(Measure(np.array(own + rest, float)), np.arange(27) < 12)
     assert math.exp(contrast.log_e[-1]) == pytest.approx(mixed / statistics.NormalDist(0, error).pdf(difference))
