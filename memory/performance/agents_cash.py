@@ -1,5 +1,6 @@
 """Results as the cuts count them: cash that only an agent reported can tighten a limit, and never loosen one."""
 
+from memory.facts.rows import Rows
 from memory.models import CashMovement
 from memory.performance.equity import AgentsCash, Curve, watched_curves
 from memory.selection.trades import Selection
@@ -8,8 +9,10 @@ LEFT_OUT = "Cash that only an agent reported does not count in its favour."
 
 
 def has_agents_cash(selection: Selection) -> bool:
-    reported = CashMovement.objects.as_of(selection.index).filter(account=selection.account, by_agent=True)
-    return not selection.run and reported.filter(mode=selection.filters.mode, voided=False).exists()
+    rows = Rows.as_of(selection.account, selection.index)
+    if selection.run or not rows.has_stored(CashMovement):
+        return False
+    return rows.stored(CashMovement).filter(by_agent=True, mode=selection.filters.mode, voided=False).exists()
 
 
 def limiting_curves(selection: Selection, assumed_balance: float | None = None) -> list[Curve]:

@@ -19,7 +19,7 @@ from memory.words import Status
 
 Span = tuple[datetime, datetime]
 
-_CHANGED = ("opened_at", "symbol", "market")
+_CHANGED = ("key", "mode", "opened_at", "symbol", "market")
 
 
 class _Pairs(LedgerCache[str, list[Pair]]):
@@ -43,27 +43,28 @@ class _Pairs(LedgerCache[str, list[Pair]]):
             return answer
         if any(pair.broker.is_addition for pair in answer):
             return None  # what settles one may be far from it in time
-        versions, span = rows.versions(Trade).filter(mode=question), (since + 1, index)
-        begun, ended = versions.filter(valid_from__range=span), versions.filter(valid_to__range=span)
-        trades = [*begun.values_list(*_CHANGED), *ended.filter(valid_to__isnull=False).values_list(*_CHANGED)]
-        fills = rows.versions(Fill).filter(mode=question, valid_from__range=span, **ADDING)
-        added = list(fills.values_list("at", flat=True))
-        if len(trades) + len(added) > CHUNK:
+        begun = rows.select(Trade, _CHANGED, valid_from__gt=since)
+        fills = rows.select(Fill, ("mode", "at"), valid_from__gt=since, **ADDING)
+        if len(begun) + len(fills) > CHUNK:
             return None
+        # A version ends only as another of its trade begins.
+        ended = Rows.as_of(account, since).select(Trade, _CHANGED, key__in=[trade.key for trade in begun])
+        trades = [trade for trade in begun + ended if trade.mode == question]
+        added = [fill.at for fill in fills if fill.mode == question]
         if not added and not _could_pair(answer, rows, question, trades):
             return answer
-        return _looked_at_again(answer, rows, question, [at for at, _, _ in trades] + added)
+        return _looked_at_again(answer, rows, question, [trade.opened_at for trade in trades] + added)
 
 
-def _could_pair(known: list[Pair], rows: Rows, mode: str, trades: list[tuple[datetime, str, str]]) -> bool:
+def _could_pair(known: list[Pair], rows: Rows, mode: str, trades: list[Trade]) -> bool:
     """A trade makes or ends a pair only if a broker has recorded its instrument at about that time."""
     recorded = {(pair.broker.symbol, pair.broker.market) for pair in known}
-    stored = rows.stored(Trade).values_list("symbol", "market")
-    for span in _spans_around(at for at, _, _ in trades):
-        enlarged = rows.stored(Fill).filter(mode=mode, at__range=span, **ADDING).values("trade_id")
-        recorded.update(stored.filter(mode=mode, opened_at__range=span, **LONE_BROKERS))
-        recorded.update(stored.filter(key__in=enlarged))
-    changed = {(symbol, market) for _, symbol, market in trades}
+    for start, end in _spans_around(trade.opened_at for trade in trades):
+        entered = rows.select(Trade, _CHANGED, mode=mode, opened_at__gte=start, opened_at__lte=end, **LONE_BROKERS)
+        recorded.update((trade.symbol, trade.market) for trade in entered)
+        adding = rows.stored(Fill).filter(mode=mode, at__range=(start, end), **ADDING)
+        recorded.update(rows.stored(Trade).filter(key__in=adding.values("trade_id")).values_list("symbol", "market"))
+    changed = {(trade.symbol, trade.market) for trade in trades}
     return any(is_same_instrument(one, other) for one in changed for other in recorded)
 
 

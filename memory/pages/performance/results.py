@@ -62,12 +62,16 @@ class Results:
         return self.any_currency.having(status="closed", priced="yes" if self.summary.figures.unpriced else None)
 
     @cached_property
+    def exact_curve(self) -> Curve:
+        """The curve of the results that are in the unit, with nothing converted."""
+        if self.curve.is_converted and self.summary.has_other_currencies:
+            return equity_curve(self.selection, self.unit)
+        return self.curve
+
+    @property
     def measured(self) -> Curve:
-        """The curve of the closed trades alone, with their exact results in the unit."""
-        curve = self.curve
-        if curve.is_converted and self.summary.has_other_currencies:
-            curve = equity_curve(self.selection, self.unit)
-        return replace(curve, points=curve.points[curve.points["closed"]])
+        """The same, of the closed trades alone."""
+        return replace(self.exact_curve, points=self.exact_curve.points[self.exact_curve.is_closed])
 
     def closed_by(self, *columns: str) -> Figures:
         return totals(self.selection.having(status__in=(Status.CLOSED,)), columns)

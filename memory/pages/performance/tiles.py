@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
 from memory.performance import metrics
@@ -76,7 +78,7 @@ def tiles(results: Results) -> list[Tile]:
         Tile("Average R", figures.average_r, R, every.url(status="closed", with_r="yes"), without_r, _of(with_r)),
         average("win", "wins"),
         average("loss", "losses"),
-        _worst(results.measured, measured, nothing, unmeasured),
+        _worst(results.exact_curve, measured, nothing, unmeasured),
         of_curve("Sharpe", returns.sharpe, "ratio", "moves within a trade", days),
         of_curve("Sortino", returns.sortino, "ratio", "moves within a trade", days),
     ]
@@ -84,8 +86,8 @@ def tiles(results: Results) -> list[Tile]:
 
 def _worst(curve: Curve, receipts: Receipts, when_none: str, leaves_out: str) -> Tile:
     figure, url = Figure(None, when_none), ""
-    if len(curve.results):
-        worst = int(curve.results.argmin())
+    if curve.is_closed.any():
+        worst = int(np.where(curve.is_closed, curve.results, np.inf).argmin())
         figure, url = Figure(float(curve.results[worst])), receipts.behind(curve, worst, worst)
     return Tile("Worst trade", figure, curve.unit, url, leaves_out)
 
