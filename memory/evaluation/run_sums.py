@@ -1,7 +1,7 @@
 """What the standing runs of a selection add up to."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -97,15 +97,14 @@ class RunSums:
                 self.uses[name] += sign * count
         runs = standing_runs(selection.account, trades, selection.index)
         runs = runs if subjects is None else runs.filter(subject__in=subjects)
-        scored, windows = (
-            _scored(trades, selection.account, subjects),
-            defaultdict[tuple[Pool, Side], list[Window]](list),
-        )
+        scored = _scored(trades, selection.account, subjects)
+        windows = defaultdict[tuple[Pool, Side], list[Window]](list)
         spelt = {"horizon_hours": Cast("horizon_hours", TextField())}
         rows = runs.order_by("subject", "index").values_list(*(spelt.get(name, name) for name in _Run._fields))
         streamed = (_Run(*row) for chunk in raw_chunks(rows, CHUNK) for row in chunk)
         for subject, of_trade in groupby(streamed, attrgetter("subject")):
-            self._add_trade(scored[subject], of_trade, sign, windows)
+            trade = next(trade for key, trade in scored if key == subject)
+            self._add_trade(trade, of_trade, sign, windows)
         for (pool, side), changed in windows.items():
             sides = self.windows.get(pool, {})
             held = sides.get(side) or Windows()
@@ -132,17 +131,15 @@ class RunSums:
             self.waiting["again"] += sign * primary.again
 
 
-def _scored(trades: QuerySet[Trade], account: Account, subjects: list[str] | None) -> dict[str, _Trade]:
-    """Return the trades that have any run, by id."""
+def _scored(trades: QuerySet[Trade], account: Account, subjects: list[str] | None) -> Iterator[tuple[str, _Trade]]:
+    """Yield the trades that have any run, in the order of their ids, so that they need not all be held at once."""
     runs = Run.objects.filter(account=account)
     runs = runs if subjects is None else runs.filter(subject__in=subjects)
     asked = ("key", "symbol", "direction", Micros("opened_at"), Micros("at"), "result_basis", "framework_keys")
-    rows, side = trades.filter(key__in=runs.values("subject")).values_list(*asked), cache(side_of)
-    return {
-        key: _Trade(side(symbol, direction), *rest)
-        for chunk in raw_chunks(rows, CHUNK)
-        for key, symbol, direction, *rest in chunk
-    }
+    rows, side = trades.filter(key__in=runs.values("subject")).order_by("key").values_list(*asked), cache(side_of)
+    for chunk in raw_chunks(rows, CHUNK):
+        for key, symbol, direction, *rest in chunk:
+            yield key, _Trade(side(symbol, direction), *rest)
 
 
 def _names(framework_keys: str) -> list[str]:
