@@ -22,6 +22,7 @@ _LOG_WEIGHTS = np.log(_STAKES / _STAKES.sum())
 _LARGER = [1.05] * math.ceil(math.log(MOST_NEEDED, 1.05))  # from each count that is tried to the next
 _BINS = 1024
 _MOST_STEPS = 40
+_LONGEST_STEP = 3  # a far longer one could round worst + level to zero
 _SETTLED = 1e-8  # a step this small leaves an error of about its square
 
 
@@ -42,14 +43,13 @@ class Bet:
         """The lowest level that the results have not ruled out."""
         counts = self._binned[1]
         level = float(self.results.mean())
-        # Newton's method. The log of the wealth is convex in -log(worst + level), so it settles in a few steps,
-        # and each step ends on a level that is ruled out.
+        # Newton's method. The log of the wealth is convex in -log(worst + level), so it settles in a few steps.
         for _ in range(_MOST_STEPS):
             gains = self._gains(level)
             growth = np.log1p(gains) @ counts
             log_wealth, slopes = _log_wealth(growth), ((gains + _STAKES[:, None]) / (1 + gains)) @ counts
             step = (_THRESHOLD - log_wealth) / float(np.exp(growth + _LOG_WEIGHTS - log_wealth) @ slopes)
-            level += (self._worst + level) * math.expm1(-step)
+            level += (self._worst + level) * math.expm1(-min(step, _LONGEST_STEP))
             if abs(step) < _SETTLED:
                 break
         return level

@@ -25,8 +25,12 @@ def items(bot, **query):
     return {item["strategy"]: item for item in bot.get("/performance/edge", **query)["items"]}
 
 
-def test_the_lowest_mean_is_where_a_plain_sum_of_bets_has_grown_fortyfold():
-    results = [1.5, -1, 1.5, 0.3, -1.2] * 30
+@pytest.mark.parametrize(
+    "results",
+    [[1.5, -1, 1.5, 0.3, -1.2] * 30, [2.0], [0.0] * 3, [-1.0] * 500 + [10.0**7]],
+    ids=["usual", "one", "all zero", "an outlier"],
+)
+def test_the_lowest_mean_is_where_a_plain_sum_of_bets_has_grown_fortyfold(results):
     level, stakes = Bet(np.array(results), 1).lowest_mean, [2**-k for k in range(12)]
     wealth = [math.prod(1 + stake * (x - level) / (10 + level) for x in results) for stake in stakes]
     assert sum(stake * made for stake, made in zip(stakes, wealth, strict=True)) / sum(stakes) == pytest.approx(40)
