@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import attrgetter
 from typing import Literal
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from memory.currencies.wording import money_in
 from memory.evaluation.evaluators import Prices, Waiting
 from memory.evaluation.profiles import active_profiles, chosen
 from memory.evaluation.runs import ScoringTask
+from memory.facts.rows import Rows
 from memory.models import Account, Run, Trade
 from memory.words import Domain, Quality, Status
 
@@ -52,11 +54,10 @@ class Outcomes:
     def of(self, trades: Iterable[Trade]) -> dict[str, OutcomeState]:
         """By trade id. The run shown is the promoted one, which statistics count, or else the newest primary one."""
         trades = list(trades)
-        runs = Run.objects.as_of(self.index).filter(
-            account=self.account, subject__in=[trade.key for trade in trades], primary=True, stale=False
-        )
+        rows, ids = Rows.as_of(self.account, self.index), [trade.key for trade in trades]
+        runs = sorted(rows.select(Run, subject__in=ids, primary=True, stale=False), key=attrgetter("promoted", "index"))
         bases = {basis for trade in trades for basis in (trade.entry_basis, trade.result_basis)}
-        shown = {run.subject: run for run in runs.order_by("promoted", "index") if run.basis in bases}
+        shown = {run.subject: run for run in runs if run.basis in bases}
         return {trade.key: self._state(trade, shown.get(trade.key)) for trade in trades}
 
     def _state(self, trade: Trade, run: Run | None) -> OutcomeState:

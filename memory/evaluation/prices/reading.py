@@ -14,7 +14,7 @@ from django.db.models import Max, Min, QuerySet
 from memory.evaluation.prices.intervals import HOUR, interval_name
 from memory.evaluation.prices.shared_keys import doubtful_batches
 from memory.evaluation.prices.store import Bar, bars, candles_of, moment
-from memory.facts.candles import read_candles
+from memory.facts.candles import BAR, read_candles
 from memory.instruments.instrument import Kind
 from memory.instruments.price_keys import keys_of_trade, price_keys
 from memory.instruments.resolver import instrument_of
@@ -121,12 +121,12 @@ class Prices:
 
     def over(self, key: str, seconds: int, span: tuple[int, int], beside: int, most: int) -> list[Bar]:
         """The first `most` candles of one series over a span, with `beside` more on each side."""
-        candles = self._candles(key, seconds).values_list(*Bar._fields)
         # A weekend may lie between, and a longer gap is a hole in the data.
         reach = beside * seconds + _LONGEST_BREAK
-        before = candles.filter(ends__range=(span[0] - reach, span[0])).order_by("-ends")[:beside]
-        rest = candles.filter(ends__gt=span[0], ends__lte=span[1] + reach).order_by("ends")[:most]
-        found = [Bar(*row) for row in (*list(before)[::-1], *rest)]
+        start, end = span[0], span[1] + reach
+        before = self._read(key, seconds, BAR, newest_first=True, most=beside, ends__gte=start - reach, ends__lte=start)
+        rest = self._read(key, seconds, BAR, most=most, ends__gt=start, ends__lte=end)
+        found = [Bar(*row) for row in (*before[::-1], *rest)]
         return found[: min(sum(bar.starts <= span[1] for bar in found) + beside, most)]
 
     def excursions(self, symbol: str, start: datetime, end: datetime, market: str = "") -> Excursions | None:

@@ -3,10 +3,13 @@
 Nothing says whose they are, so they score nothing until a person does.
 """
 
+from operator import attrgetter
+
 from audit.proofs.entry import Entry
 from memory.errors import Conflict, Invalid
 from memory.evaluation.prices.store import bars, store, withdraw
 from memory.facts.actor import Actor, Right
+from memory.facts.rows import Rows
 from memory.facts.writing import writing
 from memory.instruments import format_1
 from memory.instruments.price_keys import is_exchange_key, price_keys, shared_key
@@ -15,8 +18,8 @@ from memory.models import Account, PriceBatch, Signal, TradedSymbol
 
 def doubtful_batches(account: Account) -> dict[PriceBatch, list[str]]:
     """Return each with the account's symbols that it may be of."""
-    standing = PriceBatch.objects.current().filter(account=account, voided=False)
-    old = list(standing.filter(spelt="", symbol__endswith=".P").order_by("index"))
+    unspelt = Rows.as_of(account, None).select(PriceBatch, voided=False, spelt="")
+    old = sorted((batch for batch in unspelt if batch.symbol.endswith(".P")), key=attrgetter("index"))
     if not old:
         return {}
     used = (model.objects.current().filter(account=account) for model in (TradedSymbol, Signal))
