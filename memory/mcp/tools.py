@@ -8,9 +8,10 @@ from pydantic import AliasChoices
 
 from memory.errors import Forbidden, Invalid, TooLarge, quoted
 from memory.facts.callers import Caller
+from memory.facts.rows import Rows
 from memory.inputs import strict_json
 from memory.mcp.schemas import KEY, input_schema, takes_any
-from memory.models import Account
+from memory.models import Account, AccountSettings
 from memory.operations import (
     adjustments,
     audit,
@@ -86,6 +87,7 @@ def _check_within(operation: Operation, argument: str, value: Any, schema: dict[
 def run(caller: Caller, operation: Operation, arguments: dict[str, Any], answer: Answer) -> dict[str, Any]:
     # Read afresh, because a server outlives a change to the account.
     account = Account.objects.get(pk=caller.account.pk)
+    account.settings = Rows.as_of(account, None).require(AccountSettings, AccountSettings.KEY)  # quicker than the ORM
     if account.settings.archived:
         raise Forbidden("This account is archived.", code="archived")
     sent = checked(operation, arguments)
