@@ -62,18 +62,19 @@ def _suiting(series: list[_Series], held: int) -> _Series:
 
 
 def _drawn(trade: Trade, bars: list[Bar]) -> dict[str, Any]:
+    zone = get_current_timezone()
+
+    def local(at: datetime) -> str:
+        return f"{at.astimezone(zone):%Y-%m-%d %H:%M:%S}"
+
     levels = {"Entry": trade.entry_price, "Stop": trade.stop, "Target": trade.target}
     marks = {"Entry": (trade.opened_at, trade.entry_price), "Exit": (trade.closed_at, trade.exit_price)}
     return {
         "kind": "candles",
         # A candle is drawn at its middle, so that a fill falls on the one that holds it.
-        "x": [_local(moment(bar.ends - bar.seconds // 2)) for bar in bars],
-        "text": [_local(moment(bar.starts))[:16] for bar in bars],
+        "x": [local(moment(bar.ends - bar.seconds // 2)) for bar in bars],
+        "text": [local(moment(bar.starts))[:16] for bar in bars],
         "levels": {name: float(price) for name, price in levels.items() if price},
-        "marks": {name: [_local(at), float(price)] for name, (at, price) in marks.items() if at and price},
+        "marks": {name: [local(at), float(price)] for name, (at, price) in marks.items() if at and price},
         **{name: [getattr(bar, name) for bar in bars] for name in ("open", "high", "low", "close")},
     }
-
-
-def _local(at: datetime) -> str:
-    return f"{at.astimezone(get_current_timezone()):%Y-%m-%d %H:%M:%S}"
