@@ -111,6 +111,19 @@ def test_a_view_of_the_past_has_the_doubts_of_that_time(request, browse):
     assert ids_on(browse.get("/audit/?account=then&as_of=2026-02-04")) & SECTIONS == {"pairs"}
 
 
+def test_a_decision_that_comes_after_an_addition_is_in_doubt_and_one_in_another_symbol_is_not(desk, bot, feed):
+    def pairs():
+        return [(pair.decision.key, pair.broker.is_addition) for pair in Doubts(desk.account, "live").pairs]
+
+    added = (START + timedelta(days=5)).isoformat()
+    feed.fills(fill(1, "buy", 2, 10), fill(2, "buy", 3, 10, time=added))
+    assert pairs() == []
+    bot.decide(trade_id="other", symbol="ZETA", market="stock", lot_size=1, price=10, timestamp=added)
+    assert pairs() == []
+    bot.decide(trade_id="same", symbol="ACME", market="stock", lot_size=1, price=10, timestamp=added)
+    assert pairs() == [("same", True)]
+
+
 def test_pairs_that_follow_the_ledger_are_those_of_a_fresh_search(desk, bot):
     def pairs():
         return sorted((pair.decision.key, pair.broker.key) for pair in Doubts(desk.account, "live").pairs)

@@ -60,6 +60,16 @@ def test_an_advanced_answer_is_the_one_worked_out_afresh(noon, desk, feed, seed)
         assert_frame_equal(advanced[index], realised(desk, index))
 
 
+def test_another_trades_close_leaves_the_steps_as_they_are_and_a_loose_payment_joins_them(noon, desk, bot, feed):
+    feed.fills(perp(1, "buy", 10, 100, fee=1))
+    bot.trade(20)
+    before = realised(desk)
+    bot.trade(50)
+    assert realised(desk) is before
+    feed.cash(movement("loose", -3, 6, symbol="DOGE-PERP"))
+    assert realised(desk)["net_pnl"].tolist() == [-1, -3]
+
+
 def test_a_new_fill_leaves_the_earlier_ones_unread(noon, desk, feed, monkeypatch):
     feed.fills(*(fill(number, "buy", 1, 100, fee=1) for number in range(30)))
     realised(desk)

@@ -1,0 +1,26 @@
+"""Totals by the account's clock, which are topped up as trades close."""
+
+from datetime import date, timedelta
+
+from memory.performance.totals import BY_DAY, BY_ENTRY_TIME, totals
+from memory.selection.filters import Filters
+from memory.selection.trades import Selection
+from memory.words import Status
+
+
+def test_days_and_hours_follow_each_close_a_void_and_a_change_of_zone(noon, desk, bot):
+    def nets():
+        closed = Selection.of(desk.account, Filters()).having(status__in=(Status.CLOSED,))
+        days, hours = totals(closed, BY_DAY).by("day"), totals(closed, BY_ENTRY_TIME).by("hour")
+        by_day = {str(date(1970, 1, 1) + timedelta(day)): part.net["USD"] for day, part in days.items()}
+        return by_day, {hour: part.net["USD"] for hour, part in hours.items()}
+
+    desk.configure(timezone="America/New_York")  # five hours behind until 8 March, and then four
+    bot.trade(10, trade_id="a", timestamp="2026-03-02T02:10:00Z", closed="2026-03-02T04:30:00Z")
+    assert nets() == ({"2026-03-01": 10}, {21: 10})
+    bot.trade(-4, trade_id="b", timestamp="2026-03-10T01:10:00Z", closed="2026-03-10T04:30:00Z")
+    assert nets() == ({"2026-03-01": 10, "2026-03-10": -4}, {21: 6})
+    desk.void("a")
+    assert nets() == ({"2026-03-10": -4}, {21: -4})
+    desk.configure(timezone="America/Chicago")
+    assert nets() == ({"2026-03-09": -4}, {20: -4})
