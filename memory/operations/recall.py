@@ -1,11 +1,11 @@
 """The operations that remember and recall trades."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Literal
 
+import orjson
 from pydantic import BaseModel, Field
 
 from memory.facts.actor import Right
@@ -262,7 +262,7 @@ def _episode(match: recall.Match, trade: Trade) -> Episode:
 
 
 def context_of(trade: Trade) -> str:
-    description = json.loads(trade.market_context or "{}").get("description")
+    description = orjson.loads(trade.market_context or "{}").get("description")
     return " ".join(dict.fromkeys(text for text in (description, trade.reasoning) if text and isinstance(text, str)))
 
 
