@@ -1,6 +1,6 @@
 """A throw-away SQLite database, so that a replay holds its rows on disk and touches nobody's data."""
 
-import tempfile
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +12,8 @@ from django.db.utils import ConnectionHandler
 
 from memory.replay.projectors import projection_models
 
+# SQLite gives such a database a file once it outgrows its cache, and even a killed process leaves none behind.
+_NAMELESS = "file:"
 _CACHE_KIB = 16 * 1024
 
 
@@ -30,22 +32,24 @@ def sqlite_at(path: Path | str) -> Iterator[str]:
 
 
 @cache
-def _empty_tables() -> bytes:
-    """The file is made once, as copying it is far quicker than creating each table and index."""
-    with tempfile.TemporaryDirectory(prefix="tradememory-") as folder:
-        with sqlite_at(path := Path(folder, "rows")) as alias, connections[alias].schema_editor() as editor:
+def _empty_tables() -> sqlite3.Connection:
+    """They are made once, as copying them is far quicker than creating each table and index."""
+    kept = sqlite3.connect(":memory:", check_same_thread=False)
+    with sqlite_at(":memory:") as alias:
+        with connections[alias].schema_editor() as editor:
             for model in projection_models():
                 editor.create_model(model)
-        return path.read_bytes()
+        connections[alias].connection.backup(kept)
+    return kept
 
 
 @contextmanager
 def scratch_rows() -> Iterator[str]:
     """Yields the alias of empty projection tables."""
-    with tempfile.TemporaryDirectory(prefix="tradememory-") as folder, sqlite_at(path := Path(folder, "rows")) as alias:
-        path.write_bytes(_empty_tables())
+    with sqlite_at(_NAMELESS) as alias:
         connection = connections[alias]
         connection.ensure_connection()
+        _empty_tables().backup(connection.connection)
         # Its rows name an account that it does not hold, and nothing in it has to survive.
         connection.connection.executescript("PRAGMA foreign_keys=OFF; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;")
         connection.connection.executescript(f"PRAGMA ignore_check_constraints=ON; PRAGMA cache_size=-{_CACHE_KIB};")
