@@ -10,6 +10,7 @@ from django.test import Client
 from audit import clock
 from memory.accounts import people
 from memory.accounts.accounts import NewAccount, create_account
+from memory.apps import register_projectors_and_reactions
 from memory.facts.actor import Actor
 from memory.installation.backup import KEYS
 from memory.installation.prepare import create_defaults
@@ -45,6 +46,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
+    register_projectors_and_reactions()  # before a test can swap a registry for its own
     gc.freeze()  # what was imported lives on, so no collection need look at it
 
 

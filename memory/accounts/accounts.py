@@ -7,17 +7,15 @@ from django.db.models import QuerySet
 
 from audit.models import Log
 from memory.accounts.facts import AccountConfigured, MemberChanged
-from memory.errors import Conflict, NotFound, quoted
+from memory.apps import PROJECTION_VERSION
+from memory.errors import Conflict
 from memory.facts.actor import Actor, Right
-from memory.facts.base import PROJECTION_VERSION
 from memory.facts.writing import writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
 from memory.instruments.overrides import by_instrument
 from memory.models import Account, AccountSettings, Member, Person
 from memory.words import Role
-
-DEFAULT_ACCOUNT = "default"
 
 
 class Settings(Input):
@@ -75,13 +73,6 @@ def set_membership(*, account: Account, actor: Actor, person: Person, active: bo
 def members(account: Account) -> QuerySet[Person]:
     belonging = Member.objects.current().filter(account=account, active=True)
     return Person.objects.filter(username__in=belonging.values("key"))
-
-
-def account_named(name: str) -> Account:
-    account = Account.objects.filter(name=name.strip().lower()).first()
-    if account is None:
-        raise NotFound(f"There is no account named {quoted(name)}. See `tradememory account list`.")
-    return account
 
 
 def visible_accounts(person: Person) -> QuerySet[Account]:

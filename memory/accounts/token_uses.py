@@ -7,12 +7,18 @@ from datetime import datetime, timedelta
 
 from django.db import Error as DatabaseError
 from django.db import connections, transaction
+from django.db.models import OuterRef, Subquery
 
 from audit import clock
 from memory.models import TokenUse
 
 SAVE_EVERY = timedelta(minutes=1)  # for one token. Its first use does not wait
 _LOOK_SECONDS = 0.5
+
+
+def last_use() -> Subquery:
+    """An annotation for a query of tokens."""
+    return Subquery(TokenUse.objects.filter(token_id=OuterRef("key")).values("at"))
 
 
 class Uses:

@@ -7,8 +7,6 @@ from datetime import date, datetime, timedelta, tzinfo
 from hashlib import sha256
 from typing import Annotated
 
-from django.db.models import OuterRef, Subquery
-
 from memory.accounts.facts import TokenIssued, TokenRevoked
 from memory.accounts.secrets import digest, new_secret
 from memory.accounts.token_uses import uses
@@ -19,7 +17,7 @@ from memory.facts.writing import writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
 from memory.inputs.zones import day_start
-from memory.models import Account, Token, TokenSecret, TokenUse
+from memory.models import Account, Token, TokenSecret
 from memory.words import TokenKind
 
 PREFIX = "tm"
@@ -97,11 +95,6 @@ def caller_with(token: str, via: str) -> Caller | None:
         return None
     uses.note(id_in(token))
     return caller
-
-
-def last_use() -> Subquery:
-    """An annotation for a query of tokens."""
-    return Subquery(TokenUse.objects.filter(token_id=OuterRef("key")).values("at"))
 
 
 def without_secrets(text: str) -> str:

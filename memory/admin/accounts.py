@@ -14,6 +14,7 @@ from django.urls import URLPattern, path, reverse
 
 from audit import clock
 from memory.accounts import accounts, tokens
+from memory.accounts.token_uses import last_use
 from memory.admin import agent_setup, shown_once
 from memory.admin.base import FactAdmin, P, actor_of, checked, site, some_of
 from memory.admin.currencies import CurrencyField, currency_code
@@ -197,7 +198,7 @@ class TokenAdmin(OwnersAdmin[Token]):
         return [path("new/", self.admin_site.admin_view(self.show_new), name="new_token"), *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Token]:
-        return super().get_queryset(request).annotate(last_used_at=tokens.last_use())
+        return super().get_queryset(request).annotate(last_used_at=last_use())
 
     @admin.display(description="Last used at", ordering="last_used_at")
     def last_used_at(self, token: Any) -> datetime | None:

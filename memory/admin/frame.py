@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 
-from memory.accounts.accounts import DEFAULT_ACCOUNT
+from memory.accounts.names import DEFAULT_ACCOUNT
 from memory.admin.menu import Link, grouped
 from memory.models import Account
 from memory.replay.integrity import Integrity

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.http import Http404, HttpRequest, QueryDict
 
-from memory.accounts.accounts import DEFAULT_ACCOUNT
+from memory.accounts.names import DEFAULT_ACCOUNT
 from memory.models import Account
 
 

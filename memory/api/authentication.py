@@ -13,7 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from memory.accounts.accounts import account_named
+from memory.accounts.names import account_named
 from memory.accounts.tokens import caller_with
 from memory.errors import Forbidden
 from memory.facts.actor import HOOK, METRICS, TRUSTED_LOCAL, Actor

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from memory.accounts.accounts import account_named
+from memory.accounts.names import account_named
 from memory.amounts import money
 from memory.desks.desk import Desk, desk_named, find_desk, locked
 from memory.desks.facts import DeskSaved

@@ -1,5 +1,6 @@
 """Facts, the bodies of ledger entries, and the projectors that turn them into rows."""
 
+from bisect import insort
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
@@ -9,10 +10,8 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from audit.proofs.entry import Entry, plain_kinds, stamp
 from memory.amounts import exactly, plain
+from memory.apps import PROJECTORS, register_projectors_and_reactions
 from memory.facts.rows import Rows
-
-# Raise this with any change to what a projector writes. The next start then rebuilds every account.
-PROJECTION_VERSION = 5
 
 Amount = Annotated[Decimal, PlainSerializer(plain, return_type=str, when_used="json")]
 Moment = Annotated[datetime, PlainSerializer(stamp, return_type=str, when_used="json")]
@@ -47,18 +46,20 @@ _registry: dict[tuple[str, int], tuple[type[Fact], list[Projector[Any]]]] = {}
 def projects(*fact_types: type[F]) -> Callable[[Projector[F]], Projector[F]]:
     """Register a projector. It may read its fact, the ledger and `rows`, and never a clock or a setting.
 
-    A fact's projectors run in the order in which they were registered.
+    Its module must be in `memory.apps.PROJECTORS`, whose order holds whatever a process happens to import first.
     """
 
     def register(projector: Projector[F]) -> Projector[F]:
         for fact_type in fact_types:
-            _registry.setdefault((fact_type.KIND, fact_type.VERSION), (fact_type, []))[1].append(projector)
+            _, projectors = _registry.setdefault((fact_type.KIND, fact_type.VERSION), (fact_type, []))
+            insort(projectors, projector, key=lambda one: PROJECTORS.index(one.__module__))
         return projector
 
     return register
 
 
 def fact_of(entry: Entry) -> Fact:
+    register_projectors_and_reactions()
     if (entry.kind, entry.version) not in _registry:
         raise ValueError(f"{entry.kind} version {entry.version} is not a fact that this release knows")
     if "fact" not in (kept := vars(entry)):

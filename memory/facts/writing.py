@@ -10,6 +10,7 @@ from django.db import transaction
 from audit.ledger import Appender, appending
 from audit.proofs.entry import Entry
 from memory.amounts import exactly
+from memory.apps import register_projectors_and_reactions
 from memory.errors import Forbidden
 from memory.facts.actor import Actor, Right
 from memory.facts.base import Fact, project
@@ -58,6 +59,7 @@ class Writer:
 @contextmanager
 def writing(account: Account, actor: Actor, right: Right) -> Iterator[Writer]:
     """Lock the account's log. On leaving, its facts and their rows are on disk, or none of them is."""
+    register_projectors_and_reactions()
     with appending(account.log_id) as log, exactly():
         actor.require(right, account)
         writer = Writer(account, actor, log)

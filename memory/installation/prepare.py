@@ -1,23 +1,28 @@
-"""What every command does first, so that nobody has to set up or upgrade by hand."""
+"""What every command does first, so that nobody has to set up or upgrade by hand.
+
+Most starts find nothing to do, so what does the work is imported only when there is some.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import iter_modules
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from memory.accounts import people
-from memory.accounts.accounts import DEFAULT_ACCOUNT, NewAccount, create_account
+from memory.accounts.names import DEFAULT_ACCOUNT
+from memory.apps import PROJECTION_VERSION
 from memory.facts.actor import Actor
-from memory.facts.base import PROJECTION_VERSION
 from memory.installation.backup import safety_backup
 from memory.installation.copying import executor_for, newer_release
 from memory.installation.first_tables import create_tables
 from memory.models import Account, Person
-from memory.replay.rebuild import rebuild
 from memory.words import Role
 
 Say = Callable[[str], None]
@@ -34,6 +39,8 @@ def prepare(say: Say) -> None:
         for account in Account.objects.exclude(projection_version=PROJECTION_VERSION):
             if account.projection_version > PROJECTION_VERSION:
                 raise newer_release()
+            from memory.replay.rebuild import rebuild
+
             say(f"Rebuilding {account} from its ledger for this release.")
             rebuild(account)
 
@@ -57,6 +64,8 @@ def _alone_in_the_database() -> Iterator[None]:
 def create_defaults() -> None:
     if Account.objects.exists():
         return
+    from memory.accounts.accounts import NewAccount, create_account
+
     with transaction.atomic():
         if not Person.objects.filter(role=Role.OWNER).exists():
             people.create_person(username="owner", role=Role.OWNER)
@@ -72,7 +81,16 @@ def _open_sqlite() -> None:
         cursor.execute("PRAGMA journal_mode=WAL")
 
 
+def _has_applied_just_our_migrations() -> bool:
+    """Comparing their names spares most starts the loading of every migration."""
+    folders = {app.label: Path(app.path, "migrations") for app in apps.get_app_configs()}
+    ours = {(label, module.name) for label, folder in folders.items() for module in iter_modules([str(folder)])}
+    return ours == MigrationRecorder(connection).applied_migrations().keys()
+
+
 def _migrate(say: Say) -> None:
+    if _has_applied_just_our_migrations():
+        return
     executor = executor_for(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return

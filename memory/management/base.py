@@ -17,13 +17,12 @@ from audit import ledger
 from audit.errors import Fault
 from audit.models import Log
 from memory.accounts import people
-from memory.accounts.accounts import DEFAULT_ACCOUNT, account_named
+from memory.accounts.names import DEFAULT_ACCOUNT, account_named
 from memory.errors import Problem
 from memory.facts.actor import Actor
 from memory.inputs.strict_json import text_fault
 from memory.installation.prepare import prepare
 from memory.models import Account
-from memory.replay.signatures import sign_all
 
 
 class Command(BaseCommand):
@@ -78,9 +77,15 @@ class Command(BaseCommand):
         try:
             yield
         finally:
-            written = [ledger.written_to.pop() for _ in list(ledger.written_to)]
-            for failure in sign_all(Log.objects.filter(pk__in=written)):
-                self.warn(failure)
+            if ledger.written_to:
+                self._sign_what_was_written()
+
+    def _sign_what_was_written(self) -> None:
+        from memory.replay.signatures import sign_all  # here, since a command that only reads needs no cryptography
+
+        written = [ledger.written_to.pop() for _ in list(ledger.written_to)]
+        for failure in sign_all(Log.objects.filter(pk__in=written)):
+            self.warn(failure)
 
     def run_from_argv(self, argv: list[str]) -> None:
         for stream in (sys.stdout, sys.stderr):

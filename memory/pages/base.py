@@ -17,7 +17,8 @@ from django.views import View
 from django_htmx.http import HttpResponseClientRedirect
 
 from audit import epochs
-from memory.accounts.accounts import DEFAULT_ACCOUNT, visible_accounts
+from memory.accounts.accounts import visible_accounts
+from memory.accounts.names import DEFAULT_ACCOUNT
 from memory.advice import for_browser
 from memory.amounts import counted
 from memory.errors import Invalid

@@ -1,25 +1,7 @@
-"""Importing this module registers every projector."""
+"""The tables that projectors write."""
 
 from django.apps import apps
 
-import memory.accounts.facts
-import memory.currencies.facts
-import memory.desks.facts
-import memory.evaluation.context.projectors
-import memory.evaluation.projectors
-import memory.journal.legacy
-import memory.learning.adjustments.facts
-import memory.learning.cases.facts
-import memory.learning.facts
-import memory.learning.period_notes
-import memory.learning.reflection.facts
-import memory.projectors.corrections
-import memory.projectors.links
-import memory.projectors.pictures
-import memory.replay.epochs
-import memory.risk.facts
-import memory.risk.halts
-import memory.risk.sign_offs  # noqa: F401
 from memory.models import Projection
 
 

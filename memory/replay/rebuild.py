@@ -4,7 +4,7 @@ from audit.failures import marking
 from audit.ledger import appending
 from audit.models import Node
 from audit.verification import checked_entries
-from memory.facts.base import PROJECTION_VERSION
+from memory.apps import PROJECTION_VERSION
 from memory.models import Account
 from memory.replay.projectors import projection_models
 from memory.replay.transactions import Advance, advancing, replay

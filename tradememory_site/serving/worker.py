@@ -18,6 +18,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from memory.apps import register_projectors_and_reactions
 from tradememory_site.serving.address_space import keep_threads_small
 from tradememory_site.serving.log import write_from_a_thread
 
@@ -53,6 +54,7 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], readiness: Connec
         setattr(settings, name, value)
     application = get_wsgi_application()
     write_from_a_thread()
+    register_projectors_and_reactions()
     get_resolver().check()  # imports the views now, and not under the first request
     # By name, since their models need Django to be set up.
     gateway = import_module("tradememory_site.serving.gateway").Gateway(application)

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from memory.accounts import accounts, people
+from memory.accounts.names import account_named
 from memory.amounts import money
 from memory.errors import Invalid
 from memory.management import base
@@ -50,7 +51,7 @@ class Command(base.Command):
             new = accounts.NewAccount.parse({"name": name} | _changes(options, None))
             name = accounts.create_account(actor=self.actor, new=new).name
         elif action != "list":
-            account = accounts.account_named(name)
+            account = account_named(name)
             if action.endswith("member"):
                 person = people.person_named(options["user"])
                 accounts.set_membership(account=account, actor=self.actor, person=person, active=action == "add_member")
@@ -58,7 +59,7 @@ class Command(base.Command):
                 archiving = {"archived": action == "archive"}
                 changes = _changes(options, account.settings) if action == "set" else archiving
                 accounts.configure_account(account=account, actor=self.actor, changes=changes)
-        listed = [_described(one) for one in ([accounts.account_named(name)] if name else Account.objects.all())]
+        listed = [_described(one) for one in ([account_named(name)] if name else Account.objects.all())]
         headings = ["Account", "Currency", "Starting balance", "Time zone", "Members", ""]
         self.result(listed[0] if name else {"accounts": listed}, *base.table(headings, list(map(_row, listed))))
 

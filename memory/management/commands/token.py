@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from audit import clock
-from memory.accounts import tokens
+from memory.accounts.token_uses import last_use
 from memory.management import base
 from memory.models import Token
 from memory.words import TokenKind
@@ -21,6 +21,11 @@ class Command(base.AccountCommand):
         revoke.add_argument("which", metavar="ID", help="a token's id, the token, or an agent's name for all of its")
 
     def run(self, action: str, **options: Any) -> None:
+        if action == "list":
+            self._list()
+            return
+        from memory.accounts import tokens  # here, since a list needs neither schemas nor the write path
+
         if action == "create":
             new = tokens.NewToken.parse({name: options[name] for name in ("agent", "kind", "expires")})
             token = tokens.create_token(account=self.account, actor=self.actor, new=new)
@@ -29,15 +34,13 @@ class Command(base.AccountCommand):
                 self.warn("Send alerts to https://YOUR-SERVER/hooks/ followed by this token.")
             if new.kind == TokenKind.MONITOR:
                 self.warn("This token opens only /metrics, which names every account and shows how it is running.")
-        elif action == "revoke":
+        else:
             revoked = tokens.revoke_tokens(account=self.account, actor=self.actor, which=options["which"])
             self.result({"revoked": revoked}, f"Revoked {', '.join(revoked)}.")
-        else:
-            self._list()
 
     def _list(self) -> None:
         ours = Token.objects.current().filter(account=self.account)
-        listed = ours.annotate(last_used_at=tokens.last_use()).order_by("created_at")
+        listed = ours.annotate(last_used_at=last_use()).order_by("created_at")
         fields = [*Token.content_fields(), "last_used_at"]
         described = [{"id": one.key} | {name: getattr(one, name) for name in fields} for one in listed]
         rows = []

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from memory.accounts import accounts, people
+from memory.accounts.names import account_named
 from memory.errors import Invalid
 from memory.management import base
 from memory.models import Person
@@ -45,7 +46,7 @@ class Command(base.Command):
             with transaction.atomic():
                 person = people.create_person(username=name, role=options["role"])
                 people.set_may_intervene(person=person, allowed=options["may_intervene"])
-                for account in map(accounts.account_named, options["account"]):
+                for account in map(account_named, options["account"]):
                     accounts.set_membership(account=account, actor=self.actor, person=person, active=True)
         elif action == "password":
             people.set_password(person=people.person_named(name), password=_ask_password())
