@@ -60,6 +60,10 @@ _careful = json.JSONDecoder(
 ).decode
 _LONG_NUMBER = re.compile("[0-9][0-9]{18}")  # a pattern that starts with a plain set is searched for twice as fast
 
+# Only an entry with checks, breaches or cited recalls adds to its trade's row, so most need no parsing. Its bytes are
+# canonical: each field has one spelling, and a quote within a user's text is escaped.
+_ADDS_TO_ITS_ROW = re.compile(rb's":(?:(?<=checks":)|(?<=(?:.recall|breache)s":)\[[^]])')
+
 
 def _loads(text: str) -> Any:
     try:
@@ -123,7 +127,12 @@ class Records:
         indexes = list(map(_first_index, rows))
         fills = self._first_fills([row["key"] for row, index in zip(rows, indexes, strict=True) if index < 0])
         stored = ledger.stored_bytes(self.account.log_id, {*indexes, *fills.values()})
-        bodies = {index: orjson.loads(data)["body"] for index, data in stored.items() if _adds_to_its_row(data)}
+        events = {row["index"] for row in rows if "index" in row}
+        bodies = {
+            index: orjson.loads(data)["body"]
+            for index, data in stored.items()
+            if index in events or _ADDS_TO_ITS_ROW.search(data)
+        }
         recalls = self._read([index for body in bodies.values() for index in body.get("recalls", ())])
         unproved = {"receipt": None, "data_hash": "", "account_fault": self.fault} if self.fault else None
         for row, index in zip(rows, indexes, strict=True):
@@ -147,15 +156,6 @@ class Records:
 
     def _read(self, indexes: list[int]) -> dict[int, Entry]:
         return {entry.index: entry for part in chunks(set(indexes)) for entry in ledger.read(self.account.log_id, part)}
-
-
-def _adds_to_its_row(entry: bytes) -> bool:
-    """Say whether an entry may have a field that a record takes from it. Most have none, and need no parsing.
-
-    Its bytes are canonical, so each field has one spelling, and a quote within a user's text is escaped.
-    """
-    cites_recalls = entry.count(b'recalls":[') > entry.count(b'recalls":[]')
-    return cites_recalls or b'breaches":[{' in entry or b'checks":' in entry or b'content":' in entry
 
 
 def _timestamp(row: Row) -> str:
