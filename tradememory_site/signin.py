@@ -9,7 +9,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse, reverse_lazy
+from django.urls import reverse_lazy
 from django.views.decorators.http import require_GET
 
 from memory.accounts import people
@@ -65,10 +65,6 @@ class SetPassword(views.PasswordChangeView):
         self.request.session.pop(_CAME_BY_LINK, None)
         messages.success(self.request, "Your password is set.")
         return super().form_valid(form)
-
-
-def link_for(person: Person, base_url: str) -> str:
-    return base_url.rstrip("/") + reverse("signin-link", args=[people.create_link(person)])
 
 
 def _too_many(request: HttpRequest) -> HttpResponse:

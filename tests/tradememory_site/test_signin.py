@@ -6,7 +6,7 @@ from django.test import Client
 from audit import clock
 from memory.accounts import people
 from memory.models import SignInLink, TokenSecret
-from tradememory_site.signin import link_for
+from tradememory_site.links import link_for
 
 PASSWORD = "a long and odd phrase"
 

@@ -13,19 +13,26 @@ from tradememory_site.serving.worker import GRACE_SECONDS, work
 _POLL_SECONDS = 0.05
 
 
-def run(listener: socket.socket, *, overrides: dict[str, Any], on_ready: Callable[[], None]) -> bool:
-    """Serve until told to stop, and return False if the worker ended by itself. `overrides` are its settings."""
+def run(
+    listener: socket.socket, *, overrides: dict[str, Any], first: Callable[[], None], on_ready: Callable[[], None]
+) -> bool:
+    """Serve until told to stop, and return False if the worker ended by itself. `overrides` are its settings.
+
+    The worker loads its code while `first` runs here. It reads no data and answers nobody until that has returned.
+    """
     connections.close_all()
     # An Event would need semaphores, which macOS tracks in a process that closing the terminal kills.
-    is_ready, readiness = multiprocessing.Pipe(duplex=False)
-    worker = multiprocessing.Process(target=work, args=(listener, overrides, readiness), name="worker")
+    to_worker, to_parent = multiprocessing.Pipe()
+    worker = multiprocessing.Process(target=work, args=(listener, overrides, to_parent), name="worker")
     worker.start()
     listener.close()
-    stops = _noting_stops()
     try:
-        while worker.is_alive() and not stops and not is_ready.poll(_POLL_SECONDS):
+        first()
+        stops = _noting_stops()
+        to_worker.send(True)
+        while worker.is_alive() and not stops and not to_worker.poll(_POLL_SECONDS):
             pass
-        if is_ready.poll():
+        if to_worker.poll():
             on_ready()
         while worker.is_alive() and not stops:
             worker.join(_POLL_SECONDS * 4)

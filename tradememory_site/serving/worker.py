@@ -11,11 +11,14 @@ import threading
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 import django
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.template import engines
+from django.template.loader import get_template
 from django.urls import get_resolver
 
 from memory.apps import register_projectors_and_reactions
@@ -29,9 +32,9 @@ _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's own, so that the proxy is the 
 logger = logging.getLogger(__name__)
 
 
-def work(listener: socket.socket, overrides: dict[str, Any], readiness: Connection) -> None:
+def work(listener: socket.socket, overrides: dict[str, Any], parent: Connection) -> None:
     try:
-        _serve(listener, overrides, readiness)
+        _serve(listener, overrides, parent)
     except Exception:
         logger.exception("The server failed.")
     finally:
@@ -39,7 +42,7 @@ def work(listener: socket.socket, overrides: dict[str, Any], readiness: Connecti
         os._exit(0)  # a thread that still waits for a lock must not keep the process
 
 
-def _serve(listener: socket.socket, overrides: dict[str, Any], readiness: Connection) -> None:
+def _serve(listener: socket.socket, overrides: dict[str, Any], parent: Connection) -> None:
     import uvicorn
 
     # The parent decides when to stop, and says so with SIGTERM. uvicorn passes that on once its requests have ended.
@@ -72,15 +75,27 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], readiness: Connec
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     config.load()
+    start_jobs = import_module("memory.jobs.scheduler").start_jobs
+    warming = import_module("memory.installation.warming")
+    if not parent.poll():
+        _load_what_pages_need()
     gc.freeze()  # what was imported lives on, so no collection need look at it
     gc.set_threshold(20_000)
+    parent.recv()
     import_module("memory.accounts.token_uses").uses.start_saving()
-    start_jobs = import_module("memory.jobs.scheduler").start_jobs
-    import_module("memory.installation.warming").warm(then=partial(start_jobs, in_worker=True))
+    warming.warm(then=partial(start_jobs, in_worker=True))
     # Without uvloop, as on Windows, a body would wait 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    readiness.send(True)
+    parent.send(True)
     uvicorn.Server(config).run([listener])
+
+
+def _load_what_pages_need() -> None:
+    """The first page would do this, and there is time for it while the parent writes the sample."""
+    import_module("pandas")
+    for folder in engines["django"].dirs:
+        for path in Path(folder, "pages").rglob("*.html"):
+            get_template(path.relative_to(folder).as_posix())
 
 
 def _exit_with_parent() -> None:

@@ -9,15 +9,14 @@ from django.core.management import CommandError
 from audit.models import Log
 from memory.accounts import people
 from memory.accounts.tokens import NewToken
-from memory.demo.seed import ensure_demo
 from memory.errors import Invalid
-from memory.jobs.scheduler import start_jobs
 from memory.management.base import AccountCommand
 from memory.management.listening import listen, name_of
+from memory.models import Person
 from memory.replay.signatures import sign_all
+from tradememory_site.links import link_for
 from tradememory_site.serving import processes
 from tradememory_site.serving.address_space import keep_threads_small
-from tradememory_site.signin import link_for
 
 
 class Command(AccountCommand):
@@ -49,25 +48,33 @@ class Command(AccountCommand):
             overrides["TRUST_LOCAL"] = (self.account.name, NewToken.parse({"agent": trust_local}).agent)
         if not bound.is_loopback:
             self.warn("This serves plain HTTP to other machines. docs/deployment.md says how to put TLS in front.")
-        if demo:
-            ensure_demo(self.actor, self.warn, self.progress)
-
         url, owner = f"http://{name}:{port}", people.owner()
         overrides["PUBLIC_URL"] = settings.PUBLIC_URL = settings.PUBLIC_URL or url
-        lines = [f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."]
-        if owner.has_usable_password():
-            lines.append(f"Sign in at {url}/")
-        else:
-            minutes = people.LINK_LIFETIME.seconds // 60
-            lines += [f"Sign in with this link. It works once, for {minutes} minutes:", f"  {link_for(owner, url)}"]
+
+        # These two import what they need, so that the worker can start before it is loaded.
+        def first() -> None:
+            if demo:
+                from memory.demo.seed import ensure_demo
+
+                ensure_demo(self.actor, self.warn, self.progress)
 
         def on_ready() -> None:
-            print(*lines, sep="\n", flush=True)
+            running = f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."
+            print(running, _how_to_sign_in(owner, url), sep="\n", flush=True)
+            from memory.jobs.scheduler import start_jobs
+
             start_jobs(in_worker=False)
 
         try:
-            if not processes.run(listener, overrides=overrides, on_ready=on_ready):
+            if not processes.run(listener, overrides=overrides, first=first, on_ready=on_ready):
                 raise CommandError("The process that answers requests has ended, so the server stops.")
         finally:
             for failure in sign_all(Log.objects.all()):
                 self.warn(failure)
+
+
+def _how_to_sign_in(owner: Person, url: str) -> str:
+    if owner.has_usable_password():
+        return f"Sign in at {url}/"
+    minutes = people.LINK_LIFETIME.seconds // 60
+    return f"Sign in with this link. It works once, for {minutes} minutes:\n  {link_for(owner, url)}"

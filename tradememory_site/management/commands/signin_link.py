@@ -5,7 +5,7 @@ from typing import Any
 from memory.accounts import people
 from memory.errors import Invalid
 from memory.management.base import Command as BaseCommand
-from tradememory_site.signin import link_for
+from tradememory_site.links import link_for
 
 
 class Command(BaseCommand):
