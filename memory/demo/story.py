@@ -20,8 +20,6 @@ from memory.recording.cash import record_cash
 from memory.recording.fills import record_fills
 from memory.words import TokenKind
 
-PROGRESS_STEPS = 100
-
 _AGENTS = {BOT: TokenKind.BOT, NIGHT_BOT: TokenKind.BOT, ASSISTANT: TokenKind.ASSISTANT, FEED: TokenKind.FEED}
 
 
@@ -30,6 +28,7 @@ class Story(Script):
         super().__init__(now)
         self._schedule: list[tuple[datetime, int, Callable[[], Any]]] = []
         self._order = count()
+        self.entries = 0  # in its ledger, when the last telling ended
         multipliers = {one.symbol: one.multiplier for one in INSTRUMENTS if one.market == "cfd"}
         settings = {"name": name, "starting_balance": 25_000, "timezone": "Europe/London", "multipliers": multipliers}
         with clock.stopped_at(self.days[0]):
@@ -42,16 +41,13 @@ class Story(Script):
             event: Callable[[], Any] = partial(happen, *args, **kwargs)
             heapq.heappush(self._schedule, (moment, next(self._order), event))
 
-    def tell(self, advance: Callable[[], None]) -> None:
-        """`advance` is called PROGRESS_STEPS times, as the months pass."""
-        start, steps_taken = self.days[0], 0
-        while self._schedule:
+    def tell(self, until: datetime) -> None:
+        """Play what is left of the schedule, up to that moment."""
+        while self._schedule and self._schedule[0][0] <= until:
             moment, _, happen = heapq.heappop(self._schedule)
             with clock.stopped_at(moment):
                 happen()
-            while steps_taken < PROGRESS_STEPS * (moment - start) // (self.now - start):
-                steps_taken += 1
-                advance()
+        self.entries = self.account.last_index + 1
 
     def by(self, agent: str) -> dict[str, Any]:
         return {"account": self.account, "actor": self._agents[agent]}

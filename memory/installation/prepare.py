@@ -22,7 +22,7 @@ from memory.facts.actor import Actor
 from memory.installation.backup import safety_backup
 from memory.installation.copying import executor_for, newer_release
 from memory.installation.first_tables import create_tables
-from memory.models import Account, Person
+from memory.models import Account, JobState, Person
 from memory.words import Role
 
 Say = Callable[[str], None]
@@ -31,7 +31,7 @@ _PREPARING = 0x746D656D  # names our advisory lock
 
 
 def prepare(say: Say) -> None:
-    with FileLock(settings.HOME / "prepare.lock"), _alone_in_the_database():
+    with alone():
         if connection.vendor == "sqlite" and "mode=memory" not in str(connection.settings_dict["NAME"]):
             _open_sqlite()
         _migrate(say)
@@ -43,6 +43,14 @@ def prepare(say: Say) -> None:
 
             say(f"Rebuilding {account} from its ledger for this release.")
             rebuild(account)
+        _archive_half_samples(say)
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Every other command that starts meanwhile waits for the end of this block."""
+    with FileLock(settings.HOME / "prepare.lock"), _alone_in_the_database():
+        yield
 
 
 @contextmanager
@@ -70,6 +78,16 @@ def create_defaults() -> None:
         if not Person.objects.filter(role=Role.OWNER).exists():
             people.create_person(username="owner", role=Role.OWNER)
         create_account(actor=Actor.person(people.owner(), "setup"), new=NewAccount(name=DEFAULT_ACCOUNT))
+
+
+def _archive_half_samples(say: Say) -> None:
+    """A server holds this lock while it writes a sample, so one that is not whole by now was cut short."""
+    for account in Account.objects.filter(name__in=JobState.half_written().values("account_name")):
+        if not account.settings.archived:
+            from memory.accounts.accounts import configure_account
+
+            configure_account(account=account, actor=Actor.person(people.owner(), "setup"), changes={"archived": True})
+            say(f"The sample account {account} was left half written, and is now archived.")
 
 
 def _open_sqlite() -> None:

@@ -9,6 +9,7 @@ from audit.models import Log
 from memory.inputs.zones import zone
 from memory.models.base import Projection, past
 from memory.models.exact import ExactDecimalField
+from memory.models.jobs import JobState
 from memory.words import Market, TokenKind
 
 
@@ -40,7 +41,14 @@ class Account(models.Model):
         for account in listed:
             if account.pk in current:
                 vars(account)["settings"] = current[account.pk]
+                # A page asks this before it reads any figure, since the sample may be finished meanwhile.
+                vars(account)["is_half_written"] = account.settings.sample and account.is_half_written
         return listed
+
+    @cached_property
+    def is_half_written(self) -> bool:
+        """Only a sample can be: while `serve --demo` writes it, or after that was cut short."""
+        return JobState.half_written().filter(account_name=self.name).exists()
 
     @property
     def last_index(self) -> int:

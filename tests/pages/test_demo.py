@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from audit import clock
-from memory.demo.seed import ensure_demo
+from memory.demo.seed import adding_the_sample
 from memory.evaluation.runner import evaluate
 from memory.evaluation.scorecard import scorecard
 from memory.instruments.price_keys import price_key
@@ -26,6 +26,11 @@ def filling_bar(description, total):
     assert len(steps) == total
 
 
+def ensure_demo(actor, say):
+    with adding_the_sample(actor, say, filling_bar):
+        pass
+
+
 @pytest.fixture
 def tuesday():
     """The sample is at its shortest, and so its verdicts at their weakest, early on a Tuesday."""
@@ -35,7 +40,7 @@ def tuesday():
 
 def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(tuesday, desk, open_desk, browse):
     said = []
-    ensure_demo(desk.actor, said.append, filling_bar)
+    ensure_demo(desk.actor, said.append)
     demo = open_desk("demo")
     assert evaluate(demo.account, "test").failed == []
     trades = Trade.objects.current()
@@ -56,7 +61,9 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(tuesda
         "/learned/",
         *(trade.get_absolute_url() for trade in trades[::30]),
     ):
-        assert "Sample data." in text_of(browse.get(path))
+        text = text_of(browse.get(path))
+        assert "Sample data." in text
+        assert "half written" not in text
 
     assert Breach.objects.current().filter(signed_by="owner").exists()
     assert list(Halt.objects.current().values_list("agent", "resumed_by")) == [("gold-scout", "owner")]
@@ -68,7 +75,7 @@ def test_the_sample_is_labelled_shows_every_state_and_hides_once_archived(tuesda
     check_prices(trades)
 
     demo.configure(archived=True)
-    ensure_demo(desk.actor, said.append, filling_bar)
+    ensure_demo(desk.actor, said.append)
     assert (Account.objects.count(), "archived" in said[-1]) == (2, True)
     assert "Sample" not in text_of(browse.get("/activity/"))
     assert browse.get("/activity/?account=demo").status_code == 404

@@ -4,21 +4,27 @@ import multiprocessing
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from django.db import connections
 
+from memory.jobs.scheduler import start_jobs
 from tradememory_site.serving.worker import GRACE_SECONDS, work
 
 _POLL_SECONDS = 0.05
 
 
 def run(
-    listener: socket.socket, *, overrides: dict[str, Any], first: Callable[[], None], on_ready: Callable[[], None]
+    listener: socket.socket,
+    *,
+    overrides: dict[str, Any],
+    sample: AbstractContextManager[bool],
+    on_ready: Callable[[], None],
 ) -> bool:
     """Serve until told to stop, and return False if the worker ended by itself. `overrides` are its settings.
 
-    The worker loads its code while `first` runs here. It reads no data and answers nobody until that has returned.
+    The worker loads its code while `sample` is entered, and answers while it is left. No job runs until it has been.
     """
     connections.close_all()
     # An Event would need semaphores, which macOS tracks in a process that closing the terminal kills.
@@ -27,13 +33,16 @@ def run(
     worker.start()
     listener.close()
     try:
-        first()
-        stops = _noting_stops()
-        to_worker.send(True)
-        while worker.is_alive() and not stops and not to_worker.poll(_POLL_SECONDS):
-            pass
-        if to_worker.poll():
-            on_ready()
+        with sample as is_half_written:
+            stops = _noting_stops()
+            to_worker.send(is_half_written)
+            while worker.is_alive() and not stops and not to_worker.poll(_POLL_SECONDS):
+                pass
+            if to_worker.poll():
+                on_ready()
+        if worker.is_alive() and not stops:
+            to_worker.send(False)
+            start_jobs(in_worker=False)
         while worker.is_alive() and not stops:
             worker.join(_POLL_SECONDS * 4)
     finally:

@@ -11,14 +11,11 @@ import threading
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 import django
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.template import engines
-from django.template.loader import get_template
 from django.urls import get_resolver
 
 from memory.apps import register_projectors_and_reactions
@@ -75,27 +72,31 @@ def _serve(listener: socket.socket, overrides: dict[str, Any], parent: Connectio
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     config.load()
-    start_jobs = import_module("memory.jobs.scheduler").start_jobs
-    warming = import_module("memory.installation.warming")
     if not parent.poll():
-        _load_what_pages_need()
+        import_module("pandas")  # the first page needs it, and the parent is still busy
     gc.freeze()  # what was imported lives on, so no collection need look at it
     gc.set_threshold(20_000)
-    parent.recv()
     import_module("memory.accounts.token_uses").uses.start_saving()
-    warming.warm(then=partial(start_jobs, in_worker=True))
+    _warm_and_start_jobs(parent)
     # Without uvloop, as on Windows, a body would wait 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     parent.send(True)
     uvicorn.Server(config).run([listener])
 
 
-def _load_what_pages_need() -> None:
-    """The first page would do this, and there is time for it while the parent writes the sample."""
-    import_module("pandas")
-    for folder in engines["django"].dirs:
-        for path in Path(folder, "pages").rglob("*.html"):
-            get_template(path.relative_to(folder).as_posix())
+def _warm_and_start_jobs(parent: Connection) -> None:
+    """Both may write, so they wait until the parent says that no sample is half written."""
+    start_jobs = import_module("memory.jobs.scheduler").start_jobs
+    warm = partial(import_module("memory.installation.warming").warm, then=partial(start_jobs, in_worker=True))
+
+    def warm_later() -> None:
+        parent.recv()
+        warm()
+
+    if parent.recv():
+        threading.Thread(target=warm_later, daemon=True).start()
+    else:
+        warm()
 
 
 def _exit_with_parent() -> None:

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from ipaddress import ip_address
 from socket import socket
 from typing import Any
@@ -9,6 +10,7 @@ from django.core.management import CommandError
 from audit.models import Log
 from memory.accounts import people
 from memory.accounts.tokens import NewToken
+from memory.demo.seed import adding_the_sample
 from memory.errors import Invalid
 from memory.management.base import AccountCommand
 from memory.management.listening import listen, name_of
@@ -51,22 +53,13 @@ class Command(AccountCommand):
         url, owner = f"http://{name}:{port}", people.owner()
         overrides["PUBLIC_URL"] = settings.PUBLIC_URL = settings.PUBLIC_URL or url
 
-        # These two import what they need, so that the worker can start before it is loaded.
-        def first() -> None:
-            if demo:
-                from memory.demo.seed import ensure_demo
-
-                ensure_demo(self.actor, self.warn, self.progress)
-
         def on_ready() -> None:
             running = f"Trading Memory is running on {name}:{port}, with its data in {settings.HOME}. Ctrl+C stops it."
             print(running, _how_to_sign_in(owner, url), sep="\n", flush=True)
-            from memory.jobs.scheduler import start_jobs
 
-            start_jobs(in_worker=False)
-
+        sample = adding_the_sample(self.actor, self.warn, self.progress) if demo else nullcontext(False)
         try:
-            if not processes.run(listener, overrides=overrides, first=first, on_ready=on_ready):
+            if not processes.run(listener, overrides=overrides, sample=sample, on_ready=on_ready):
                 raise CommandError("The process that answers requests has ended, so the server stops.")
         finally:
             for failure in sign_all(Log.objects.all()):
