@@ -68,6 +68,10 @@ def writes(folder: Path, rivals: Rivals) -> Iterator[str]:
     peer = Peer(folder / "peer-writes", rivals.peer)
     with ours.serving(), release.serving(), peer.serving():
         for program in (ours, release):
+            program.settle()
+        rates = _in_turn((ours, release, peer), partial(_rate, clients=1), ROUNDS)
+        yield _rates("Single decisions, before any fill", *rates)
+        for program in (ours, release):
             program.hold_positions(POSITIONS, FILLS)
             program.settle()
         for clients in (8, 1):

@@ -14,6 +14,7 @@ from benchmarks.speed.history import START, closed_trades
 from benchmarks.speed.programs import Ours, Rivals, environment_for
 
 CANDLES_A_TRADE = 10
+FIRST_STARTS = 3
 
 # A child starts with its parent's peak memory as its own, so a small process stands between.
 _METER = """
@@ -43,8 +44,8 @@ def _prepared(home: Path, program: list[str], count: int) -> Ours:
     return ours
 
 
-def _until_the_sample_shows(home: Path, program: list[str]) -> float:
-    """The seconds from the first `serve --demo` until Activity has loaded."""
+def _until_the_sample_shows(home: Path, program: list[str]) -> tuple[float, float]:
+    """The seconds from the first `serve --demo` until Activity lists some of its trades, and until it has them all."""
     environment, began = environment_for(home), time.perf_counter()
     command = [*program, "serve", "--demo", "--port", "0"]
     with subprocess.Popen(
@@ -56,24 +57,34 @@ def _until_the_sample_shows(home: Path, program: list[str]) -> float:
             browser.request("GET", link[2])
             (reply := browser.getresponse()).read()
             cookie = "; ".join(re.findall(r"tradememory_\w+=\w+", reply.getheader("Set-Cookie", "")))
+            shown = []
             while True:
                 browser.request("GET", "/activity/", headers={"Cookie": cookie})
-                if b"/trades/demo/" in browser.getresponse().read():
-                    return time.perf_counter() - began
+                if b"/trades/demo/" in (page := browser.getresponse().read()):
+                    shown.append(time.perf_counter() - began)
+                    if b"half written" not in page:
+                        return shown[0], shown[-1]
+                    time.sleep(0.2)
         finally:
             server.terminate()
 
 
+def _starts(ours: Ours, release: Ours, *of_token: str) -> list[float]:
+    rounds = [[_measured(one, "token", *of_token)[0] for one in (ours, release)] for _ in range(7)]
+    return list(map(median, zip(*rounds, strict=True)))
+
+
 def commands(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
-    own, released = (
-        _until_the_sample_shows(folder / f"demo{n}", one) for n, one in enumerate((rivals.checkout, rivals.release))
-    )
-    yield f"First `serve --demo` | {own:,.1f} s | {released:,.1f} s | {released / own:.2f} | |"
+    in_turn = (rivals.checkout, rivals.release) * FIRST_STARTS
+    demos = [_until_the_sample_shows(folder / f"demo{n}", program) for n, program in enumerate(in_turn)]
+    for at, name in enumerate(("First `serve --demo`, to a page", "The same, to the whole sample")):
+        own, released = (median(seconds[at] for seconds in demos[first::2]) for first in (0, 1))
+        yield f"{name} | {own:,.1f} s | {released:,.1f} s | {released / own:.2f} | |"
     few = _prepared(folder / "few", rivals.checkout, count // 10)
     many, release = _prepared(folder / "many", rivals.checkout, count), _prepared(folder / "old", rivals.release, count)
-    starts = [[_measured(one, "token", "list")[0] for one in (many, release)] for _ in range(7)]
-    own_start, released_start = map(median, zip(*starts, strict=True))
-    yield f"A command's start | {own_start:.2f} s | {released_start:.2f} s | {released_start / own_start:.2f} | |"
+    reading, writing = _starts(many, release, "list"), _starts(many, release, "create", "bench")
+    for name, (own, released) in (("reads", reading), ("writes", writing)):
+        yield f"The start of a command that {name} | {own:.2f} s | {released:.2f} s | {released / own:.2f} | |"
     for name, file in (
         ("import_trades", "trades.csv"),
         ("evaluate", ""),
@@ -84,5 +95,5 @@ def commands(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
         (small, _), (own, peak), (released, _) = (
             _measured(one, name, *([str(one.home / file)] if file else [])) for one in (few, many, release)
         )
-        growth = (own - own_start) / (small - own_start)
+        growth = (own - writing[0]) / (small - writing[0])
         yield f"`{name}` | {own:,.1f} s | {released:,.1f} s | {released / own:.2f} | {growth:.1f} | {peak:,.0f} MB"

@@ -80,6 +80,8 @@ class ActivityPage(FilteredPage):
 
 
 class ActivityCsv(ActivityPage):
+    is_a_file = True
+
     def respond(self) -> StreamingHttpResponse:
         try:
             trades = self.listing.trades()

@@ -46,6 +46,7 @@ class Page(View):
     name: ClassVar[str]
     tab: ClassVar[str] = ""  # the one that it belongs under, if it is none itself
     swaps: ClassVar[bool] = False
+    is_a_file: ClassVar[bool] = False
     has_past: ClassVar[bool] = True
 
     def content(self) -> dict[str, Any]:
@@ -128,6 +129,10 @@ class Page(View):
                 return self._in_its_place("warming")
 
     def _found_or_not_yet(self) -> HttpResponseBase:
+        if self.is_a_file and self.account.is_half_written:
+            # A file has no place for the notice that pages carry.
+            about = {"title": "The download failed", "message": "The sample is only half written. Try again shortly."}
+            return render(self.request, "error.html", about, status=409)
         try:
             return self.respond()
         except Http404:

@@ -38,6 +38,7 @@ def integrity_of(account: Account) -> dict[str, Any]:
 
 class Download(Page):
     name = "audit"
+    is_a_file = True
 
     def respond(self) -> HttpResponseBase:
         asked = self.request.GET.dict()

@@ -36,6 +36,8 @@ def test_a_sample_that_was_cut_short_says_so_and_is_replaced(noon, desk, browse)
     trade = Trade.objects.current().filter(account__name="demo").first()
     for path in ("/activity/", "/performance/", "/audit/overview/", "/admin/", trade.get_absolute_url()):
         assert NOTICE in text_of(browse.get(path)), path
+    for path in ("/activity/export.csv?account=demo", "/audit/download/?account=demo&format=pack"):
+        assert browse.get(path).status_code == 409
     with pytest.raises(Conflict, match="half written"):
         account_named("demo")
 
