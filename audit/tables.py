@@ -7,7 +7,7 @@ Only the names of a model's own columns, and fixed blanks, go into a statement. 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache, partial
-from itertools import compress, repeat
+from itertools import compress
 from operator import itemgetter, ne
 from typing import Any, Generic, TypeVar
 
@@ -100,7 +100,8 @@ class Table(Generic[M]):
         if not given:
             return
         columns = zip(*given, strict=True)
-        is_sent = tuple(map(ne, map(tuple.count, columns, self._blanks), repeat(len(given))))
+        blank_columns = zip(*[self._blanks] * len(given), strict=True)
+        is_sent = tuple(map(ne, columns, blank_columns))
         statement, adapters = self._insertions(is_sent)
         sent = [list(compress(values, is_sent)) for values in given]
         for values in sent:

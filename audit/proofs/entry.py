@@ -77,7 +77,7 @@ class Entry:
 
     def check_envelope(self) -> None:
         """Raise ValueError unless the fields around the body have their types. Stored bytes may hold anything."""
-        if {type(self.index), type(self.transaction), type(self.version)} != {int}:
+        if not (type(self.index) is type(self.transaction) is type(self.version) is int):
             raise ValueError("its index, transaction and version must be whole numbers")
         if type(self.actor) is not dict or not "".join(self.actor).isascii():
             raise ValueError("its actor must be an object with ASCII names")

@@ -65,8 +65,8 @@ class ScoringTask:
         is_signal = isinstance(self.about, Signal)
         return not (is_signal and self.evaluator.needs_result) and self.evaluator.applies_to(self.subject, self.config)
 
-    def snapshot(self, prices: Prices, now: datetime) -> Snapshot:
-        """Raises Waiting until it can be scored."""
+    def snapshot(self, prices: Prices, now: datetime) -> str:
+        """Return it as the ledger will keep it. Raises Waiting until it can be scored."""
         subject, profile = self.subject, self.profile
         due = subject.entered_at + timedelta(hours=float(profile.min_age_hours))
         due = due if self.evaluator.needs_result else max(due, subject.horizon_at)
@@ -83,14 +83,13 @@ class ScoringTask:
             "trade": vars(subject) | {"sign": subject.sign},
             "inputs": self.evaluator.gather(subject, self.config, prices),
         }
-        return dict(json.loads(json.dumps(snapshot, default=_as_text, allow_nan=False)))
+        return json.dumps(snapshot, default=_as_text, allow_nan=False, separators=(",", ":"))
 
     def run(self, prices: Prices, now: datetime, *, again: bool) -> RunRecorded:
         prices.used.clear()
-        snapshot = self.snapshot(prices, now)
-        text = json.dumps(snapshot, separators=(",", ":"))
+        text = self.snapshot(prices, now)
         return RunRecorded(
-            **dict(score(snapshot)),
+            **vars(score(json.loads(text))),
             **{name: getattr(self.profile, name) for name in ("version", "dimension", "horizon_hours")},
             subject=self.about.key,
             hypothetical=isinstance(self.about, Signal),

@@ -186,7 +186,7 @@ class Trade(Projection):
 
     @property
     def may_move_money(self) -> bool:
-        return bool(self.book) or (self.net_pnl, self.claimed, self.funding_paid) != (None, None, None)
+        return bool(self.book) or self.net_pnl is not None or self.claimed is not None or self.funding_paid is not None
 
     @property
     def held(self) -> timedelta | None:

@@ -16,7 +16,7 @@ def replay(account: Account, entries: Iterable[Entry], *, using: str | None = No
     for start, transaction in groupby(entries, key=lambda entry: entry.transaction):
         rows = Rows(account, start, using=using, read=read)
         for some in chunks(transaction):
-            rows.preload(Trade, {key for entry in some if (key := _imported_trade(entry))})
+            rows.preload_if_any(Trade, {key for entry in some if (key := _imported_trade(entry))})
             for entry in some:
                 project_again(rows, entry)
                 if rows.is_full:

@@ -56,11 +56,15 @@ class Prices:
     def __init__(self, account: Account) -> None:
         self.account = account
         self.used: set[str] = set()
+        self._series: dict[tuple[str, str], list[tuple[str, int]]] = {}
 
     def series(self, symbol: str, market: str = "") -> list[tuple[str, int]]:
         """Each stored symbol and interval that can stand for `symbol`: its own first, and the finest first."""
-        keys = keys_of_trade(symbol, market, self.account.settings.aliases, lambda: self._of_shares)
-        return [(key, seconds) for key in keys for seconds in sorted(self._intervals.get(key, ()))]
+        if (symbol, market) not in self._series:
+            keys = keys_of_trade(symbol, market, self.account.settings.aliases, lambda: self._of_shares)
+            found = [(key, seconds) for key in keys for seconds in sorted(self._intervals.get(key, ()))]
+            self._series[symbol, market] = found
+        return self._series[symbol, market]
 
     def close_by(self, symbol: str, after: datetime, by: datetime, market: str = "") -> dict[str, Any]:
         """The last close in (after, by], once a candle that ends at or after `by` shows that no more will come."""
