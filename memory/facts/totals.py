@@ -21,7 +21,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "gt": operator.gt,
     "gte": operator.ge,
     "in": lambda value, options: value in options,
-    "isnull": lambda value, wanted: not wanted,  # only as False, since an empty value passes no test
+    "isnull": lambda value, wanted: not wanted,  # of a value that is there
     "contains": operator.contains,
 }
 _ONE = Decimal(1)
@@ -32,16 +32,20 @@ class Filter:
 
     def __init__(self, lookups: dict[str, Any]) -> None:
         self.lookups = lookups
-        parts = ((*lookup.partition("__"), wanted) for lookup, wanted in lookups.items())
-        self._tests = [(name, COMPARISONS[comparison], wanted) for name, _, comparison, wanted in parts]
+        self._tests = []
+        for lookup, wanted in lookups.items():
+            name, _, comparison = lookup.partition("__")
+            takes_null = wanted is None or (comparison == "isnull" and wanted)
+            self._tests.append((name, COMPARISONS[comparison], wanted, takes_null))
 
     @property
     def fields(self) -> set[str]:
-        return {name for name, _, _ in self._tests}
+        return {name for name, *_ in self._tests}
 
     def passes(self, row: Row) -> bool:
-        for name, compare, wanted in self._tests:  # noqa: SIM110  a batch asks this for every record
-            if row[name] is None or not compare(row[name], wanted):
+        for name, compare, wanted, takes_null in self._tests:
+            is_met = takes_null if row[name] is None else compare(row[name], wanted)
+            if not is_met:
                 return False
         return True
 

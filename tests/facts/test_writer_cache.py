@@ -1,9 +1,13 @@
 """Kept sums follow the ledger, whoever wrote to it and whatever was taken back."""
 
+from datetime import UTC, datetime
+
 import pytest
 from django.db import transaction
 
 from memory.facts import writer_cache
+from memory.facts.totals import Filter
+from memory.models import Trade
 from tests.support import decision, told
 
 
@@ -47,3 +51,22 @@ def test_limits_count_all_of_a_batch_that_is_stored_in_parts(noon, desk, bot):
     bot.decide()
     bot.post("/trade/record_batch", {"records": [told(pnl, op="remember") for pnl in [1] * 510 + [-1510]]})
     assert bot.refused() == ["max_daily_loss"]
+
+
+@pytest.mark.parametrize(
+    ("lookups", "keys"),
+    [
+        ({"net_pnl__isnull": True}, ["open"]),
+        ({"net_pnl__isnull": False}, ["closed"]),
+        ({"closed_at": None}, ["open"]),
+        ({"closed_at__gt": datetime(2020, 1, 1, tzinfo=UTC)}, ["closed"]),
+        ({"outcome_index__in": range(100)}, ["closed"]),
+        ({"book": "", "sealed": True, "link__isnull": True}, ["closed", "open"]),
+    ],
+)
+def test_a_row_in_memory_passes_the_look_ups_that_it_passes_in_the_database(noon, desk, bot, lookups, keys):
+    bot.decide(trade_id="open")
+    bot.close(bot.decide(trade_id="closed")["trade_id"])
+    trades = Trade.objects.current().order_by("key")
+    assert [one.key for one in trades.filter(**lookups)] == keys
+    assert [one.key for one in trades if Filter(lookups).passes(vars(one))] == keys

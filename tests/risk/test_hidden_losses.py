@@ -81,6 +81,22 @@ def test_a_result_that_is_unknown_is_not_taken_for_zero(noon, desk, bot, feed, l
     assert (room(bot)[limit.removeprefix("max_")], warned(bot)) == (100, "")
 
 
+@pytest.mark.parametrize("limit", ["max_daily_loss", "max_drawdown"])
+def test_each_decision_hears_of_an_unknown_result_for_as_long_as_there_is_one(noon, desk, bot, feed, limit):
+    def left_out():
+        return [one for one in bot.decide(**SHARES, stop=49.99)["warnings"] if "the result of" in one]
+
+    desk.limit(**{limit: 1000})
+    about = {"symbol": "QQXM26", "market": "future", "time": noon.isoformat(), "multiplier": OMIT}
+    feed.fills(fill("1", "buy", 1, 100, 0, **about))
+    assert left_out() == []
+    feed.fills(fill("2", "sell", 1, 10, 0, **about))
+    reason = "the result of 1 trade is left out, for want of a cost or a multiplier"
+    assert left_out() == [f"{limit} was not checked in full: {reason}."]
+    desk.configure(multipliers={"QQXM26": 10})
+    assert left_out() == []
+
+
 @pytest.mark.parametrize("limit", ["risk_per_trade_percent", "max_daily_loss_percent", "max_drawdown_percent"])
 def test_a_first_deposit_that_repeats_the_starting_balance_is_named(noon, desk, bot, feed, limit):
     desk.limit(**{limit: 5})
