@@ -26,6 +26,7 @@ Change = tuple[Projection | None, Projection]
 Read = Callable[[list[int]], list[Entry]]
 
 CHUNK = 500
+_LATELY = 10  # changes ago
 
 
 class Rows:
@@ -256,6 +257,9 @@ class Rows:
         return len(self._history) >= CHUNK
 
     def flush(self) -> None:
+        # A total that a batch asks for each record would otherwise be counted afresh, over ever more rows.
+        in_use = [total for total, (_, seen) in self._totals.items() if 0 < len(self._history) - _LATELY <= seen]
+        totals = {total: (self._total(total), 0) for total in in_use}
         by_model: dict[type[Projection], list[Change]] = defaultdict(list)
         for change in self.changes():
             by_model[type(change[1])].append(change)
@@ -272,7 +276,7 @@ class Rows:
             del self._stored[address]
         self.money_moves += 1  # `has_stored` may now answer otherwise
         self.cache = None if self._changed else self.cache
-        self._changed, self._history, self._totals, self.recent = {}, [], {}, {}
+        self._changed, self._history, self._totals, self.recent = {}, [], totals, {}
 
 
 def insert_plain(model: type[Model], rows: Iterable[dict[str, Any]]) -> None:
