@@ -176,6 +176,10 @@ class Rows:
 
         return self.cache.answer(model, repr((only, lookups)), read) if self.cache and model.SELDOM_CHANGES else read()
 
+    def some(self, model: type[R], most: int, **lookups: Any) -> list[R]:
+        """Like `select`, but it stops at `most` rows."""
+        return table_of(model, self._using).select(self._where(model, lookups), f"LIMIT {most:d}")
+
     def _where(self, model: type[Projection], lookups: dict[str, Any]) -> Where:
         clauses, values = table_of(model, self._using).where(account_id=self.account.pk, **lookups)
         index = view.index if self._as_of is None and (view := past.get()) else self._as_of
@@ -277,6 +281,13 @@ class Rows:
         self.money_moves += 1  # `has_stored` may now answer otherwise
         self.cache = None if self._changed else self.cache
         self._changed, self._history, self._totals, self.recent = {}, [], totals, {}
+
+
+def versions_by_id(model: type[R], ids: list[int]) -> list[R]:
+    """In the order given, whether or not they still hold. The ORM takes three times as long over a wide row."""
+    table = table_of(model)
+    found = {row.pk: row for some in chunks(ids) for row in table.select(table.where(id__in=some))}
+    return [found[pk] for pk in ids if pk in found]
 
 
 def insert_plain(model: type[Model], rows: Iterable[dict[str, Any]]) -> None:
