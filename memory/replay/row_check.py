@@ -155,8 +155,8 @@ class Refolding:
         return fills.filter(trade_id=self.key).exists() or fills.filter(next_trade_id=self.key).exists()
 
     def _net_fills(self, draft: Trade) -> None:
-        standing = self.rows.stored(Fill).filter(voided=False)
-        stored = [*standing.filter(next_trade_id=self.key)[:1], *standing.filter(trade_id=self.key)[: MOST + 1]]
+        stored = self.rows.some(Fill, 1, voided=False, next_trade_id=self.key)
+        stored += self.rows.some(Fill, MOST + 1, voided=False, trade_id=self.key)
         fills = self._as_logged(stored[:MOST])
         if len(stored) > MOST:
             self.check.unchecked.append(f"more than {MOST} of its fills, or their stored sums")
@@ -191,7 +191,7 @@ class Refolding:
         return next((one.stored() for one in book.positions if one.trade_id == self.key), None)
 
     def _add_up_funding(self, draft: Trade) -> None:
-        payments = list(self.rows.stored(CashMovement).filter(trade_id=self.key)[: MOST + 1])
+        payments = self.rows.some(CashMovement, MOST + 1, trade_id=self.key)
         if len(payments) > MOST:
             self.check.unchecked.append(f"its funding, which has over {MOST} payments")
             return
@@ -205,7 +205,7 @@ class Refolding:
 
     def _check_runs(self, naming: list[Entry]) -> None:
         made = self._made_by([one for one in naming if one.body.get("subject") == self.key])
-        stored = {run.key: run for run in self.rows.stored(Run).filter(subject=self.key)[: MOST + 1]}
+        stored = {run.key: run for run in self.rows.some(Run, MOST + 1, subject=self.key)}
         for key in sorted({*stored, *(key for model, key in made if model is Run)}):
             self._compare(Run, key, stored.get(key), made.get((Run, key)), _OF_RUNS)
 
