@@ -8,7 +8,8 @@ from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from audit.errors import Fault
-from audit.models import Failure
+from audit.models import Failure, Verification
+from audit.tables import table_of
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +18,13 @@ _LONGEST = 1000
 
 
 def standing(log_name: str) -> Failure | None:
-    return Failure.objects.filter(log_name=log_name, cleared_at=None).first()
+    table = table_of(Failure)
+    return next(iter(table.select(table.where(log_name=log_name, cleared_at=None))), None)
+
+
+def last_check(log_id: int) -> Verification | None:
+    table = table_of(Verification)
+    return next(iter(table.select(table.where(log_id=log_id))), None)
 
 
 def mark_failed(log_name: str, fault: object, found_by: str) -> None:

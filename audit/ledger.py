@@ -118,6 +118,11 @@ def scan(log_id: int, start: int, stop: int) -> Iterator[StoredEntry]:
         start = chunk[-1].index + 1
 
 
+def last_of_kind(log_id: int, kind: str) -> StoredEntry | None:
+    stored = table_of(StoredEntry)
+    return next(iter(stored.select(stored.where(log_id=log_id, kind=kind), 'ORDER BY "index" DESC LIMIT 1')), None)
+
+
 def size(log_id: int) -> int:
     logs = table_of(Log)
     for (found,) in logs.fetch("size", logs.where(id=log_id)):

@@ -37,7 +37,7 @@ class Account(models.Model):
     def with_settings(accounts: "models.QuerySet[Account]") -> list["Account"]:
         """Return the accounts, with the present settings of all of them read in one query."""
         listed = list(accounts)
-        current = {one.account_id: one for one in AccountSettings.objects.current().filter(account__in=accounts)}
+        current = {one.account_id: one for one in AccountSettings.objects.current().filter(account__in=listed)}
         for account in listed:
             if account.pk in current:
                 vars(account)["settings"] = current[account.pk]

@@ -16,7 +16,7 @@ from django.utils.text import get_text_list
 from django.views import View
 from django_htmx.http import HttpResponseClientRedirect
 
-from audit import epochs
+from audit import epochs, ledger
 from memory.accounts.accounts import visible_accounts
 from memory.accounts.names import DEFAULT_ACCOUNT
 from memory.advice import for_browser
@@ -179,7 +179,7 @@ class Page(View):
             "accounts": self.accounts,
             "halts": self.halts,
             "verification": Integrity.of(self.account),
-            "epoch": self.account.log.entries.filter(kind=epochs.KIND).order_by("index").last(),
+            "epoch": ledger.last_of_kind(self.account.log_id, epochs.KIND),
         }
 
     def _banner(self) -> dict[str, Any]:

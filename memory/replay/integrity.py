@@ -15,7 +15,7 @@ class Integrity:
 
     @classmethod
     def of(cls, account: Account) -> "Integrity":
-        return cls(Verification.objects.filter(log_id=account.log_id).first(), failures.standing(account.name))
+        return cls(failures.last_check(account.log_id), failures.standing(account.name))
 
     @classmethod
     def of_each(cls, accounts: list[Account]) -> dict[Account, "Integrity"]:
