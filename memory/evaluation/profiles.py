@@ -11,6 +11,7 @@ from memory.errors import Invalid, Problem
 from memory.evaluation.evaluators.registry import evaluator_named
 from memory.evaluation.facts import ProfileSaved
 from memory.facts.actor import Actor, Right
+from memory.facts.rows import Rows
 from memory.facts.writing import writing
 from memory.inputs import fields
 from memory.inputs.schema import Input
@@ -71,7 +72,7 @@ def save_profile(*, account: Account, actor: Actor, name: str, changes: dict[str
 
 
 def active_profiles(account: Account, index: int | None = None) -> list[Profile]:
-    return list(Profile.objects.as_of(index).filter(account=account, retired=False))
+    return Rows.as_of(account, index).select(Profile, retired=False)
 
 
 def chosen(profiles: Iterable[Profile], symbol: str, market: str) -> list[tuple[Profile, bool]]:

@@ -90,6 +90,11 @@ class Outcomes:
         return OutcomeState("pending", "Not scored yet", reason)
 
 
+def still_holds(run: Run, trade: Trade) -> bool:
+    """Say of one of a trade's runs whether `standing_runs` would give it."""
+    return not (_never(trade) or run.stale) and run.basis in (trade.entry_basis, trade.result_basis)
+
+
 def _never(trade: Trade) -> str:
     if trade.status == Status.TRANSFER:
         return "A transfer has no direction."

@@ -46,9 +46,9 @@ class OpenTotal:
 class Marks(Valuation):
     """Values one account's open trades, and reads each symbol's candles once."""
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, prices: Prices | None = None) -> None:
         super().__init__(account, account.settings)
-        self.prices = Prices(account)
+        self.prices = prices or Prices(account)
         self._latest: dict[tuple[str, int], Candle | None] = {}
 
     def of(self, trade: Trade) -> Mark | None:

@@ -7,14 +7,15 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
+from math import ceil, floor
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import QuerySet
 
 from memory.evaluation.prices.intervals import HOUR, interval_name
 from memory.evaluation.prices.shared_keys import doubtful_batches
 from memory.evaluation.prices.store import Bar, bars, candles_of, moment
-from memory.facts.candles import BAR, read_candles
+from memory.facts.candles import BAR, read_candles, read_extremes
 from memory.instruments.instrument import Kind
 from memory.instruments.price_keys import keys_of_trade, price_keys
 from memory.instruments.resolver import instrument_of
@@ -137,12 +138,12 @@ class Prices:
         """From candles that lie wholly inside the span. One that overhangs may owe its extreme to another time."""
         best, covered = None, 0
         for key, seconds in self.series(symbol, market):
-            inside = self._candles(key, seconds).filter(
-                ends__gte=start.timestamp() + seconds, ends__lte=end.timestamp()
+            inside = {"ends__gte": ceil(start.timestamp()) + seconds, "ends__lte": floor(end.timestamp())}
+            top, bottom, first, last = read_extremes(
+                self.account, leaving_out=self.doubtful, symbol=key, seconds=seconds, **inside
             )
-            found = inside.aggregate(top=Max("high"), bottom=Min("low"), first=Min("ends"), last=Max("ends"))
-            if found["top"] and (span := found["last"] - found["first"] + seconds) > covered:
-                best, covered = Excursions(found["top"], found["bottom"], interval_name(seconds)), span
+            if top and (span := last - first + seconds) > covered:
+                best, covered = Excursions(top, bottom, interval_name(seconds)), span
         return best
 
     def frame(self, key: str, seconds: int, first: int, last: int) -> Frame:
