@@ -9,8 +9,9 @@ from django.http import StreamingHttpResponse
 
 from memory.errors import Invalid
 from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
-from memory.evaluation.states import Outcomes, outcome_states
-from memory.models import Person
+from memory.evaluation.states import Outcomes
+from memory.facts.rows import versions_by_id
+from memory.models import Person, Trade
 from memory.models.base import past
 from memory.operations.exports import download_headers
 from memory.pages.connections import notices_of
@@ -53,10 +54,12 @@ class ActivityPage(FilteredPage):
     def content(self) -> dict[str, Any]:
         listing, selection = self.listing, self.listing.selection
         shown, rows = by_domain(selection)[0], listing.trades()
-        page = paginator(rows, PAGE_SIZE, shown.trades).get_page(self.request.GET.get("page"))
-        outcomes = outcome_states(self.account, page, selection.index)
+        ids = rows.values_list("pk", flat=True)
+        page = paginator(ids, PAGE_SIZE, shown.trades).get_page(self.request.GET.get("page"))
+        trades, reader = versions_by_id(Trade, list(page)), Outcomes(self.account, selection.index)
+        outcomes = reader.of(trades)
         sorting = {column: _sorting(column, listing.sort) for column in SORTS}
-        marks = Marks(self.account)
+        marks = Marks(self.account, reader.prices)
         scope = self.scope(selection)
         lead = {} if scope["is_empty"] else self._lead(marks)
         # With no filter set, the lead has valued the same open trades already.
@@ -65,7 +68,7 @@ class ActivityPage(FilteredPage):
             "lead": lead,
             **found_events(self.request, events_beside(selection)),
             "page": page,
-            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], marks.of(trade)) for trade in page],
+            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], marks.of(trade)) for trade in trades],
             "open_total": open_total,
             "doubts": Doubts(self.account, selection.filters.mode),
             "doubt_notice": doubt_notice(selection),

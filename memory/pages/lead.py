@@ -5,13 +5,15 @@ from datetime import date
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from audit import clock
 from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
 from memory.executions.valuation import Mark
+from memory.facts.rows import Rows
 from memory.learning.reflection.periods import Period
-from memory.models import Account, Adjustment, Trade
+from memory.models import Account, Adjustment, Breach, Trade
 from memory.performance.doubts import Doubts
 from memory.performance.figures import Figures
 from memory.performance.totals import by_domain, totals
@@ -48,6 +50,7 @@ class Lead:
 
     def __init__(self, account: Account, filters: Filters, here: str, marks: Marks) -> None:
         self.account, self.filters, self.here, self.marks = account, filters, here, marks
+        self._rows = Rows.as_of(account, None)
 
     def content(self, *, may_journal: bool) -> dict[str, Any]:
         today = clock.now().astimezone(self.account.settings.zone).date()
@@ -92,15 +95,16 @@ class Lead:
 
     def _waiting(self) -> list[Waiting]:
         """Halts, failed checks and connections are left to their banners, which stand just above."""
-        account, mode, enough = self.account, self.filters.mode, MOST_COUNTED + 1
+        account, mode = self.account, self.filters.mode
         doubts, everywhere = Doubts(account, mode), self._selection().without("domain")
         counted = Trade.objects.current().filter(account=account, mode=mode, status__in=Trade.COUNTED)
+        unsigned = _count_of(open_breaches([account], mode)) if self._rows.has_stored(Breach) else 0
         in_audit = {
-            "unsigned": (open_breaches([account], mode).order_by()[:enough].count(), "breach,breaches", "to sign off"),
+            "unsigned": (unsigned, "breach,breaches", "to sign off"),
             "pairs": (len(doubts.pairs), "trade,trades", "that may count twice"),
             "old": (len(doubts.old), "old trade,old trades", "in doubt"),
-            "contradictions": (counted.exclude(contradiction="")[:enough].count(), "P&L,P&Ls", "against the prices"),
-            "expired": (past_expiry(account, mode)[:enough].count(), "option,options", "past expiry"),
+            "contradictions": (_count_of(counted.exclude(contradiction="")), "P&L,P&Ls", "against the prices"),
+            "expired": (_count_of(past_expiry(account, mode)), "option,options", "past expiry"),
         }
         found = [(*one, self._url("audit", section=section)) for section, one in in_audit.items()]
         quarantined = totals(everywhere, ("domain",)).count(domain=Domain.QUARANTINE)
@@ -113,13 +117,18 @@ class Lead:
     def _without_a_note(self, start: date, end: date) -> list[Waiting]:
         """Only this week's are counted, since most of an imported history never gets a note."""
         trades = without_a_note(self.account, self.filters.mode).filter(**self._selection(start=start, end=end).period)
-        count = trades.order_by()[: MOST_COUNTED + 1].count()
+        count = _count_of(trades)
         words = _in_words(count, "trade,trades", "this week with no note")
         return [Waiting(words, self._url("admin:journal"))] if count else []
 
     def _proposals(self) -> int:
-        standing = Adjustment.objects.current().filter(account=self.account, mode=self.filters.mode, lifted_at=None)
-        return sum(one.waits_for_person and not one.has_ended(clock.now()) for one in standing.filter(applied_at=None))
+        standing = self._rows.select(Adjustment, mode=self.filters.mode, lifted_at=None, applied_at=None)
+        return sum(one.waits_for_person and not one.has_ended(clock.now()) for one in standing)
+
+
+def _count_of(rows: QuerySet[Any]) -> int:
+    """Count to one past MOST_COUNTED. With `count`, the ORM would write a second query around this one."""
+    return len(rows.order_by().values_list("pk")[: MOST_COUNTED + 1])
 
 
 def _in_words(count: int, nouns: str, rest: str) -> str:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Self
 from urllib.parse import parse_qsl, urlencode
 
@@ -54,13 +55,14 @@ class Listing:
         # Time is never missing, and saying where nulls go would keep the database from using its index.
         nulls = {} if self._is_by_time else {"nulls_first" if backwards else "nulls_last": True}
         if self.sort.startswith("-") != backwards:
-            return self.selection.trades().order_by(column.desc(**nulls), "-key")
-        return self.selection.trades().order_by(column.asc(**nulls), "key")
+            return self._unsorted.order_by(column.desc(**nulls), "-key")
+        return self._unsorted.order_by(column.asc(**nulls), "key")
 
     def neighbours(self, trade: Trade) -> tuple[str | None, str | None]:
         """Return the ids of the previous trade and the next. A trade that has left the list still has its place."""
-        places = Trade.objects.filter(pk=trade.pk).values_list(self._column, flat=True)
-        own = trade.at if self._is_by_time else places.first()
+        own: Any = trade.at
+        if not self._is_by_time:
+            own = Trade.objects.filter(pk=trade.pk).values_list(self._column, flat=True).first()
         return self._beside(trade.key, own, backwards=True), self._beside(trade.key, own, backwards=False)
 
     def _beside(self, key: str, own: Any, *, backwards: bool) -> str | None:
@@ -80,6 +82,10 @@ class Listing:
         url = Trade.url_of("trades", self.selection.account, trade_id)
         asked = {name: value for name, value in self.asked.items() if keeps_page or name != "page"}
         return f"{url}{'&' if '?' in url else '?'}{urlencode({'list': urlencode(asked)})}" if asked else url
+
+    @cached_property
+    def _unsorted(self) -> QuerySet[Trade]:
+        return self.selection.trades()
 
     @property
     def _column(self) -> F | Cast:

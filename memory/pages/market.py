@@ -6,9 +6,8 @@ from typing import Any
 from audit import clock
 from memory.evaluation.evaluators import Prices
 from memory.evaluation.excursions import path_of
-from memory.evaluation.scope import standing_runs
 from memory.evaluation.scorecard import stopped_signal
-from memory.evaluation.states import Outcomes
+from memory.evaluation.states import Outcomes, still_holds
 from memory.facts.rows import Rows
 from memory.models import Account, Run, Trade
 from memory.pages.steps import steps_at
@@ -19,12 +18,11 @@ from memory.words import Status
 def market_of(account: Account, trade: Trade, interval: str = "") -> dict[str, Any]:
     own = Rows.as_of(account, None).select(Run, subject=trade.key, hypothetical=False)
     runs, outcomes = sorted(own, key=attrgetter("primary", "index"), reverse=True), Outcomes(account, None)
-    holding = standing_runs(account, Trade.objects.filter(pk=trade.pk)).values_list("key", flat=True) if runs else ()
     steps = steps_at(account, [run.index for run in runs])
     context: dict[str, Any] = {
         "outcome": outcomes.of([trade])[trade.key],
         "runs": list(zip(runs, steps, strict=True)),
-        "holding": set(holding),
+        "holding": {run.key for run in runs if still_holds(run, trade)},
         "stopped": stopped_signal(trade),
     }
     if trade.direction:

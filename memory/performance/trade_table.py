@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.facts.cache import LedgerCache
-from memory.facts.rows import Rows, chunks
+from memory.facts.rows import Rows, versions_by_id
 from memory.facts.totals import COMPARISONS
 from memory.instruments.matching import product_of
 from memory.models import Account, CashMovement, Rate, Trade
@@ -218,7 +218,7 @@ def open_trades(selection: Selection) -> list[Trade]:
     table = table_of(selection.account)
     rows = np.flatnonzero(table.in_status(Status.OPEN))
     ids = table.columns["id"][rows[table.passing(selection, rows)]].tolist()
-    return [trade for some in chunks(ids) for trade in Trade.objects.filter(pk__in=some)]
+    return versions_by_id(Trade, ids)
 
 
 def trade_ids(account: Account, rows: Any) -> list[str]:

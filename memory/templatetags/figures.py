@@ -86,6 +86,16 @@ def exact(value: Decimal) -> str:
     return format(Decimal(amounts.plain(value)), ",f")
 
 
+@register.simple_tag
+def time_of(trade: Trade) -> SafeString:
+    """The time that lists go by. Django's `date` filter would take a fifth of the time of a trade's row."""
+    at = localtime(trade.at).isoformat()
+    day, minute = at[:10], at[11:16]
+    if trade.dated:
+        return format_html('<time datetime="{}">{}</time>', at, day)
+    return format_html('<time datetime="{}">{} <span class="quiet">{}</span></time>', at, day, minute)
+
+
 @register.filter
 def span(length: timedelta) -> str:
     """The two largest units."""
