@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from memory.facts.cache import LedgerCache
-from memory.facts.rows import CHUNK, Rows
+from memory.facts.rows import CHUNK, Rows, chunks
 from memory.instruments.matching import is_same_instrument
 from memory.journal.witnesses import ANY_ZONE, Pair
 from memory.models import Account, AccountSettings, Fill, Trade
@@ -19,7 +19,8 @@ from memory.words import Status
 
 Span = tuple[datetime, datetime]
 
-_CHANGED = ("key", "mode", "opened_at", "symbol", "market")
+_NAMING = ("symbol", "market")
+_CHANGED = ("key", "mode", "opened_at", *_NAMING)
 
 
 class _Pairs(LedgerCache[str, list[Pair]]):
@@ -60,10 +61,11 @@ def _could_pair(known: list[Pair], rows: Rows, mode: str, trades: list[Trade]) -
     """A trade makes or ends a pair only if a broker has recorded its instrument at about that time."""
     recorded = {(pair.broker.symbol, pair.broker.market) for pair in known}
     for start, end in _spans_around(trade.opened_at for trade in trades):
-        entered = rows.select(Trade, _CHANGED, mode=mode, opened_at__gte=start, opened_at__lte=end, **LONE_BROKERS)
+        entered = rows.select(Trade, _NAMING, mode=mode, opened_at__gte=start, opened_at__lte=end, **LONE_BROKERS)
         recorded.update((trade.symbol, trade.market) for trade in entered)
-        adding = rows.stored(Fill).filter(mode=mode, at__range=(start, end), **ADDING)
-        recorded.update(rows.stored(Trade).filter(key__in=adding.values("trade_id")).values_list("symbol", "market"))
+        adding = rows.select(Fill, ("trade_id",), mode=mode, at__gte=start, at__lte=end, **ADDING)
+        for keys in chunks({fill.trade_id for fill in adding}):
+            recorded.update((trade.symbol, trade.market) for trade in rows.select(Trade, _NAMING, key__in=keys))
     changed = {(trade.symbol, trade.market) for trade in trades}
     return any(is_same_instrument(one, other) for one in changed for other in recorded)
 

@@ -286,7 +286,8 @@ class Returns:
             nothing = Figure(None, "no closed trades")
             return cls(nothing, nothing, nothing, nothing, nothing, nothing, curve.unit)
         depths, caveat = curve.underwater[0], curve.caveat
-        in_money = Figure(float(metrics.drawdown_money(curve.results).max()), caveat)
+        of_money = depths if curve.growth is None else metrics.drawdown_money(curve.results)
+        in_money = Figure(float(of_money.max()), caveat)
         now = Figure(float(depths[-1]), caveat)
         if curve.growth is None:
             unknown = Figure(None, ", and ".join(filter(None, [UNKNOWN, caveat])))

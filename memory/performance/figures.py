@@ -40,6 +40,9 @@ class Kind(NamedTuple):
     has_funding: bool = False
 
 
+_STATUS, _RESULT = Kind._fields.index("status"), Kind._fields.index("result")
+
+
 def kind_column(kinds: list[Kind]) -> Any:
     import pandas as pd
 
@@ -171,8 +174,17 @@ class Figures:
         return sum(sums.rows for sums in chosen.cells.values())
 
     @cached_property
+    def _by_result(self) -> dict[str, int]:
+        """A page asks hundreds of groups for these counts, so one pass makes them all."""
+        counts: dict[str, int] = {}
+        for key, sums in self.cells.items():
+            if key[_STATUS] in _STATUSES:
+                counts[key[_RESULT]] = counts.get(key[_RESULT], 0) + sums.rows
+        return counts
+
+    @property
     def trades(self) -> int:
-        return self.count()
+        return sum(self._by_result.values())
 
     @cached_property
     def closed(self) -> int:
@@ -182,17 +194,17 @@ class Figures:
     def open(self) -> int:
         return self.count(status=Status.OPEN)
 
-    @cached_property
+    @property
     def wins(self) -> int:
-        return self.count(result=Result.WIN)
+        return self._by_result.get(Result.WIN, 0)
 
-    @cached_property
+    @property
     def losses(self) -> int:
-        return self.count(result=Result.LOSS)
+        return self._by_result.get(Result.LOSS, 0)
 
-    @cached_property
+    @property
     def breakeven(self) -> int:
-        return self.count(result=Result.BREAKEVEN)
+        return self._by_result.get(Result.BREAKEVEN, 0)
 
     @property
     def with_result(self) -> int:
@@ -246,7 +258,9 @@ class Figures:
     def total(self, unit: str) -> float:
         if unit == R:
             return self.measured(R)._sums.r
-        return float(_amount(self.only(currency=unit, pnl=KNOWN)._sums.net_micros))
+        with exactly():
+            net = sum(sums.net_micros for sums in self.only(currency=unit, pnl=KNOWN).cells.values())
+        return float(_amount(net))
 
     def mean(self, unit: str, when_none: str = "no closed trades") -> Figure:
         measured = self.measured(unit)

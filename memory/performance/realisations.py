@@ -31,6 +31,7 @@ Source = tuple[Labels, list[Realisation]]
 
 class _Realised(NamedTuple):
     frame: Frame
+    made_at: int | None  # the ledger index. Later entries that changed nothing here leave it as it is
     steps: dict[str, Steps]  # of its open positions, whatever its period
     row_of: dict[int, int]  # of those positions, by primary key
     symbols: int  # how many the account had. A new one can rename the product of a loose payment
@@ -65,10 +66,16 @@ def realisations(selection: Selection) -> Frame:
 
     Never change the frame.
     """
+    return dated_realisations(selection)[0]
+
+
+def dated_realisations(selection: Selection) -> tuple[Frame, int | None]:
+    """Return them with the ledger index that they were read at. While that stays the same, so do they."""
     index = table_of(selection.account).results_changed
     if selection.index is not None:
         index = min(index, selection.index)
-    return _kept.get(selection.account, selection, index).frame
+    kept = _kept.get(selection.account, selection, index)
+    return kept.frame, kept.made_at
 
 
 def _topped_up(known: dict[str, Steps], selection: Selection, since: int) -> _Realised:
@@ -84,7 +91,8 @@ def _topped_up(known: dict[str, Steps], selection: Selection, since: int) -> _Re
         found += _of_loose_funding(selection)
     for labels, _ in found:
         labels["product"] = table.product(labels["symbol"])
-    return _Realised(_frame(found) if found else _empty_frame(), steps, row_of, len(table.labels["symbol"]))
+    frame = _frame(found) if found else _empty_frame()
+    return _Realised(frame, selection.index, steps, row_of, len(table.labels["symbol"]))
 
 
 def _open_positions(table: TradeTable, selection: Selection) -> dict[int, int]:

@@ -15,7 +15,7 @@ from memory.models import Account
 from memory.models.exact import ExactSum
 from memory.performance.figures import AMOUNTS, Coded, Figures, figures, figures_of
 from memory.performance.frames import Positions, local_hours
-from memory.performance.realisations import realisations
+from memory.performance.realisations import dated_realisations
 from memory.performance.trade_table import TradeTable, table_of
 from memory.selection.entry_time import THURSDAY
 from memory.selection.trades import Selection
@@ -32,21 +32,28 @@ class _Question(NamedTuple):
     by: tuple[str, ...]
 
 
+class _Part(NamedTuple):
+    source: object  # it tells whether the part has to be added up again
+    figures: Figures
+
+
 class _Totals(NamedTuple):
-    closed: Figures
-    whole: Figures
+    closed: Figures = Figures()
+    unclosed: _Part | None = None
+    realised: _Part | None = None
+    whole: Figures = Figures()
 
 
 class _KeptTotals(LedgerCache[_Question, _Totals]):
-    """New closes are added to the old ones. The trades that are not closed are few, and are counted afresh."""
+    """New closes are added to the old ones. The other trades are few, and are counted afresh when any has changed."""
 
     capacity = 200_000
 
     def weigh(self, kept: _Totals) -> int:
-        return 100 + len(kept.whole.cells)
+        return 100 + len(kept.whole.cells) + (kept.unclosed.figures.trades // 50 if kept.unclosed else 0)
 
     def load(self, account: Account, question: _Question, index: int) -> _Totals:
-        return _topped_up(Figures(), table_of(account), question, -1, index)
+        return _topped_up(_Totals(), table_of(account), question, -1, index)
 
     def advance(self, kept: _Totals, account: Account, question: _Question, since: int, index: int) -> _Totals | None:
         table = table_of(account)
@@ -54,20 +61,25 @@ class _KeptTotals(LedgerCache[_Question, _Totals]):
         # R is summed in floats, so taking a trade out again could leave a trace of it.
         if question.selection.refinements or (table.in_status(Status.CLOSED) & (ends > since) & (ends <= index)).any():
             return None
-        return _topped_up(kept.closed, table, question, since, index)
+        return _topped_up(kept, table, question, since, index)
 
 
-def _topped_up(closed: Figures, table: TradeTable, question: _Question, since: int, index: int) -> _Totals:
+def _topped_up(kept: _Totals, table: TradeTable, question: _Question, since: int, index: int) -> _Totals:
     selection, by = replace(question.selection, index=index), question.by
-
-    is_closed = table.in_status(Status.CLOSED)
+    zone, is_closed = selection.settings.zone, table.in_status(Status.CLOSED)
     rows = np.flatnonzero(~is_closed | (table.columns["valid_from"] > since))
     rows = rows[table.passing(selection, rows)]
-    zone, realised = selection.settings.zone, realisations(selection)
-    if by == BY_DAY:
-        realised = realised.assign(day=local_hours(realised["at"].to_numpy(), zone) // 24)
-    closed += _of_rows(table, rows[is_closed[rows]], by, zone)
-    return _Totals(closed, closed + _of_rows(table, rows[~is_closed[rows]], by, zone) + figures(realised, by))
+    closed, others = kept.closed + _of_rows(table, rows[is_closed[rows]], by, zone), rows[~is_closed[rows]]
+
+    unclosed, versions = kept.unclosed, table.columns["id"][others].tobytes()
+    if unclosed is None or unclosed.source != versions:
+        unclosed = _Part(versions, _of_rows(table, others, by, zone))
+    realised, (steps, made_at) = kept.realised, dated_realisations(selection)
+    if realised is None or realised.source != made_at:
+        if by == BY_DAY:
+            steps = steps.assign(day=local_hours(steps["at"].to_numpy(), zone) // 24)
+        realised = _Part(made_at, figures(steps, by))
+    return _Totals(closed, unclosed, realised, closed + unclosed.figures + realised.figures)
 
 
 def _of_rows(table: TradeTable, rows: Positions, by: tuple[str, ...], zone: tzinfo) -> Figures:
