@@ -72,7 +72,7 @@ def edge_section(selection: Selection, receipts: Receipts, *, in_full: bool) -> 
 
 def growth_chart(selection: Selection, receipts: Receipts) -> Chart | None:
     """Draw the mean and its interval after more and more of the trades."""
-    steps = [(step, estimate) for step in growth(selection) if (estimate := _estimate(step.edge))]
+    steps = [(step, estimate) for step in growth(selection).steps if (estimate := _estimate(step.edge))]
     if len(steps) < 2:
         return None
     unit, rows = steps[-1][0].edge.unit, []

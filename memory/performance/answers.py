@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import wraps
+from inspect import signature
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from memory.facts.cache import LedgerCache
@@ -19,6 +20,7 @@ _SMALL = 1_000_000  # bytes, taken for an answer that does not give its size, so
 class _Call(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple[Hashable, ...]
+    takes_earlier: bool
 
 
 class _Answers(LedgerCache[_Call, Any]):
@@ -26,6 +28,9 @@ class _Answers(LedgerCache[_Call, Any]):
 
     def load(self, account: Account, question: _Call, index: int) -> Any:
         return question.function(*question.arguments)
+
+    def advance(self, answer: Any, account: Account, question: _Call, since: int, index: int) -> Any:
+        return question.function(*question.arguments, earlier=answer) if question.takes_earlier else None
 
     def weigh(self, answer: Any) -> int:
         return _SMALL + getattr(answer, "nbytes", 0)
@@ -37,14 +42,17 @@ _answers = _Answers()
 def until_results_change(function: Callable[Concatenate[Selection, P], T]) -> Callable[Concatenate[Selection, P], T]:
     """Keep a function's answers. It may read closed trades, realised money, cash, rates and the selection's settings.
 
-    Pass its arguments by position, and never change what it returns.
+    Pass its arguments by position, and never change what it returns. If it has a parameter `earlier`, that is given
+    its answer from before the change, from which it may take what it finds to be still true.
     """
+    takes_earlier = "earlier" in signature(function).parameters
 
     @wraps(function)
     def kept(selection: Selection, /, *arguments: Any) -> Any:
         index = table_of(selection.account).results_changed
         if selection.index is not None:
             index = min(index, selection.index)
-        return _answers.get(selection.account, _Call(function, (replace(selection, index=index), *arguments)), index)
+        call = _Call(function, (replace(selection, index=index), *arguments), takes_earlier)
+        return _answers.get(selection.account, call, index)
 
     return kept  # type: ignore[return-value]

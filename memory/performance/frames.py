@@ -18,6 +18,11 @@ Mask = NDArray[np.bool_]
 Positions = NDArray[np.signedinteger]
 
 
+def begins_with(values: NDArray[Any], earlier: NDArray[Any]) -> bool:
+    """Say whether nothing has changed but for values added at the end."""
+    return np.array_equal(values[: len(earlier)], earlier, equal_nan=True)
+
+
 def frame_time(moment: datetime) -> np.datetime64:
     """Frames hold times in UTC, with no zone."""
     return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "us")

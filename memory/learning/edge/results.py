@@ -12,12 +12,29 @@ from memory.learning.edge.verdict import COLUMNS, NEGATIVE, POSITIVE, UNDECIDED,
 from memory.performance.answers import until_results_change
 from memory.performance.conversion import Converter
 from memory.performance.figures import R
-from memory.performance.frames import Frame
+from memory.performance.frames import Floats, Frame, Positions, begins_with
 from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
 from memory.selection.trades import Selection
 
 _READ = (*COLUMNS, "r", "net_pnl", "currency", "strategy", "strategy_key", "relabelled")
 _ENOUGH_WITH_R = 0.9  # of the trades whose money is known
+
+
+class Basis(NamedTuple):
+    """All that can differ between two readings of one selection's results. A row of the trade table never changes."""
+
+    rows: Positions
+    money: Floats
+    in_r: bool
+    of_rates: str
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes + self.money.nbytes
+
+    def only_adds_to(self, earlier: "Basis") -> bool:
+        is_read_alike = (self.in_r, self.of_rates) == (earlier.in_r, earlier.of_rates)
+        return is_read_alike and begins_with(self.rows, earlier.rows) and begins_with(self.money, earlier.money)
 
 
 @dataclass(frozen=True)
@@ -34,11 +51,16 @@ class Results:
     def of(cls, selection: Selection, *columns: str, without_claims: bool = False) -> "Results":
         read = unclaimed_trades if without_claims else closed_trades
         trades, converter = read(selection, *dict.fromkeys([*_READ, *columns])), Converter(selection)
-        priced = trades[trades["net_pnl"].notna()]
-        in_money = converter.results(priced[["at", "currency"]].assign(result=priced["net_pnl"]))["result"]
+        nets = trades[["at", "currency"]].assign(result=trades["net_pnl"])
+        in_money = converter.results(nets[nets["result"].notna()])["result"]
         trades, currency = trades.assign(money=in_money), selection.settings.currency
         of_rates = caveat_about(currency, converter.missing, converter.stale)
         return cls(trades, table_of(selection.account).columns["key"], _has_enough_r(trades), currency, of_rates)
+
+    @property
+    def basis(self) -> Basis:
+        rows, amounts = self.trades.index.to_numpy(np.int32), self.trades["money"].to_numpy(copy=True)
+        return Basis(rows, amounts, self.in_r, self.of_rates)
 
     def edge(self, part: Frame) -> Edge:
         """`part` is any of `trades`."""
@@ -81,17 +103,30 @@ class Results:
 class Edges(NamedTuple):
     whole: Edge
     by_strategy: dict[str, Edge]  # with the most traded first
+    basis: Basis
+
+    @property
+    def nbytes(self) -> int:
+        return self.basis.nbytes
 
 
 @until_results_change
-def edges(selection: Selection, without_claims: bool = False) -> Edges:
+def edges(selection: Selection, without_claims: bool = False, *, earlier: Edges | None = None) -> Edges:
     results = Results.of(selection, without_claims=without_claims)
-    trades = results.trades
-    parts = [part for key, part in trades.groupby("strategy_key", observed=True) if key]
-    parts.sort(key=lambda part: (-len(part), part["strategy_key"].iloc[0]))
+    trades, basis, by_strategy = results.trades, results.basis, {}
+    if earlier and not basis.only_adds_to(earlier.basis):
+        earlier = None
+    groups: dict[Any, Any] = trades.groupby("strategy_key", observed=True).indices
+    for key in sorted(filter(None, groups), key=lambda key: (-len(groups[key]), key)):
+        places = groups[key]
+        name = str(trades["strategy"].iloc[places[0]])
+        if earlier and places[-1] < len(earlier.basis.rows):
+            by_strategy[name] = earlier.by_strategy[name]  # none of the new trades is its own
+        else:
+            by_strategy[name] = results.edge_of_strategy(trades.take(places))
     is_of_one_strategy = "strategy_key" in dict(selection.lookups)
     whole = results.edge_of_strategy(trades) if is_of_one_strategy else results.edge(trades)
-    return Edges(whole, {str(part["strategy"].iloc[0]): results.edge_of_strategy(part) for part in parts})
+    return Edges(whole, by_strategy, basis)
 
 
 def measured(part: Frame, unit: str) -> Frame:

@@ -1,8 +1,9 @@
 """The search of every segment, and the patterns that it finds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from memory.learning.patterns.observations import OBSERVED, UNKNOWN, Dimension, 
 from memory.learning.patterns.pattern import ESTABLISHED, NEGATIVE, Pattern, pattern_id
 from memory.learning.scope import with_results
 from memory.performance.answers import until_results_change
-from memory.performance.frames import Frame
+from memory.performance.frames import Frame, begins_with
 from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
 from memory.selection.trades import Selection
 
@@ -22,9 +23,27 @@ FEWEST_TO_MENTION = 5
 NOTABLE_Z = 1.5
 
 
+class _Test(NamedTuple):
+    dimension: str
+    code: int
+    searched: int  # a new segment raises the bar for the others, so their tests start again
+
+
 @dataclass(frozen=True)
 class Search:
     observations: Observations
+    followed: dict[_Test, list[sequential.Followed]] = field(default_factory=dict)  # as far as each has gone
+
+    def extended_to(self, observations: Observations) -> "Search":
+        """Return the search of later observations. Where these have only been added to, its tests go on from here."""
+        old, new = self.observations, observations
+        was_won, is_won = old.trades["won"].to_numpy(), new.trades["won"].to_numpy()
+        if not (begins_with(is_won, was_won) and begins_with(new.results, old.results)):
+            return Search(new)
+        pairs = zip(old.dimensions, new.dimensions, strict=False)  # with no trades there are none
+        same = {after.name for before, after in pairs if begins_with(after.codes, before.codes)}
+        # Another thread may be adding to the dictionary, hence the copy.
+        return Search(new, {test: so_far for test, so_far in self.followed.copy().items() if test.dimension in same})
 
     @property
     def nbytes(self) -> int:
@@ -82,7 +101,9 @@ class Search:
             n = np.count_nonzero(inside)
             if n < FEWEST_TO_MENTION or segment == {"after_loss": "no"}:
                 continue
-            *earlier, last = sequential.follow(measures, inside, searched)
+            test = _Test(dimension.name, code, searched)
+            self.followed[test] = sequential.follow(measures, inside, searched, self.followed.get(test, ()))
+            *earlier, last = (one.finding for one in self.followed[test])
             if last.established is None and earlier:
                 last = earlier.pop()
             pattern = Pattern(
@@ -116,9 +137,9 @@ def _on_its_own(pattern: Pattern) -> Iterator[Pattern]:
 
 
 @until_results_change
-def search(history: Selection) -> Search:
+def search(history: Selection, *, earlier: Search | None = None) -> Search:
     """Give it a memory's whole history. A search of fewer segments would flatter what it found."""
-    return _search(history, closed_trades(with_results(history), *OBSERVED))
+    return _search(history, closed_trades(with_results(history), *OBSERVED), earlier)
 
 
 def search_for_limits(history: Selection) -> Search:
@@ -127,9 +148,10 @@ def search_for_limits(history: Selection) -> Search:
 
 
 @until_results_change
-def _search_unclaimed(history: Selection) -> Search:
-    return _search(history, unclaimed_trades(with_results(history), *OBSERVED))
+def _search_unclaimed(history: Selection, *, earlier: Search | None = None) -> Search:
+    return _search(history, unclaimed_trades(with_results(history), *OBSERVED), earlier)
 
 
-def _search(history: Selection, trades: Frame) -> Search:
-    return Search(Observations.of(trades, table_of(history.account).columns["key"], history.settings.zone))
+def _search(history: Selection, trades: Frame, earlier: Search | None) -> Search:
+    observations = Observations.of(trades, table_of(history.account).columns["key"], history.settings.zone)
+    return earlier.extended_to(observations) if earlier else Search(observations)

@@ -1,6 +1,7 @@
 """A mixture sequential test of one segment against the rest. Pure; docs/learning.md gives the method."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -55,17 +56,40 @@ class Measures(NamedTuple):
         return Measures._make(Measure(one.values[start:]) for one in self) if start else self
 
 
+class Reached(NamedTuple):
+    """An observation, and a segment's sums up to and including it."""
+
+    position: int
+    sums: Floats
+
+
 @dataclass(frozen=True)
 class Contrast:
-    """The difference of means after each observation."""
+    """The difference of means after each observation, or after each from the one that was `reached` before."""
 
     measure: Measure
     inside: Mask
+    reached: Reached | None = field(default=None, kw_only=True)
+
+    @property
+    def first(self) -> int:
+        return self.reached.position if self.reached else 0
+
+    @property
+    def end(self) -> Reached:
+        return Reached(len(self.inside) - 1, self._own[:, -1].copy())
+
+    @cached_property
+    def _own(self) -> Floats:
+        powers = self.measure.powers[:, self.first :] * self.inside[self.first :]
+        if self.reached:
+            powers[:, 0] = self.reached.sums
+        return powers.cumsum(axis=1)
 
     @cached_property
     def _running(self) -> tuple[Floats, Floats, Floats, Floats]:
-        own, pooled = (self.measure.powers * self.inside).cumsum(axis=1), self.measure.variance
-        (n1, total1, squares1), (n0, total0, squares0) = own, self.measure.sums - own
+        whole, pooled = self.measure.sums[:, self.first :], self.measure.variance[self.first :]
+        (n1, total1, squares1), (n0, total0, squares0) = self._own, whole - self._own
         with np.errstate(all="ignore"):
             # A side's own variance may widen the error and never narrow it, or an early run of wins would look sure.
             error = np.fmax(pooled, variance(n1, total1, squares1)) / n1
@@ -106,17 +130,27 @@ class Finding:
     retired: int | None = None
 
 
-def follow(measures: Measures, inside: Mask, searched: int) -> list[Finding]:
+class Followed(NamedTuple):
+    """A finding, and the sums from which its test goes on when more observations come."""
+
+    finding: Finding
+    wins: Reached
+    means: Reached
+
+
+def follow(measures: Measures, inside: Mask, searched: int, earlier: Sequence[Followed] = ()) -> list[Followed]:
     """Each finding that was retired, and then the present one if any observation is left.
 
-    `searched` is the number of tests that share ALPHA.
+    `searched` is the number of tests that share ALPHA. `earlier` is what this gave for the first of these observations.
     """
-    findings: list[Finding] = []
+    found: list[Followed] = []
+    by_start = {one.finding.start: one for one in earlier}
     start: int | None = 0
     while start is not None and start < len(inside):
-        findings.append(_find(measures.since(start), inside[start:], searched, start))
-        start = None if findings[-1].retired is None else findings[-1].retired + 1
-    return findings
+        found.append(_find(measures.since(start), inside[start:], searched, start, by_start.get(start)))
+        retired = found[-1].finding.retired
+        start = None if retired is None else retired + 1
+    return found
 
 
 def evidence(wins: Contrast, means: Contrast, raw: Contrast) -> tuple[Floats, Floats]:
@@ -124,25 +158,33 @@ def evidence(wins: Contrast, means: Contrast, raw: Contrast) -> tuple[Floats, Fl
     # Clipping tames outliers, but it also moves the mean of a skewed strategy. So the raw mean has to agree.
     of_means = np.where(means.log_e > 0, means.log_e, -np.inf)
     if of_means.max() > 0:
-        of_means[raw.z * np.sign(means.z) < _RAW_AGREEMENT] = -np.inf
+        of_means[raw.z[means.first :] * np.sign(means.z) < _RAW_AGREEMENT] = -np.inf
     return wins.log_e, of_means
 
 
-def _find(measures: Measures, inside: Mask, searched: int, start: int) -> Finding:
-    wins, means, raw = (Contrast(measure, inside) for measure in measures)
-    of_wins, of_means = evidence(wins, means, raw)
+def _find(measures: Measures, inside: Mask, searched: int, start: int, earlier: Followed | None) -> Followed:
+    wins = Contrast(measures.wins, inside, reached=earlier.wins if earlier else None)
+    means = Contrast(measures.means, inside, reached=earlier.means if earlier else None)
+    contrasts = {WIN_RATE: wins, MEAN_RESULT: means}
+    of_wins, of_means = evidence(wins, means, Contrast(measures.raw, inside))
     log_e = np.logaddexp(of_wins, of_means) - np.log(2 * searched)
-    confidence = max(1 - float(np.exp(-max(log_e.max(), 0))), 0)
+    confidence = max(1 - float(np.exp(-max(log_e.max(), 0))), earlier.finding.confidence if earlier else 0)
     crossed = np.flatnonzero(log_e >= -np.log(ALPHA))
-    if not len(crossed):
-        by_mean = abs(means.z[-1]) > abs(wins.z[-1])
-        z = float((means if by_mean else wins).z[-1])
-        return Finding(start, MEAN_RESULT if by_mean else WIN_RATE, z > 0, z, confidence)
-    at = int(crossed[0])
-    measure, contrast = (MEAN_RESULT, means) if of_means[at] > of_wins[at] else (WIN_RATE, wins)
-    retired = _retirement(contrast, at)
-    ended = None if retired is None else start + retired
-    return Finding(start, measure, bool(contrast.z[at] > 0), float(contrast.z[-1]), confidence, start + at, ended)
+    established = retired = None
+    if earlier and earlier.finding.established is not None:
+        measure, is_better = earlier.finding.measure, earlier.finding.is_better
+        established = earlier.finding.established
+    elif len(crossed):
+        at = int(crossed[0])
+        measure = MEAN_RESULT if of_means[at] > of_wins[at] else WIN_RATE
+        is_better, established = bool(contrasts[measure].z[at] > 0), start + wins.first + at
+    else:
+        measure = MEAN_RESULT if abs(means.z[-1]) > abs(wins.z[-1]) else WIN_RATE
+        is_better = bool(contrasts[measure].z[-1] > 0)
+    if established is not None and (ended := _retirement(contrasts[measure], established - start)) is not None:
+        retired = start + ended
+    finding = Finding(start, measure, is_better, float(contrasts[measure].z[-1]), confidence, established, retired)
+    return Followed(finding, wins.end, means.end)
 
 
 def _retirement(contrast: Contrast, at: int) -> int | None:

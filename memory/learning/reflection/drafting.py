@@ -164,7 +164,7 @@ class Draft:
     def _losing_edges(self) -> Iterator[str]:
         """Those that no pattern has named, as when an account has one strategy."""
         named = [one.segment for one in self._search.established if one.kind == NEGATIVE]
-        whole, by_strategy = edges(self.memory.history)
+        whole, by_strategy, _ = edges(self.memory.history)
         losing = {name: edge for name, edge in by_strategy.items() if edge.verdict == NEGATIVE}
         if not losing and whole.verdict == NEGATIVE:
             yield f"{verdict_in_words('The account', whole)} {REVIEW_THE_EDGE}"
