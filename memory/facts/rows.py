@@ -180,6 +180,11 @@ class Rows:
         """Like `select`, but it stops at `most` rows."""
         return table_of(model, self._using).select(self._where(model, lookups), f"LIMIT {most:d}")
 
+    def distinct(self, model: type[Projection], texts: tuple[str, ...], **lookups: Any) -> list[tuple[str, ...]]:
+        """Each combination of some text fields that the stored rows have."""
+        columns = ", ".join(f'"{name}"' for name in texts)
+        return table_of(model, self._using).fetch(f"DISTINCT {columns}", self._where(model, lookups))
+
     def _where(self, model: type[Projection], lookups: dict[str, Any]) -> Where:
         clauses, values = table_of(model, self._using).where(account_id=self.account.pk, **lookups)
         index = view.index if self._as_of is None and (view := past.get()) else self._as_of
