@@ -11,7 +11,7 @@ from memory.currencies.rates import AT_PAR, Rates
 from memory.currencies.sums import ConvertedSum
 from memory.models import Rate
 from memory.performance.answers import until_results_change
-from memory.performance.figures import COLUMNS, figures
+from memory.performance.figures import COLUMNS, coded, figures
 from memory.performance.frames import Frame, frame_time
 from memory.performance.realisations import realisations
 from memory.performance.totals import totals
@@ -64,7 +64,8 @@ class Converter:
 
     def results(self, points: Frame) -> Frame:
         """Convert the `result` of points that have an `at` and a `currency`. Those with no rate are left out."""
-        foreign = [currency for currency in points["currency"].unique() if currency not in self._at_par]
+        codes, labels = coded(points["currency"])
+        foreign = [one for code, one in enumerate(labels) if one not in self._at_par and (codes == code).any()]
         if not foreign:
             return points
         results, times = points["result"].to_numpy(copy=True), points["at"].to_numpy()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from memory.facts.cache import LedgerCache
 from memory.facts.rows import CHUNK, Rows, chunks
@@ -59,13 +60,13 @@ class _Pairs(LedgerCache[str, list[Pair]]):
 
 def _could_pair(known: list[Pair], rows: Rows, mode: str, trades: list[Trade]) -> bool:
     """A trade makes or ends a pair only if a broker has recorded its instrument at about that time."""
-    recorded = {(pair.broker.symbol, pair.broker.market) for pair in known}
+    recorded: set[Any] = {(pair.broker.symbol, pair.broker.market) for pair in known}
     for start, end in _spans_around(trade.opened_at for trade in trades):
-        entered = rows.select(Trade, _NAMING, mode=mode, opened_at__gte=start, opened_at__lte=end, **LONE_BROKERS)
-        recorded.update((trade.symbol, trade.market) for trade in entered)
-        adding = rows.select(Fill, ("trade_id",), mode=mode, at__gte=start, at__lte=end, **ADDING)
-        for keys in chunks({fill.trade_id for fill in adding}):
-            recorded.update((trade.symbol, trade.market) for trade in rows.select(Trade, _NAMING, key__in=keys))
+        entered = {"mode": mode, "opened_at__gte": start, "opened_at__lte": end}
+        recorded.update(rows.distinct(Trade, _NAMING, **entered, **LONE_BROKERS))
+        added_to = rows.distinct(Fill, ("trade_id",), mode=mode, at__gte=start, at__lte=end, **ADDING)
+        for keys in chunks(key for (key,) in added_to):
+            recorded.update(rows.distinct(Trade, _NAMING, key__in=keys))
     changed = {(trade.symbol, trade.market) for trade in trades}
     return any(is_same_instrument(one, other) for one in changed for other in recorded)
 

@@ -201,9 +201,14 @@ def _with_steps(closes: Frame, realised: Frame, chosen: Mask) -> Frame:
 
     steps = {name: realised[name].to_numpy()[chosen] for name in ("at", "net_pnl", "trade", "currency")}
     places = closes["at"].to_numpy().searchsorted(steps["at"], "right")
+    places += np.arange(len(places))  # each step moves the later ones along
+    is_close = np.ones(len(closes) + len(places), bool)
+    is_close[places] = False
 
     def merged(of_closes: Any, of_steps: Any) -> NDArray[Any]:
-        return np.insert(np.asarray(of_closes), places, of_steps)
+        column = np.empty(len(is_close), of_closes.dtype)
+        column[is_close], column[places] = np.asarray(of_closes), of_steps
+        return column
 
     of_closes: Any = closes["currency"].array
     currencies = pd.Index(list(dict.fromkeys([*of_closes.categories, *steps["currency"]])), dtype=object)
@@ -212,7 +217,7 @@ def _with_steps(closes: Frame, realised: Frame, chosen: Mask) -> Frame:
         "at": merged(closes["at"], steps["at"]),
         "result": merged(closes["result"], steps["net_pnl"]),
         "trade": merged(closes["trade"], steps["trade"]),
-        "closed": merged(closes["closed"], False),
+        "closed": is_close,
         "currency": pd.Categorical.from_codes(codes, currencies, validate=False),
     }
     return pd.DataFrame(points, pd.Index(merged(closes.index, realised.index[chosen]), copy=False), copy=False)

@@ -19,7 +19,6 @@ from memory.performance.realisations import dated_realisations
 from memory.performance.trade_table import TradeTable, table_of
 from memory.selection.entry_time import THURSDAY
 from memory.selection.trades import Selection
-from memory.words import Status
 
 # Two groupings by the account's clock, which are no columns of the table.
 BY_DAY = ("day",)  # of the result, counted from 1970
@@ -57,19 +56,18 @@ class _KeptTotals(LedgerCache[_Question, _Totals]):
 
     def advance(self, kept: _Totals, account: Account, question: _Question, since: int, index: int) -> _Totals | None:
         table = table_of(account)
-        ends = table.columns["valid_to"]
         # R is summed in floats, so taking a trade out again could leave a trace of it.
-        if question.selection.refinements or (table.in_status(Status.CLOSED) & (ends > since) & (ends <= index)).any():
+        if question.selection.refinements or table.last_restated > since:
             return None
         return _topped_up(kept, table, question, since, index)
 
 
 def _topped_up(kept: _Totals, table: TradeTable, question: _Question, since: int, index: int) -> _Totals:
     selection, by = replace(question.selection, index=index), question.by
-    zone, is_closed = selection.settings.zone, table.in_status(Status.CLOSED)
-    rows = np.flatnonzero(~is_closed | (table.columns["valid_from"] > since))
-    rows = rows[table.passing(selection, rows)]
-    closed, others = kept.closed + _of_rows(table, rows[is_closed[rows]], by, zone), rows[~is_closed[rows]]
+    zone, closes, others = selection.settings.zone, table.closed_since(since), table.unclosed_rows
+    closed = kept.closed + _of_rows(table, closes[table.passing(selection, closes)], by, zone)
+    others = others[table.columns["valid_to"][others] > index]  # most have ended, and need no filter
+    others = others[table.passing(selection, others)]
 
     unclosed, versions = kept.unclosed, table.columns["id"][others].tobytes()
     if unclosed is None or unclosed.source != versions:

@@ -1,8 +1,9 @@
 """Every version of an account's trades, as columns in this process. A past ledger index is only another filter."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,21 @@ class TradeTable:
         """Whether any closed trade has held funding that only an agent claims to have received."""
         return len(self.unclaimed["row"]) > 0
 
+    @cached_property
+    def unclosed_rows(self) -> Positions:
+        return np.flatnonzero(~self.in_status(Status.CLOSED))
+
+    @cached_property
+    def last_restated(self) -> int:
+        """The last ledger index at which a closed trade was changed or voided, or -1."""
+        ends = self.columns["valid_to"]
+        return int(ends[self.in_status(Status.CLOSED) & (ends <= self.changed)].max(initial=-1))
+
+    def closed_since(self, index: int) -> Positions:
+        """Return the rows of the closed versions that began after a ledger index. Rows are in order of beginning."""
+        first = bisect_right(self.columns["valid_from"], index)
+        return first + np.flatnonzero(self.in_status(Status.CLOSED, slice(first, None)))
+
     def passing(self, selection: Selection, among: Positions | slice = slice(None)) -> Mask:
         """Say which of the rows in `among` a selection takes."""
         index = self.changed if selection.index is None else min(selection.index, self.changed)
@@ -69,8 +85,8 @@ class TradeTable:
         """Return the rows of the selection's closed trades, oldest close first."""
         return self.by_close[self.passing(selection).take(self.by_close)]
 
-    def in_status(self, status: str) -> Mask:
-        return self.columns["status"] == self.store.labels["status"].get(status, -1)
+    def in_status(self, status: str, among: slice = slice(None)) -> Mask:
+        return self.columns["status"][among] == self.store.labels["status"].get(status, -1)
 
     def frame(self, rows: Positions, *names: str) -> Frame:
         """Return a copy of some rows and columns, indexed by row. Labels are categorical."""

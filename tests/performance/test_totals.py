@@ -6,6 +6,7 @@ from memory.performance.totals import BY_DAY, BY_ENTRY_TIME, totals
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
 from memory.words import Status
+from tests.support import fill
 
 
 def test_days_and_hours_follow_each_close_a_void_and_a_change_of_zone(noon, desk, bot):
@@ -24,3 +25,20 @@ def test_days_and_hours_follow_each_close_a_void_and_a_change_of_zone(noon, desk
     assert nets() == ({"2026-03-10": -4}, {21: -4})
     desk.configure(timezone="America/Chicago")
     assert nets() == ({"2026-03-09": -4}, {20: -4})
+
+
+def test_open_trades_and_what_they_realise_follow_changes_between_other_closes(noon, desk, bot):
+    def standing():
+        figures = totals(Selection.of(desk.account, Filters()))
+        return figures.open, figures.closed, figures.open_net.get("USD"), figures.net.get("USD")
+
+    bot.fills(fill("f1", "buy", 4, 100, 0))
+    assert standing() == (1, 0, None, 0)
+    bot.fills(fill("f2", "sell", 1, 110, 1))
+    assert standing() == (1, 0, 10, 10)
+    bot.trade(5)
+    assert standing() == (1, 1, 10, 15)
+    bot.decide(trade_id="held", executed=True)
+    assert standing() == (2, 1, 10, 15)
+    bot.fills(fill("f3", "sell", 3, 101, 2))
+    assert standing() == (1, 2, None, 18)

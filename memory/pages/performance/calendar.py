@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from memory.pages.performance.results import Results
-from memory.performance.figures import Figures
+from memory.performance.figures import LOOSE_FUNDING, REALISED, Figures
 from memory.selection.filters import Filters
 
 
@@ -28,7 +28,7 @@ def calendar_of(results: Results, month: str | None) -> dict[str, Any]:
         if not traded:
             return Span(within[0], 0, 0, "")
         figures = sum((days[day] for day in traded), Figures())
-        behind = receipts.in_any_status if figures.open_net or figures.loose_funding else receipts
+        behind = receipts.in_any_status if figures.only(status=(REALISED, LOOSE_FUNDING)).cells else receipts
         url = behind.url(**_bounds(traded, filters, *edges))
         return Span(within[0], figures.measured(results.unit).trades, figures.total(results.unit), url)
 

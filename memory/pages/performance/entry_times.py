@@ -8,7 +8,7 @@ from memory.selection.entry_time import WEEKDAYS
 
 def weekday_by_hour(results: Results) -> Chart | None:
     """A cell with no trade is empty, which is not the same as a result of zero."""
-    parts = {time: part for time, part in results.by_weekday_and_hour().items() if part.measured(results.unit).trades}
+    parts = {time: part for time, part in results.by_weekday_and_hour().items() if part.measured(results.unit).cells}
     if not parts:
         return None
     days = sorted({day for day, _ in parts})

@@ -1,9 +1,9 @@
 """The address of exactly the trades behind a figure."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from django.http import QueryDict
 from django.urls import reverse
@@ -30,8 +30,12 @@ class Receipts:
         return replace(self, filters=self.filters | filters)
 
     def url(self, **filters: object) -> str:
-        asked = {name: value for name, value in (self.filters | filters).items() if value not in (None, "")}
-        return f"{_activity_path()}?{urlencode(asked)}"
+        return f"{_activity_path()}?{'&'.join(filter(None, (self._pairs | _encoded(filters)).values()))}"
+
+    @cached_property
+    def _pairs(self) -> dict[str, str]:
+        """Hundreds of addresses share these."""
+        return _encoded(self.filters)
 
     def behind(self, curve: Curve, first: int, last: int) -> str:
         """Return the address of a stretch of a curve. Money that is in no closed trade can only be picked by time."""
@@ -43,6 +47,11 @@ class Receipts:
     @property
     def in_any_status(self) -> Self:
         return self.having(status=None, priced=None)
+
+
+def _encoded(filters: dict[str, object]) -> dict[str, str]:
+    """Return each filter as a query spells it. One with no value is left empty."""
+    return {name: "" if value in (None, "") else f"{name}={quote_plus(str(value))}" for name, value in filters.items()}
 
 
 @cache
