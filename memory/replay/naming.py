@@ -1,6 +1,7 @@
 """Finding the entries that name a trade, an event or a fill by their own bytes, since a row could have been edited."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from django.db.models import QuerySet
 
@@ -29,7 +30,7 @@ class Entries:
 
     def naming(self, key: str, most: int | None = None, *, citing: bool = True) -> list[Entry]:
         """`citing` takes in the fills and payments that cite it, which may be very many."""
-        others = self._stored().alias(name=OTHER_NAME).filter(name=as_indexed(key))
+        others = self._stored.alias(name=OTHER_NAME).filter(name=as_indexed(key))
         others = others if citing else others.filter(kind__in=("event.recorded", *OF_LINKS))
         found = [*self._named([key], most), *self._checked(others, most)]
         return sorted((one for one in found if key in map(one.body.get, _NAMING)), key=lambda one: one.index)
@@ -41,16 +42,17 @@ class Entries:
     def at(self, indexes: Iterable[int]) -> list[Entry]:
         wanted = list(indexes)
         for part in chunks(set(wanted) - self._read.keys()):
-            self._checked(self._stored().filter(index__in=part), None)
+            self._checked(self._stored.filter(index__in=part), None)
             if missing := set(part) - self._read.keys():
                 raise Fault(f"entry {min(missing)} is missing")
         return [self._read[index] for index in wanted]
 
+    @cached_property
     def _stored(self) -> QuerySet[StoredEntry]:
         return self.log.entries.alias(place=Unindexed("index")).filter(place__lt=self.size)
 
     def _named(self, keys: list[str], most: int | None) -> list[Entry]:
-        return self._checked(self._stored().alias(name=NAME).filter(name__in=list(map(as_indexed, keys))), most)
+        return self._checked(self._stored.alias(name=NAME).filter(name__in=list(map(as_indexed, keys))), most)
 
     def _checked(self, stored: QuerySet[StoredEntry], most: int | None) -> list[Entry]:
         found = list(stored if most is None else stored[: most + 1])

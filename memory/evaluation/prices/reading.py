@@ -184,7 +184,8 @@ class Prices:
     def _intervals(self) -> dict[str, set[int]]:
         intervals: dict[str, set[int]] = defaultdict(set)
         batches = PriceBatch.objects.current().filter(account=self.account, voided=False)
-        batches = batches.exclude(key__in=self.doubtful)
+        if self.doubtful:
+            batches = batches.exclude(key__in=self.doubtful)
         for symbol, lengths in batches.values_list("symbol", "intervals").distinct():
             intervals[symbol].update(lengths)
         return intervals
