@@ -45,6 +45,7 @@ def findings(done):
 )
 def test_a_search_that_goes_on_equals_a_fresh_one(results, options, comes_up):
     trades, chance = traders.trader(31, results, **options), random.Random(31)
+    trades.loc[:250, "volatility"] = "low"  # the others come late, and raise the bar for every segment
     ids, count, seen = np.arange(len(trades)), 0, []
     done = Search(Observations.of(trades.head(0), ids, UTC))
     while count < len(trades):
