@@ -56,8 +56,9 @@ class ActivityPage(FilteredPage):
         shown, rows = by_domain(selection)[0], listing.trades()
         ids = rows.values_list("pk", flat=True)
         page = paginator(ids, PAGE_SIZE, shown.trades).get_page(self.request.GET.get("page"))
-        trades, reader = versions_by_id(Trade, list(page)), Outcomes(self.account, selection.index)
-        outcomes = reader.of(trades)
+        page.object_list = versions_by_id(Trade, list(page))
+        reader = Outcomes(self.account, selection.index)
+        outcomes = reader.of(page)
         sorting = {column: _sorting(column, listing.sort) for column in SORTS}
         marks = Marks(self.account, reader.prices)
         scope = self.scope(selection)
@@ -68,7 +69,7 @@ class ActivityPage(FilteredPage):
             "lead": lead,
             **found_events(self.request, events_beside(selection)),
             "page": page,
-            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], marks.of(trade)) for trade in trades],
+            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], marks.of(trade)) for trade in page],
             "open_total": open_total,
             "doubts": Doubts(self.account, selection.filters.mode),
             "doubt_notice": doubt_notice(selection),
