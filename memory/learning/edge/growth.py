@@ -25,10 +25,6 @@ class Growth(NamedTuple):
     steps: list[Step]
     basis: Basis
 
-    @property
-    def nbytes(self) -> int:
-        return self.basis.nbytes
-
 
 @until_results_change
 def growth(selection: Selection, *, earlier: Growth | None = None) -> Growth:
@@ -36,9 +32,9 @@ def growth(selection: Selection, *, earlier: Growth | None = None) -> Growth:
     whole, _, basis = edges(selection)
     if whole.n <= FEWEST:
         return Growth([], basis)
-    drawn = earlier.steps[:-1] if earlier and basis.only_adds_to(earlier.basis) else []
-    kept = {step.edge.n: step for step in drawn if step.edge.unit == whole.unit}
     results = Results.of(selection)
+    drawn = earlier.steps[:-1] if earlier and results.only_add_to(earlier.basis) else []
+    kept = {step.edge.n: step for step in drawn if step.edge.unit == whole.unit}
     known, steps = measured(results.trades, whole.unit), []
     for count in np.unique(np.geomspace(FEWEST, whole.n, STEPS).round().astype(int)).tolist():
         if count in kept:

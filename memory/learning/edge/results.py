@@ -1,6 +1,7 @@
 """A selection's results, and the verdict on all of them or on any part."""
 
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from memory.learning.edge.verdict import COLUMNS, NEGATIVE, POSITIVE, UNDECIDED,
 from memory.performance.answers import until_results_change
 from memory.performance.conversion import Converter
 from memory.performance.figures import R
-from memory.performance.frames import Floats, Frame, Positions, begins_with
+from memory.performance.frames import Frame
 from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
 from memory.selection.trades import Selection
 
@@ -21,20 +22,10 @@ _ENOUGH_WITH_R = 0.9  # of the trades whose money is known
 
 
 class Basis(NamedTuple):
-    """All that can differ between two readings of one selection's results. A row of the trade table never changes."""
+    """Which results an answer was worked out from."""
 
-    rows: Positions
-    money: Floats
-    in_r: bool
-    of_rates: str
-
-    @property
-    def nbytes(self) -> int:
-        return self.rows.nbytes + self.money.nbytes
-
-    def only_adds_to(self, earlier: "Basis") -> bool:
-        is_read_alike = (self.in_r, self.of_rates) == (earlier.in_r, earlier.of_rates)
-        return is_read_alike and begins_with(self.rows, earlier.rows) and begins_with(self.money, earlier.money)
+    trades: int
+    digest: bytes
 
 
 @dataclass(frozen=True)
@@ -57,10 +48,15 @@ class Results:
         of_rates = caveat_about(currency, converter.missing, converter.stale)
         return cls(trades, table_of(selection.account).columns["key"], _has_enough_r(trades), currency, of_rates)
 
-    @property
-    def basis(self) -> Basis:
-        rows, amounts = self.trades.index.to_numpy(np.int32), self.trades["money"].to_numpy(copy=True)
-        return Basis(rows, amounts, self.in_r, self.of_rates)
+    def basis(self, count: int) -> Basis:
+        """Of the first so many trades. A row of the trade table never changes, but its rate can."""
+        digest = sha256(f"{self.in_r} {self.of_rates}".encode())
+        digest.update(self.trades.index.to_numpy(np.int32)[:count].tobytes())
+        digest.update(self.trades["money"].to_numpy()[:count].tobytes())
+        return Basis(count, digest.digest())
+
+    def only_add_to(self, earlier: Basis) -> bool:
+        return self.basis(earlier.trades) == earlier
 
     def edge(self, part: Frame) -> Edge:
         """`part` is any of `trades`."""
@@ -105,28 +101,24 @@ class Edges(NamedTuple):
     by_strategy: dict[str, Edge]  # with the most traded first
     basis: Basis
 
-    @property
-    def nbytes(self) -> int:
-        return self.basis.nbytes
-
 
 @until_results_change
 def edges(selection: Selection, without_claims: bool = False, *, earlier: Edges | None = None) -> Edges:
     results = Results.of(selection, without_claims=without_claims)
-    trades, basis, by_strategy = results.trades, results.basis, {}
-    if earlier and not basis.only_adds_to(earlier.basis):
+    trades, by_strategy = results.trades, {}
+    if earlier and not results.only_add_to(earlier.basis):
         earlier = None
     groups: dict[Any, Any] = trades.groupby("strategy_key", observed=True).indices
     for key in sorted(filter(None, groups), key=lambda key: (-len(groups[key]), key)):
         places = groups[key]
         name = str(trades["strategy"].iloc[places[0]])
-        if earlier and places[-1] < len(earlier.basis.rows):
+        if earlier and places[-1] < earlier.basis.trades:
             by_strategy[name] = earlier.by_strategy[name]  # none of the new trades is its own
         else:
             by_strategy[name] = results.edge_of_strategy(trades.take(places))
     is_of_one_strategy = "strategy_key" in dict(selection.lookups)
     whole = results.edge_of_strategy(trades) if is_of_one_strategy else results.edge(trades)
-    return Edges(whole, by_strategy, basis)
+    return Edges(whole, by_strategy, results.basis(len(trades)))
 
 
 def measured(part: Frame, unit: str) -> Frame:
