@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.db.models import F, JSONField, Q, QuerySet
+from django.db.models import DateTimeField, F, JSONField, Q, QuerySet
 
 from memory.errors import quoted
 from memory.facts.rows import CHUNK, Rows, Version
@@ -44,10 +44,11 @@ def differences(model: type[Projection], account: Account, size: int, scratch: s
         near = Q(key__in={key for key, _ in page}, valid_from__in={began for _, began in page})
         shown = {row[:2]: row for row in _read(stored.filter(near), fields)}
         logged = {row[:2]: row for row in replayed.filter(near).values_list(*fields)}
-        for version in page:
-            matched += version in shown
-            if (text := _difference(model, fields, shown.get(version), logged[version], size)) is not None:
-                yield version[1], text
+        matched += sum(version in shown for version in page)
+        texts = (
+            (version[1], _difference(model, fields, shown.get(version), logged[version], size)) for version in page
+        )
+        yield from [(began, text) for began, text in texts if text] or _respelt_times(model, page, sides, size)
     if pinned > matched:
         yield _surplus(model, stored, replayed, size)
 
@@ -77,6 +78,21 @@ def _are_spelt_alike(
 def _is_same(shown: Any, logged: Any, is_json: bool) -> bool:
     """A replay gets an object's names in the ledger's order, and the first write got them in the fact's."""
     return bool(shown == logged or (is_json and orjson.loads(shown) == orjson.loads(logged)))
+
+
+def _respelt_times(
+    model: type[Projection], page: list[Version], sides: tuple[Rows, Rows], size: int
+) -> Iterator[Difference]:
+    """SQLite filters and sorts times as text, so an edit can change a figure though the time still loads the same."""
+    times = [name for name in model.content_fields() if isinstance(model._meta.get_field(name), DateTimeField)]
+    if connection.vendor != "sqlite" or not times:
+        return
+    stored, replayed = (rows.as_spelt(model, ["key", "valid_from", *times], page[0], page[-1], size) for rows in sides)
+    shown = {row[:2]: row[2:] for row in stored}
+    for key, began, *logged in replayed:
+        for one in zip(times, shown.get((key, began), logged), logged, strict=True):
+            if one[1] != one[2]:
+                yield began, differing(model, key, *one)
 
 
 def _pages(rows: QuerySet[Any]) -> Iterator[list[Version]]:

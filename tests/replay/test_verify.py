@@ -95,6 +95,14 @@ def test_verify_reports_a_value_of_the_wrong_type(sqlite_only, history, change):
     assert f"trade 'a': {change.split()[0]} is" in verify(history.account).fault
 
 
+@pytest.mark.parametrize(
+    "change", ["at = at || '+00:00'", "at = CAST(at AS BLOB)", "at = replace(at, ' ', 'T')", "closed_at = 'never'"]
+)
+def test_verify_reports_a_time_that_is_spelt_otherwise(sqlite_only, history, change):
+    sql(f"UPDATE memory_trade SET {change} WHERE key = 'a' AND status = 'open'")
+    assert f"trade 'a': {change.split()[0]} is" in verify(history.account).fault
+
+
 def test_a_write_during_verify_is_no_fault(history, bot):
     writes = [lambda: bot.trade(1), lambda: history.void("a")]
     result = verify(history.account, advance=lambda: writes and writes.pop()())
