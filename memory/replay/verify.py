@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from uuid import uuid4
 
-from django.db import connection
+from django.db import OperationalError, connection
 
 from audit import checkpoint_files, clock, failures, ledger, triggers
 from audit.checkpoints import TreeCheck, Witness, witnesses
@@ -106,6 +106,10 @@ def _as_faults() -> Iterator[None]:
     try:
         yield
     except (ArithmeticError, TypeError, ValueError) as error:
+        raise Fault(f"the stored data cannot be read ({error})") from error
+    except OperationalError as error:
+        if "Could not decode" not in str(error):  # a busy or absent database is no fault of the account
+            raise
         raise Fault(f"the stored data cannot be read ({error})") from error
 
 

@@ -109,6 +109,12 @@ def test_a_write_during_verify_is_no_fault(history, bot):
     assert (result.fault, result.size, history.size) == ("", 7, 10)
 
 
+@pytest.mark.parametrize(("table", "column"), [("audit_entry", "kind"), ("memory_trade", '"key"')])
+def test_verify_reports_a_text_that_is_not_utf8(sqlite_only, history, table, column):
+    sql(f"UPDATE {table} SET {column} = CAST(X'ff' AS TEXT) WHERE id = (SELECT MAX(id) FROM {table})")
+    assert "the stored data cannot be read" in verify(history.account).fault
+
+
 def test_pages_show_the_last_result(history, browse):
     assert "Ledger not verified yet" in text_of(browse.get("/activity/"))
     verify(history.account)
