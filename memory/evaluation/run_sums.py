@@ -103,7 +103,9 @@ class RunSums:
         rows = runs.order_by("subject", "index").values_list(*(spelt.get(name, name) for name in _Run._fields))
         streamed = (_Run(*row) for chunk in raw_chunks(rows, CHUNK) for row in chunk)
         for subject, of_trade in groupby(streamed, attrgetter("subject")):
-            trade = next(trade for key, trade in scored if key == subject)
+            trade = next((trade for key, trade in scored if key == subject), None)
+            if trade is None:
+                raise KeyError(subject)  # a row was edited. StopIteration would not be taken for damage
             self._add_trade(trade, of_trade, sign, windows)
         for (pool, side), changed in windows.items():
             sides = self.windows.get(pool, {})

@@ -9,10 +9,12 @@ from memory.evaluation.run_sums import run_sums
 from memory.evaluation.statistics import profile_results
 from memory.models import Methodology, Profile
 from memory.performance.estimates import estimate, mean_interval, wilson
+from memory.replay.verify import verify
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
 from tests.admin.test_memory_settings import change_url, submit
 from tests.evaluation.conftest import hours
+from tests.replay.tampering import sql
 from tests.support import START, perp, text_of
 
 RETEST = {"frameworks": ["retest"]}
@@ -83,6 +85,18 @@ def test_only_each_trades_newest_run_waits(lab):
     assert "Not promoted, 2:" in report("--again")
     assert sorted(lab.promote()) == sorted(lab.runs(name)[1]["run_id"] for name in "ab")
     assert "Not promoted" not in report()
+
+
+def test_a_run_that_was_edited_to_name_no_trade_gives_the_failed_check(lab, browse):
+    lab.enter(**RETEST)
+    lab.prices([101] * 30)
+    lab.evaluate()
+    lab.desk.tampered = True
+    sql("UPDATE memory_run SET subject = 'nobody'")
+    sql("UPDATE memory_account SET generation = '00000000000000000000000000000001'")  # as after a restart
+    assert verify(lab.desk.account).fault
+    assert lab.agent.get("/methodology/list", expect=409)["error"]["code"] == "verification_failed"
+    assert "failed its last check" in text_of(browse.get("/learned/methodologies/"))
 
 
 def test_only_a_primary_run_can_be_promoted(lab):
