@@ -257,7 +257,7 @@ class Figures:
 
     def total(self, unit: str) -> float:
         if unit == R:
-            return self.measured(R)._sums.r
+            return round(self.measured(R)._sums.r, 9)  # so that the order of adding does not tip a shown digit
         with exactly():
             net = sum(sums.net_micros for sums in self.only(currency=unit, pnl=KNOWN).cells.values())
         return float(_amount(net))

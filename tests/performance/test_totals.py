@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from memory.performance.figures import R
 from memory.performance.totals import BY_DAY, BY_ENTRY_TIME, totals
 from memory.selection.filters import Filters
 from memory.selection.trades import Selection
@@ -42,3 +43,11 @@ def test_open_trades_and_what_they_realise_follow_changes_between_other_closes(n
     assert standing() == (2, 1, 10, 15)
     bot.fills(fill("f3", "sell", 3, 101, 2))
     assert standing() == (1, 2, None, 18)
+
+
+def test_a_total_in_r_is_the_same_in_any_order(noon, desk, bot):
+    for strategy, results in {"rising": (0.1, 0.2, 0.3), "falling": (0.3, 0.2, 0.1)}.items():
+        for r in results:
+            bot.trade(1, pnl_r=r, strategy=strategy)
+    by_strategy = totals(Selection.of(desk.account, Filters()), ("strategy_key",)).by("strategy_key")
+    assert {name: part.total(R) for name, part in by_strategy.items()} == {"rising": 0.6, "falling": 0.6}
