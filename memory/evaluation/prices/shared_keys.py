@@ -18,10 +18,12 @@ from memory.models import Account, PriceBatch, Signal, TradedSymbol
 
 def doubtful_batches(account: Account) -> dict[PriceBatch, list[str]]:
     """Return each with the account's symbols that it may be of."""
-    unspelt = Rows.as_of(account, None).select(PriceBatch, voided=False, spelt="")
-    old = sorted((batch for batch in unspelt if batch.symbol.endswith(".P")), key=attrgetter("index"))
-    if not old:
+    stored = Rows.as_of(account, None)
+    # Keys come first, since a feed may have left thousands of batches under a few of them.
+    keys = [key for (key,) in stored.distinct(PriceBatch, ("symbol",), voided=False, spelt="") if key.endswith(".P")]
+    if not keys:
         return {}
+    old = sorted(stored.select(PriceBatch, voided=False, spelt="", symbol__in=keys), key=attrgetter("index"))
     used = (model.objects.current().filter(account=account) for model in (TradedSymbol, Signal))
     symbols = sorted({symbol for rows in used for symbol in rows.values_list("symbol", flat=True).distinct()})
     own_keys = {key for symbol in symbols for key in price_keys(symbol, {}) if key == format_1.price_key(symbol)}
