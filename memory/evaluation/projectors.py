@@ -1,7 +1,6 @@
 import json
 from contextlib import suppress
 from decimal import Decimal
-from operator import attrgetter
 from typing import Any
 
 import memory.projectors.trades  # noqa: F401 - first, since a signal is made from its trade's row
@@ -19,7 +18,6 @@ from memory.words import DecisionType
 
 _REFUSALS: tuple[type[Any], ...] = (journal.DecisionRefused, journal.ConfirmationRejected)
 _OF_A_RUN = [name for name in Run.content_fields() if name in facts.RunRecorded.model_fields]
-_of_a_run = attrgetter(*_OF_A_RUN)
 _NOT_TRADED = (DecisionType.FILTERED, DecisionType.SKIP)
 
 
@@ -66,7 +64,7 @@ def _save_methodology(rows: Rows, fact: facts.MethodologySaved, entry: Entry) ->
 
 @projects(facts.RunRecorded)
 def _add_run(rows: Rows, fact: facts.RunRecorded, entry: Entry) -> None:
-    given = dict(zip(_OF_A_RUN, _of_a_run(fact), strict=True), value=float(fact.value))
+    given = {name: getattr(fact, name) for name in _OF_A_RUN} | {"value": float(fact.value)}
     caveat = "; ".join(factor.missing_reason for factor in fact.factors if factor.missing_reason)
     rows.add(Run(**given, key=facts.run_id(entry.index), index=entry.index, caveat=caveat))
 

@@ -91,7 +91,7 @@ class Stopped:
 def stopped_signal(about: Trade | DecisionEvent) -> Stopped | None:
     """Return None if nothing stopped it, or it was traded after all."""
     key = f"{'trade' if isinstance(about, Trade) else 'event'}:{about.key}"
-    if not Rows.as_of(about.account, None).get(Signal, key):
+    if not Rows.as_of(about.account, None).peek(Signal, key):
         return None
     signal = not_traded(Signal.objects.current().filter(account=about.account, key=key), about.account).first()
     if signal is None:

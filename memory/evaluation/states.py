@@ -53,12 +53,11 @@ class Outcomes:
 
     def of(self, trades: Iterable[Trade]) -> dict[str, OutcomeState]:
         """By trade id. The run shown is the promoted one, which statistics count, or else the newest primary one."""
-        trades = list(trades)
-        rows, ids = Rows.as_of(self.account, self.index), [trade.key for trade in trades]
-        runs = sorted(rows.select(Run, subject__in=ids, primary=True, stale=False), key=attrgetter("promoted", "index"))
-        bases = {basis for trade in trades for basis in (trade.entry_basis, trade.result_basis)}
-        shown = {run.subject: run for run in runs if run.basis in bases}
-        return {trade.key: self._state(trade, shown.get(trade.key)) for trade in trades}
+        by_id = {trade.key: trade for trade in trades}
+        runs = Rows.as_of(self.account, self.index).select(Run, subject__in=by_id, primary=True)
+        runs.sort(key=attrgetter("promoted", "index"))
+        shown = {run.subject: run for run in runs if still_holds(run, by_id[run.subject])}
+        return {key: self._state(trade, shown.get(key)) for key, trade in by_id.items()}
 
     def _state(self, trade: Trade, run: Run | None) -> OutcomeState:
         if reason := _never(trade):

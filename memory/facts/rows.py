@@ -229,7 +229,7 @@ class Rows:
         return sorted(found, key=lambda row: row.key)
 
     def count(self, model: type[Projection], **lookups: Any) -> int:
-        return int(self._total(total_of(model, None, tuple(lookups.items()))))
+        return int(self.total(model, None, **lookups))
 
     def total(self, model: type[Projection], field: str | None, **lookups: Any) -> Decimal:
         """The sum of a field. A batch that asks again pays only for the rows that it changed since."""

@@ -100,7 +100,7 @@ class TradePage(Page):
         return Rows.as_of(self.account, None)
 
     def _case(self) -> RoleCase | None:
-        if not self._rows.get(RoleCase, self.trade.key):
+        if not self._rows.peek(RoleCase, self.trade.key):
             return None
         case = standing_cases(self.account, self.trade.mode).filter(key=self.trade.key).first()
         return (

@@ -44,11 +44,12 @@ def differences(model: type[Projection], account: Account, size: int, scratch: s
         near = Q(key__in={key for key, _ in page}, valid_from__in={began for _, began in page})
         shown = {row[:2]: row for row in _read(stored.filter(near), fields)}
         logged = {row[:2]: row for row in replayed.filter(near).values_list(*fields)}
-        matched += sum(version in shown for version in page)
-        texts = (
-            (version[1], _difference(model, fields, shown.get(version), logged[version], size)) for version in page
-        )
-        yield from [(began, text) for began, text in texts if text] or _respelt_times(model, page, sides, size)
+        found = []
+        for version in page:
+            matched += version in shown
+            if text := _difference(model, fields, shown.get(version), logged[version], size):
+                found.append((version[1], text))
+        yield from found or _respelt_times(model, page, sides, size)
     if pinned > matched:
         yield _surplus(model, stored, replayed, size)
 
@@ -90,9 +91,9 @@ def _respelt_times(
     stored, replayed = (rows.as_spelt(model, ["key", "valid_from", *times], page[0], page[-1], size) for rows in sides)
     shown = {row[:2]: row[2:] for row in stored}
     for key, began, *logged in replayed:
-        for one in zip(times, shown.get((key, began), logged), logged, strict=True):
-            if one[1] != one[2]:
-                yield began, differing(model, key, *one)
+        for name, as_stored, as_logged in zip(times, shown.get((key, began), logged), logged, strict=True):
+            if as_stored != as_logged:
+                yield began, differing(model, key, name, as_stored, as_logged)
 
 
 def _pages(rows: QuerySet[Any]) -> Iterator[list[Version]]:
