@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from benchmarks.speed.programs import Ours, Rivals, family_of
 
 PAGES = ("/activity/", "/trades/default/h0000001/", "/learned/", "/notes/", "/performance/", "/audit/")
 FEW = 5000
+PAUSE_SECONDS = 0.2  # so that asking does not keep the server from loading
 WARMING = b'id="warming"'
 
 
@@ -39,13 +40,28 @@ def _memory(pid: int) -> float:
     return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
+def _while_warming(get: Callable[[str], bytes]) -> dict[str, float]:
+    """Ask for the pages in turn, and start again at the first that says it is still loading."""
+    began, waits = time.perf_counter(), []
+
+    def is_loading(page: str) -> bool:
+        asked, content = time.perf_counter(), get(page)
+        if page == "/activity/":
+            if b'<table class="trades' not in content:
+                raise RuntimeError("Activity lists no trade while the server warms")
+            waits.append(time.perf_counter() - asked)
+        return WARMING in content
+
+    while any(map(is_loading, PAGES)):
+        time.sleep(PAUSE_SECONDS)
+    whole = time.perf_counter() - began
+    return {"From a start until every page is full, ms": whole, "Slowest Activity meanwhile, ms": max(waits)}
+
+
 def _pages(ours: Ours) -> dict[str, float]:
     with ours.serving():
-        get, began, waits = partial(ours.call, Cookie=ours.sign_in()), time.perf_counter(), []
-        while any(WARMING in get(page) for page in PAGES):
-            waits += [timed(partial(get, page)) for page in ("/activity/", "/notes/")]
-        figures = {"From a start until every page is full, ms": time.perf_counter() - began}
-        figures["Slowest Activity or notes page meanwhile, ms"] = max(waits, default=0)
+        get = partial(ours.call, Cookie=ours.sign_in())
+        figures = _while_warming(get)
         ours.settle()
         for page in PAGES:
             figures[f"`{page}`, ms"] = median(timed(partial(get, page)) for _ in range(15))

@@ -1,11 +1,12 @@
 """Activity: what did I do, and how did it turn out?"""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
 from django.core.exceptions import BadRequest
-from django.http import StreamingHttpResponse
+from django.http import HttpResponseBase, StreamingHttpResponse
 
 from memory.errors import Invalid
 from memory.evaluation.prices.marks import MOST_VALUED, Marks, OpenTotal
@@ -43,6 +44,7 @@ class ActivityPage(FilteredPage):
     name = "activity"
     schema = ActivityFilters
     dropdowns = ("symbol", "strategy", "direction", "origin", "status", "mode")
+    waits_for_caches = False
 
     @cached_property
     def listing(self) -> Listing:
@@ -52,35 +54,61 @@ class ActivityPage(FilteredPage):
         return super().controls() | notices_of(self.account)
 
     def content(self) -> dict[str, Any]:
-        listing, selection = self.listing, self.listing.selection
-        shown, rows = by_domain(selection)[0], listing.trades()
-        ids = rows.values_list("pk", flat=True)
-        page = paginator(ids, PAGE_SIZE, shown.trades).get_page(self.request.GET.get("page"))
-        page.object_list = versions_by_id(Trade, list(page))
-        reader = Outcomes(self.account, selection.index)
-        outcomes = reader.of(page)
-        sorting = {column: _sorting(column, listing.sort) for column in SORTS}
-        marks = Marks(self.account, reader.prices)
-        scope = self.scope(selection)
-        lead = {} if scope["is_empty"] else self._lead(marks)
+        selection = self.listing.selection
+        shown, scope = by_domain(selection)[0], self.scope(selection)
+        lead = {} if scope["is_empty"] else self._lead()
         # With no filter set, the lead has valued the same open trades already.
-        open_total = _open_total(selection, marks, shown.open) if self.narrowing else lead.get("open_total")
+        open_total = _open_total(selection, self._marks, shown.open) if self.narrowing else lead.get("open_total")
         return scope | {
             "lead": lead,
             **found_events(self.request, events_beside(selection)),
-            "page": page,
-            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], marks.of(trade)) for trade in page],
+            **self._trades(shown.trades),
             "open_total": open_total,
-            "doubts": Doubts(self.account, selection.filters.mode),
+            "doubts": self._doubts,
             "doubt_notice": doubt_notice(selection),
-            "sorting": sorting,
             "shown": shown,
             "listed": shown.trades - shown.count(status=Status.TRANSFER),
         }
 
-    def _lead(self, marks: Marks) -> dict[str, Any]:
+    def while_warming(self) -> HttpResponseBase:
+        """The list needs only the database. A view of the past waits, since its banner needs more."""
+        with suppress(Invalid):
+            # The count is a figure, so it is not known yet. No list is longer than the ledger.
+            if not past.get() and (trades := self._trades(self.account.last_index + 1))["rows"]:
+                # Finding the trades that may count twice is slow, and no total is shown yet.
+                return self._in_its_place("activity_warming", **trades, doubts={"old": self._doubts.old})
+        return super().while_warming()
+
+    def _trades(self, count: int) -> dict[str, Any]:
+        """Return what the table needs, for one page of a list of `count` trades."""
+        listing = self.listing
+        ids = listing.trades().values_list("pk", flat=True)
+        page = paginator(ids, PAGE_SIZE, count).get_page(self.request.GET.get("page"))
+        page.object_list = versions_by_id(Trade, list(page))
+        outcomes = self._outcomes.of(page)
+        return {
+            "page": page,
+            "rows": [(trade, listing.link_to(trade.key), outcomes[trade.key], self._marks.of(trade)) for trade in page],
+            "lists_voided": listing.selection.lists_voided,
+            "sorting": {column: _sorting(column, listing.sort) for column in SORTS},
+        }
+
+    @cached_property
+    def _doubts(self) -> Doubts:
+        return Doubts(self.account, self.listing.selection.filters.mode)
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.account, self.listing.selection.index)
+
+    @cached_property
+    def _marks(self) -> Marks:
+        return Marks(self.account, self._outcomes.prices)
+
+    def _lead(self) -> dict[str, Any]:
         may_journal = cast("Person", self.request.user).may_edit and not past.get()
-        return Lead(self.account, self.listing.selection.filters, self.here, marks).content(may_journal=may_journal)
+        lead = Lead(self.account, self.listing.selection.filters, self.here, self._marks)
+        return lead.content(may_journal=may_journal)
 
 
 class ActivityCsv(ActivityPage):

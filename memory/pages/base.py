@@ -48,6 +48,7 @@ class Page(View):
     swaps: ClassVar[bool] = False
     is_a_file: ClassVar[bool] = False
     has_past: ClassVar[bool] = True
+    waits_for_caches: ClassVar[bool] = True  # after a start. One that has much to show without them does not
 
     def content(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -123,10 +124,13 @@ class Page(View):
     def _as_of(self, as_of: Any) -> HttpResponseBase:
         with as_it_stood(self.account, as_of) as self.account, timezone.override(self.account.settings.zone):
             try:
-                with waiting_at_most(PATIENCE):
+                with waiting_at_most(PATIENCE if self.waits_for_caches else 0):
                     return self._found_or_not_yet()
             except Warming:
-                return self._in_its_place("warming")
+                return self.while_warming()
+
+    def while_warming(self) -> HttpResponseBase:
+        return self._in_its_place("warming")
 
     def _found_or_not_yet(self) -> HttpResponseBase:
         if self.is_a_file and self.account.is_half_written:
@@ -188,10 +192,10 @@ class Page(View):
         restated = Restatements(self.account, view)
         return {"restated": restated[:GLIMPSE], "restated_count": len(restated), "of_each": _counted(restated)}
 
-    def _in_its_place(self, name: str) -> HttpResponseBase:
+    def _in_its_place(self, name: str, **shown: Any) -> HttpResponseBase:
         if self.request.headers.get("HX-Request"):
             return HttpResponseClientRedirect(self.request.get_full_path())
-        return render(self.request, f"pages/{name}.html", self._place() | self._header() | {"past": None})
+        return render(self.request, f"pages/{name}.html", self._place() | self._header() | {"past": None} | shown)
 
     def _with_zone(self) -> str:
         """A browser's time field has no zone. The person means the account's."""

@@ -79,6 +79,7 @@ class NotesPage(NotesSection):
     section = "overview"
     title = "Your notes"
     question = "The room left under your limits, whether they were kept, and what breaking them cost."
+    waits_for_caches = False
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         # Addresses from earlier releases narrow or page the log here.

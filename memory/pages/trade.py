@@ -18,6 +18,7 @@ from memory.executions.facts import FillsCorrected
 from memory.executions.position import Place
 from memory.executions.splits import splits_of
 from memory.facts.actor import Actor
+from memory.facts.cache import Warming
 from memory.facts.rows import Rows
 from memory.journal.contracts import contract_of
 from memory.journal.facts import DecisionRecorded, PreviewConfirmed, TradeVoided
@@ -46,6 +47,7 @@ PAGE_SIZE = 100
 class TradePage(Page):
     name = "trade"
     tab = "activity"
+    waits_for_caches = False
 
     def respond(self) -> HttpResponseBase:
         self.check = check_row(self.account, self.kwargs["trade_id"], "a trade's page")
@@ -86,8 +88,7 @@ class TradePage(Page):
             "derived": derived_context(trade),
             "derived_by": METHOD,
             "after": AfterTrade(trade),
-            "lessons": lessons_of(self.account, trade),
-            "case": self._case(),
+            **self._learned(),
             "page": page,
             "steps": steps,
             "references": [(text, links.get(text)) for text in trade.references],
@@ -98,6 +99,13 @@ class TradePage(Page):
     def _rows(self) -> Rows:
         """The page makes many small look-ups, and the ORM takes ten times as long to write each as it takes to run."""
         return Rows.as_of(self.account, None)
+
+    def _learned(self) -> dict[str, Any]:
+        """These alone rest on the other trades, which a server that has just started may still be loading."""
+        try:
+            return {"lessons": lessons_of(self.account, self.trade), "case": self._case()}
+        except Warming:
+            return {"is_warming": True}
 
     def _case(self) -> RoleCase | None:
         if not self._rows.peek(RoleCase, self.trade.key):

@@ -36,7 +36,8 @@ class _Pairs(LedgerCache[str, list[Pair]]):
         decided = trades.filter(**LONE_DECISIONS).values_list("opened_at", flat=True)
         entered = trades.filter(**LONE_BROKERS).values_list("opened_at", flat=True)
         added = rows.stored(Fill).filter(mode=question, **ADDING).values_list("at", flat=True)
-        is_rarer = decided.count() <= entered.count() + added.count()
+        recorded = entered.count() + added.count()
+        is_rarer = decided[: recorded + 1].count() <= recorded
         return _looked_at_again([], rows, question, decided if is_rarer else [*entered, *added])
 
     def advance(self, answer: list[Pair], account: Account, question: str, since: int, index: int) -> list[Pair] | None:

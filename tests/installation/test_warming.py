@@ -4,6 +4,8 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
 
+from audit import clock
+from audit.proofs.entry import stamp
 from memory.evaluation.run_sums import run_sums_cache
 from memory.installation import warming
 from memory.performance.trade_table import trade_tables
@@ -35,6 +37,48 @@ def test_each_page_answers_and_is_whole_once_its_own_cache_is(desk, bot, browse)
         pass
     assert [page for page in pages if is_loading(browse.get(page))] == ["/learned/methodologies/"]
     assert "+12.00" in text_of(browse.get("/performance/"))
+
+
+def listed(response):
+    return document(response).xpath("//table[contains(@class, 'trades')]//span[@class='quiet id']/text()")
+
+
+def test_activity_lists_trades_without_any_total_until_the_table_is_loaded(desk, bot, browse, monkeypatch):
+    monkeypatch.setattr("memory.pages.activity.PAGE_SIZE", 2)
+    monkeypatch.setattr("memory.pages.base.PATIENCE", None)  # a page that waited would never answer
+    for trade_id, pnl in (("a", 5), ("b", -3), ("c", 40)):
+        bot.trade(pnl, trade_id=trade_id)
+    trade_tables.expect(desk.account)
+    meanwhile = browse.get("/activity/?sort=net")
+    assert (is_loading(meanwhile), listed(meanwhile)) == (True, ["b", "a"])
+    assert "+5.00" in text_of(meanwhile)
+    assert "net" not in text_of(meanwhile).split()
+    assert listed(browse.get("/activity/?sort=net&page=2")) == ["c"]
+    assert listed(browse.get("/activity/?result=loss")) == ["b"]
+    assert not is_loading(browse.get("/notes/"))
+    with trade_tables.warming(desk.account):
+        pass
+    whole = browse.get("/activity/?sort=net")
+    assert (is_loading(whole), listed(whole)) == (False, ["b", "a"])
+    assert "3 trades · net +42.00 USD" in text_of(whole)
+
+
+@pytest.mark.parametrize("query", ["q=nothing-like-it", "sort=colour", "as_of={now}"])
+def test_activity_with_nothing_to_list_yet_says_only_that_it_is_loading(desk, bot, browse, query):
+    bot.trade(5)
+    trade_tables.expect(desk.account)
+    response = browse.get("/activity/?" + query.format(now=stamp(clock.now())))
+    assert is_loading(response)
+    assert not listed(response)
+
+
+def test_a_trade_shows_all_but_its_lessons_until_the_table_is_loaded(desk, bot, browse):
+    bot.trade(5, trade_id="a", reasoning="The overnight high gave way.")
+    trade_tables.expect(desk.account)
+    meanwhile = browse.get("/trades/default/a/")
+    assert is_loading(meanwhile)
+    assert "The overnight high gave way." in text_of(meanwhile)
+    assert "grade and lessons appear by themselves" in text_of(meanwhile)
 
 
 def test_two_readers_wait_and_a_third_is_told_to_ask_again(desk, monkeypatch):
