@@ -20,6 +20,8 @@ WEIGHTS = {"outcome": 0.4, "similarity": 0.3, "recency": 0.2, "calibration": 0.1
 HALF_LIFE = np.timedelta64(30, "D")
 UNKNOWN = 0.5
 
+_MOST_TERMS = 256  # whose bits are kept. Queries draw on a small vocabulary
+
 
 class Episodes:
     """Oldest close first. A position is a place in that order."""
@@ -29,8 +31,9 @@ class Episodes:
         self._rows = self._table.closed_rows(selection).astype(np.intp)
         self._columns: dict[str, NDArray[Any]] = {}
         self._behind: dict[tuple[str, ...], Positions] = {}
+        self._bits: dict[tuple[frozenset[str] | str, ...], NDArray[np.uint8]] = {}
         # This is its size once all of its arrays have been made.
-        self.nbytes = 115 * len(self._rows) + 8 * len(self._table.columns["id"])
+        self.nbytes = (115 + _MOST_TERMS // 8) * len(self._rows) + 8 * len(self._table.columns["id"])
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -52,10 +55,15 @@ class Episodes:
         return self._having(related(word), sources)
 
     def _having(self, keys: frozenset[str], sources: Sequence[str]) -> Mask:
-        found = np.zeros(len(self) + 1, bool)
-        for rows in self._table.postings.having(keys, sources or [ENTRY], len(self._positions)):
-            found[self._positions.take(rows)] = True
-        return found[:-1]
+        bits = self._bits.get((keys, *sources))
+        if bits is None:
+            found = np.zeros(len(self) + 1, bool)
+            for rows in self._table.postings.having(keys, sources or [ENTRY], len(self._positions)):
+                found[self._positions.take(rows)] = True
+            if len(self._bits) >= _MOST_TERMS:
+                self._bits.clear()
+            bits = self._bits[keys, *sources] = np.packbits(found)
+        return np.unpackbits(bits, count=len(self)).view(bool)
 
     @cached_property
     def _positions(self) -> Positions:
@@ -112,12 +120,12 @@ class Episodes:
         """The part of each score that depends on neither the query nor the time."""
         return WEIGHTS["outcome"] * self.outcome + WEIGHTS["calibration"] * self.calibration
 
-    def recency(self, now: np.datetime64) -> Floats:
+    def recency(self, now: np.datetime64, among: Positions | slice = slice(None), weight: float = 1) -> Floats:
         if not len(self):
             return np.empty(0)
         latest = self.column("at")[-1]
-        faded = self._recency_at_latest_close * np.exp2((latest - now) / HALF_LIFE)
-        return np.minimum(faded, 1) if latest > now else faded
+        faded = self._recency_at_latest_close[among] * (weight * np.exp2((latest - now) / HALF_LIFE))
+        return np.minimum(faded, weight) if latest > now else faded
 
     @cached_property
     def _recency_at_latest_close(self) -> Floats:

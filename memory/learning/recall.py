@@ -202,7 +202,7 @@ class Recollection:
 
     def nearest(self, most: int) -> tuple[list[Match], list[Match]]:
         """Return the wins and the losses that are most alike, whatever their size or age."""
-        similarity, episodes = self.scores.parts["similarity"], self.scores.episodes
+        similarity, episodes = self.scores.similarity, self.scores.episodes
         sides = [best(similarity, most, np.flatnonzero(episodes.column(side))) for side in ("won", "lost")]
         wins, losses = (side[similarity[side] > 0] for side in sides)
         trades = self._load(np.concatenate([wins, losses]))
@@ -224,7 +224,7 @@ class Recollection:
             regime = belief.regime in ("", setup.regime) or (family == setup.regime and setup.trend in ("", trend))
             if belief.session in ("", setup.session) and regime:
                 own = scores.episodes.behind(belief)
-                parts = {name: float(part.take(own).sum()) / len(own) for name, part in scores.parts.items()}
+                parts = {name: float(part.sum()) / len(own) for name, part in scores.parts(own).items()}
                 score = sum(WEIGHTS[name] * part for name, part in parts.items())
                 matches.append(Match(belief.id, score, parts, {}, [], belief=belief))
         return sorted(matches, key=lambda match: -match.score)[: self.query.limit]
@@ -270,7 +270,7 @@ class Recollection:
         cases = standing_cases(memory.account, self.query.mode, self.guidance_index)
         for_role = {key for key, named in cases.values_list("key", "roles") if role in named}
         among = np.flatnonzero([key in for_role for key in episodes.ids(slice(None))])
-        keys = episodes.ids(best(self.scores.parts["similarity"], MOST_CASES, among))
+        keys = episodes.ids(best(self.scores.similarity, MOST_CASES, among))
         nearest = sorted(cases.filter(key__in=keys), key=lambda case: keys.index(case.key))
         return with_findings(nearest, memory.history)
 
@@ -287,10 +287,10 @@ class Recollection:
     @cached_property
     def _similar_losses(self) -> Positions:
         losses = self._losses(SIMILAR_LOSSES)
-        return losses[self.scores.parts["similarity"][losses] > 0]
+        return losses[self.scores.similarity[losses] > 0]
 
     def _losses(self, most: int) -> Positions:
-        return best(self.scores.parts["similarity"], most, self.scores.episodes.losses)
+        return best(self.scores.similarity, most, self.scores.episodes.losses)
 
     @cached_property
     def _trades(self) -> dict[str, Trade]:
@@ -303,17 +303,20 @@ class Recollection:
         return {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, only=_SHOWN, key__in=some)}
 
     def _episodes(self, positions: Positions, trades: dict[str, Trade]) -> list[Match]:
+        if not len(positions):
+            return []
         scores = self.scores
+        parts, likeness = scores.parts(positions), scores.likeness(positions)
         return [
             Match(
                 key,
                 scores.total.item(at),
-                {name: part.item(at) for name, part in scores.parts.items()},
-                scores.likeness_at(at),
+                {name: part.item(number) for name, part in parts.items()},
+                {name: part.item(number) for name, part in likeness.items()},
                 [word for word, hit in scores.hits.items() if hit[at]],
                 trade=trades[key],
             )
-            for key, at in zip(scores.episodes.ids(positions), positions.tolist(), strict=True)
+            for number, (key, at) in enumerate(zip(scores.episodes.ids(positions), positions.tolist(), strict=True))
         ]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from memory.journal.meanings import contrary
 from memory.journal.setups import Setup, regime_parts
 from memory.journal.terms import session_words, stem
-from memory.learning.coverage import contradicting, coverage
+from memory.learning.coverage import Coverage, contradicting, coverage
 from memory.learning.episodes import UNKNOWN, WEIGHTS, Episodes
 from memory.learning.meaning.blend import blend
 from memory.performance.frames import Floats, Mask, Positions, frame_time
@@ -26,6 +27,7 @@ LIKENESS = {
 }
 SIMILAR_FROM = 0.5
 
+_POINTS = {name: round(200 * weight) for name, weight in LIKENESS.items()}  # whole even when halved
 _TIE = 1e-12
 _DEFINING = ("session", "regime", "direction")
 _DEGREES = ("low", "normal", "medium", "moderate", "high", "extreme")
@@ -53,45 +55,49 @@ class Scores:
         return contradicting(self.episodes, self.hits, self.setup.search_in)
 
     @cached_property
-    def covered(self) -> Floats:
-        by_words = coverage(self.episodes, self.hits, self.contradicts, self.setup.search_in)
-        if self.cosines is None:
-            return by_words
-        # The model reads every word, so here the contrary of any counts, and not only of a telling one.
-        opposed = (self.episodes.with_word(contrary(word)) & ~hit for word, hit in self.hits.items())
-        return blend(by_words, self.cosines, reduce(np.logical_or, opposed))
-
-    @cached_property
-    def parts(self) -> dict[str, Floats]:
-        return {
-            "outcome": self.episodes.outcome,
-            "similarity": self._similarity(self.covered if self.words else None),
-            "recency": self.episodes.recency(frame_time(self.now)),
-            "calibration": self.episodes.calibration,
-        }
+    def similarity(self) -> Floats:
+        if not self._stated_points:
+            return np.full(len(self.episodes), UNKNOWN)
+        if not self.words:
+            return self._points_without_words / self._stated_points
+        parts, whole = self._covered
+        # The factors are 32 bits wide, or the small integers would overflow.
+        points = parts * np.int32(_POINTS["words"]) + self._points_without_words * np.int32(whole)
+        similarity: Floats = points * (1 / (whole * self._stated_points))
+        return similarity
 
     @cached_property
     def total(self) -> Floats:
-        total = self.parts["similarity"] * WEIGHTS["similarity"]
-        total += self.parts["recency"] * WEIGHTS["recency"]
+        total = self.episodes.recency(frame_time(self.now), weight=WEIGHTS["recency"])
         total += self.episodes.standing
+        total += self.similarity * WEIGHTS["similarity"]
         return total
 
-    def likeness_at(self, position: int) -> dict[str, float]:
-        """The parts of one episode's similarity, for whatever the query states."""
-        parts = {name: halves.item(position) / 2 for name, halves in self._labels.items()}
+    def parts(self, positions: Positions) -> dict[str, Floats]:
+        """The parts of some episodes' scores, before their weights."""
+        return {
+            "outcome": self.episodes.outcome[positions],
+            "similarity": self.similarity[positions],
+            "recency": self.episodes.recency(frame_time(self.now), positions),
+            "calibration": self.episodes.calibration[positions],
+        }
+
+    def likeness(self, positions: Positions) -> dict[str, Floats]:
+        """The parts of their similarity, for whatever the query states."""
+        parts = {name: halves[positions] / 2 for name, halves in self._labels.items()}
         if self.words:
-            parts["words"] = self.covered.item(position)
+            parts["words"] = self._covered.parts[positions] / self._covered.whole
         if self._atr is not None:
-            parts["atr"] = self._atr.item(position)
+            parts["atr"] = self._atr[positions]
         return {name: parts[name] for name in LIKENESS if name in parts}
 
     @cached_property
     def is_similar(self) -> Mask:
         """Something agrees, and no defining label differs. Only a word other than a session's shows the setup."""
         if telling := [hit for word, hit in self.hits.items() if stem(word) not in session_words()]:
-            # Related terms and the model only rank, so here the plain share of the words counts.
-            is_close = self._similarity(self._shared / len(self.words)) >= SIMILAR_FROM - _TIE / 2
+            # Two shared words are enough, and one needs the rest to agree. Related terms and the model only rank.
+            needed = (SIMILAR_FROM - _TIE / 2) * self._stated_points - _POINTS["words"] / len(self.words)
+            is_close = self._points_without_words >= needed
             agrees = reduce(np.logical_or, telling) & (is_close | (self._shared >= 2)) & ~self.contradicts
             if self.setup.volatility and {stem(word) for word in self.words} <= _OF_VOLATILITY | session_words():
                 agrees = self._labels["volatility"] == 2  # the words only spell the label
@@ -103,6 +109,15 @@ class Scores:
             same = [halves == 2 for halves in self._labels.values()] + ([] if self._atr is None else [self._atr == 1])
             agrees = reduce(np.logical_or, same) if same else np.ones(len(self.episodes), bool)
         return reduce(np.logical_and, (self._labels[name] > 0 for name in _DEFINING if name in self._labels), agrees)
+
+    @cached_property
+    def _covered(self) -> Coverage:
+        by_words = coverage(self.episodes, self.hits, self.contradicts, self.setup.search_in)
+        if self.cosines is None:
+            return by_words
+        # The model reads every word, so here the contrary of any counts, and not only of a telling one.
+        opposed = (self.episodes.with_word(contrary(word)) & ~hit for word, hit in self.hits.items())
+        return Coverage(blend(by_words.parts / by_words.whole, self.cosines, reduce(np.logical_or, opposed)), 1)
 
     @cached_property
     def _shared(self) -> NDArray[np.int8]:
@@ -135,32 +150,18 @@ class Scores:
         alike[np.isnan(alike)] = UNKNOWN
         return alike
 
-    def _similarity(self, of_words: Floats | None) -> Floats:
-        if not self._weight:
-            return np.full(len(self.episodes), UNKNOWN)
-        if of_words is None:
-            return self._without_words
-        similarity = of_words * (LIKENESS["words"] / self._weight)
-        similarity += self._without_words
-        return similarity
-
     @cached_property
-    def _weight(self) -> float:
-        """Of all that the query states."""
+    def _stated_points(self) -> int:
+        """Those of an episode that agrees with all that the query states."""
         stated = [*self._labels, *["words"] * bool(self.words), *["atr"] * (self._atr is not None)]
-        return sum(LIKENESS[name] for name in stated)
+        return sum(_POINTS[name] for name in stated)
 
     @cached_property
-    def _without_words(self) -> Floats:
-        """What the labels and the ATR add to similarity."""
-        percents = np.zeros(len(self.episodes), np.int8)
+    def _points_without_words(self) -> NDArray[Any]:
+        points = np.zeros(len(self.episodes), np.int8)
         for name, halves in self._labels.items():
-            percents += halves * np.int8(round(100 * LIKENESS[name]))
-        share = percents.astype(float)
-        share *= 1 / 200 / self._weight
-        if self._atr is not None:
-            share += self._atr * (LIKENESS["atr"] / self._weight)
-        return share
+            points += halves * np.int8(_POINTS[name] // 2)
+        return points if self._atr is None else points + self._atr * _POINTS["atr"]
 
 
 def best(values: Floats, most: int, among: Positions | None = None) -> Positions:
