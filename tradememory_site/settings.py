@@ -148,7 +148,8 @@ def _database() -> dict[str, Any]:
                 "transaction_mode": "IMMEDIATE",
                 "timeout": LOCK_SECONDS,
                 # Without fullfsync, macOS leaves a commit in the drive's cache. Other systems ignore it.
-                "init_command": "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
+                # A decision writes some 16 pages, so by default every 60th would wait for a checkpoint.
+                "init_command": "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA wal_autocheckpoint=4000",
             },
         }
     if not url.startswith(("postgres://", "postgresql://")):

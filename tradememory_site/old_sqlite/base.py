@@ -7,16 +7,18 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base
 
-MOST_WAL_BYTES = 4 * 2**20  # about where SQLite would checkpoint by itself
+_PAGE_BYTES = 4096
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
         connection: sqlite3.Connection = super().get_new_connection(conn_params)
+        [(pages,)] = connection.execute("PRAGMA wal_autocheckpoint")
+        self._most_wal_bytes = pages * _PAGE_BYTES  # where SQLite would checkpoint by itself
         # SQLite's own checkpoints run without the write lock. The one on closing the last connection has every lock.
         connection.execute("PRAGMA wal_autocheckpoint=0")
         # The file is cut back when SQLite starts it afresh, so its size says whether a checkpoint is due.
-        connection.execute(f"PRAGMA journal_size_limit={MOST_WAL_BYTES}")
+        connection.execute(f"PRAGMA journal_size_limit={self._most_wal_bytes}")
         self._wal = Path(f"{self.settings_dict['NAME']}-wal")
         return connection
 
@@ -24,7 +26,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().commit()
         # The commit stands whatever happens here, and the next one tries again.
         with suppress(OSError, sqlite3.Error):
-            if self.connection and self._wal.stat().st_size > MOST_WAL_BYTES:
+            if self.connection and self._wal.stat().st_size > self._most_wal_bytes:
                 self.checkpoint()
 
     def checkpoint(self) -> None:

@@ -109,7 +109,7 @@ class _Exchange:
         if lane is DOWNLOADS:
             self.leaving = asyncio.ensure_future(self.receive())
         try:
-            return await self.loop.run_in_executor(lane.pool, self._run)
+            return await lane.pool.run(self._run)
         finally:
             lane.requests -= 1
             if self.leaving:

@@ -1,6 +1,5 @@
 """Each kind of request has threads of its own, so that a kind that is stuck holds up no other."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from memory.api import urls as api
 from memory.importers.given_files import MAX_FILE_BYTES
 from memory.operations.base import MAX_BODY_BYTES
 from tradememory_site.metrics import traffic
+from tradememory_site.serving.threads import Threads
 
 _MOST_UPLOAD_BYTES = 2 * MAX_FILE_BYTES  # a form may hold several files
 
@@ -21,10 +21,10 @@ class Lane:
     threads: int
     most_requests: int  # running or waiting. One more is told to come back
     requests: int = 0
-    pool: ThreadPoolExecutor = field(init=False)
+    pool: Threads = field(init=False)
 
     def __post_init__(self) -> None:
-        self.pool = ThreadPoolExecutor(self.threads, self.name)
+        self.pool = Threads(self.threads, self.name)
         traffic.running.labels(self.name).set_function(lambda: min(self.requests, self.threads))
         traffic.waiting.labels(self.name).set_function(lambda: max(self.requests - self.threads, 0))
 
