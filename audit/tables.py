@@ -4,6 +4,8 @@ Only the names of a model's own columns, and fixed blanks, go into a statement. 
 """
 # ruff: noqa: S608
 
+import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache, partial
@@ -12,7 +14,7 @@ from operator import itemgetter, ne
 from typing import Any, Generic, TypeVar
 
 import orjson
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
 
@@ -26,9 +28,20 @@ _OPERATORS = {"": "=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 _AS_THEY_ARE = (models.IntegerField, models.BooleanField, models.FloatField, models.BinaryField, models.ForeignKey)
 
 
+class _OfThread(threading.local):
+    """Django takes longer to find a thread's connection than SQLite takes to find a row."""
+
+    def __getattr__(self, alias: str) -> BaseDatabaseWrapper:
+        connection: BaseDatabaseWrapper = vars(self).setdefault(alias, connections[alias])
+        return connection
+
+
+_of_thread = _OfThread()
+
+
 def table_of(model: type[M], using: str | None = None) -> "Table[M]":
     # Kept on the connection, which belongs to one thread.
-    connection = connections[using or DEFAULT_DB_ALIAS]
+    connection = connections[using] if using else _of_thread.default
     tables: dict[type[M], Table[M]] = vars(connection).setdefault("plain_tables", {})
     return tables.get(model) or tables.setdefault(model, Table(model, connection))
 
@@ -130,8 +143,11 @@ class Table(Generic[M]):
         if self._is_sqlite and (driver := connection.connection) and not connection.queries_logged:
             # Django's cursor would rewrite each placeholder with a regular expression.
             connection.validate_no_broken_transaction()
-            with connection.wrap_database_errors:
+            try:
                 return list((driver.executemany if many else driver.execute)(statement.replace("%s", "?"), values))
+            except sqlite3.Error:
+                with connection.wrap_database_errors:
+                    raise
         with connection.cursor() as cursor:
             (cursor.executemany if many else cursor.execute)(statement, values)
             return list(cursor.fetchall()) if not many and cursor.description else []

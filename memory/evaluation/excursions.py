@@ -53,7 +53,7 @@ class _KeptPaths(LedgerCache[None, dict[int, Path | None]]):
 
     def advance(self, paths: Any, account: Account, question: None, since: int, index: int) -> Any:
         rows = Rows.as_of(account, None)
-        if len(paths) > MOST_KEPT or rows.has_begun(PriceBatch, since) or rows.has_begun(AccountSettings, since):
+        if len(paths) > MOST_KEPT or rows.begun(since, PriceBatch, AccountSettings):
             return None
         return paths
 

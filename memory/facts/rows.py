@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Self, TypeVar, cast
 
 from django.db.models import Model
@@ -144,8 +144,14 @@ class Rows:
 
     def has_begun(self, model: type[Projection], since: int) -> bool:
         """Say whether a stored version of any row began after a ledger index."""
-        table = table_of(model, self._using)
-        return bool(table.fetch("1", table.where(account_id=self.account.pk, valid_from__gt=since), "LIMIT 1"))
+        return bool(self.begun(since, model))
+
+    def begun(self, since: int, *models: type[Projection]) -> set[type[Projection]]:
+        """Return those of the models of which that is so, in one query."""
+        tables = [table_of(model, self._using) for model in models]
+        tests = (f"EXISTS (SELECT 1 FROM {one.name} WHERE account_id = %s AND valid_from > %s)" for one in tables)  # noqa: S608
+        [found] = tables[0].run(f"SELECT {', '.join(tests)}", [self.account.pk, since] * len(tables))
+        return set(compress(models, found))
 
     def count_versions(self, model: type[Projection], size: int) -> tuple[int, int]:
         """Count the stored versions that began before `size`, and those that began or ended at or after it."""

@@ -51,7 +51,7 @@ class _KeptRealisations(LedgerCache[Selection, _Realised]):
     ) -> _Realised | None:
         selection, table, rows = replace(selection, index=index), table_of(account), Rows.as_of(account, None)
         is_same = kept.row_of == _open_positions(table, selection) and kept.symbols == len(table.labels["symbol"])
-        if is_same and not any(rows.has_begun(model, since) for model in (Fill, CashMovement)):
+        if is_same and not rows.begun(since, Fill, CashMovement):
             return kept  # only other trades have changed
         if index - since > self.weigh(kept):
             return None  # reading all that has changed would take longer than reading the positions

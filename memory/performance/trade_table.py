@@ -118,10 +118,10 @@ class TradeTables(LedgerCache[None, TradeTable]):
 
     def advance(self, table: TradeTable, account: Account, question: None, since: int, index: int) -> TradeTable:
         # A version ends only as another begins, so beginnings alone tell whether anything has changed.
-        rows = Rows.as_of(account, None)
-        if rows.has_begun(Trade, since):
+        begun = Rows.as_of(account, None).begun(since, Trade, CashMovement, Rate)
+        if Trade in begun:
             table = _with_new_versions(table, account, since, index)
-        if table.results_changed < index and any(rows.has_begun(model, since) for model in (CashMovement, Rate)):
+        if table.results_changed < index and begun - {Trade}:
             table = replace(table, changed=index, results_changed=index)
         return table
 
