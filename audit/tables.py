@@ -182,6 +182,8 @@ class Table(Generic[M]):
             return [_from_sqlite_time]
         if isinstance(field, models.JSONField):
             return [orjson.loads]
+        if read := getattr(field, "from_stored", None):
+            return [read]
         return [
             lambda value, convert=convert: convert(value, column, connection)  # type: ignore[misc]
             for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)

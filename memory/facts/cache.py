@@ -70,16 +70,19 @@ class LedgerCache(Generic[Q, T]):
     def weigh(self, answer: T) -> int:
         return 1
 
-    def get(self, account: Account, question: Q, index: int | None = None) -> T:
-        """Return the answer at `index`, or else with all that any process has committed."""
+    def get(self, account: Account, question: Q, at: int | Head | None = None) -> T:
+        """Return the answer at a ledger index, or else with all that any process has committed.
+
+        A caller that has just checked the head at that index gives it instead, and saves a query.
+        """
         self._wait_until_warm(account)
         key: Hashable = (account.pk, question)
         with self._guard:
             lock = self._locks.setdefault(key, threading.Lock())
         with lock:
-            kept, head = self._kept.get(key), Head.of(account, index)
-            if index is not None and kept and kept.head.generation == head.generation and index < kept.head.index:
-                key = (key, index)  # a view of the past must not displace the present
+            kept, head = self._kept.get(key), at if isinstance(at, Head) else Head.of(account, at)
+            if at is not None and kept and kept.head.generation == head.generation and head.index < kept.head.index:
+                key = (key, head.index)  # a view of the past must not displace the present
             return self._follow(key, head, account, question)
 
     def get_at(self, head: Head, account: Account, question: Q) -> T:

@@ -1,6 +1,6 @@
 """The closed trades that a recall scores, as plain arrays, with all that does not depend on the query."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,7 @@ WEIGHTS = {"outcome": 0.4, "similarity": 0.3, "recency": 0.2, "calibration": 0.1
 HALF_LIFE = np.timedelta64(30, "D")
 UNKNOWN = 0.5
 
-_MOST_TERMS = 256  # whose bits are kept. Queries draw on a small vocabulary
+_MOST_KEPT, _MOST_KEPT_BYTES = 128, 2**22
 
 
 class Episodes:
@@ -31,9 +31,10 @@ class Episodes:
         self._rows = self._table.closed_rows(selection).astype(np.intp)
         self._columns: dict[str, NDArray[Any]] = {}
         self._behind: dict[tuple[str, ...], Positions] = {}
-        self._bits: dict[tuple[frozenset[str] | str, ...], NDArray[np.uint8]] = {}
+        self._answers: dict[Hashable, NDArray[Any]] = {}
+        self._most_kept = min(_MOST_KEPT, _MOST_KEPT_BYTES // (len(self._rows) + 1))
         # This is its size once all of its arrays have been made.
-        self.nbytes = (115 + _MOST_TERMS // 8) * len(self._rows) + 8 * len(self._table.columns["id"])
+        self.nbytes = (115 + self._most_kept) * len(self._rows) + 8 * len(self._table.columns["id"])
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -55,15 +56,23 @@ class Episodes:
         return self._having(related(word), sources)
 
     def _having(self, keys: frozenset[str], sources: Sequence[str]) -> Mask:
-        bits = self._bits.get((keys, *sources))
-        if bits is None:
+        def find() -> Mask:
             found = np.zeros(len(self) + 1, bool)
             for rows in self._table.postings.having(keys, sources or [ENTRY], len(self._positions)):
                 found[self._positions.take(rows)] = True
-            if len(self._bits) >= _MOST_TERMS:
-                self._bits.clear()
-            bits = self._bits[keys, *sources] = np.packbits(found)
-        return np.unpackbits(bits, count=len(self)).view(bool)
+            return found[:-1]
+
+        return self.kept((keys, *sources), find)
+
+    def kept(self, question: Hashable, work_out: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """Keep an array of one byte for each episode. Queries draw on a small vocabulary, and few labels."""
+        answer = self._answers.get(question)
+        if answer is None:
+            if len(self._answers) >= self._most_kept:
+                self._answers.clear()
+            answer = self._answers[question] = work_out()
+            answer.flags.writeable = False
+        return answer
 
     @cached_property
     def _positions(self) -> Positions:
@@ -83,7 +92,7 @@ class Episodes:
 
     def record(self, positions: Positions) -> Figures:
         kinds, r, net = (self.column(name).take(positions) for name in COLUMNS)
-        return Figures(added_up(self._table.labels["kind"], kinds, r, [net]))
+        return Figures(added_up(self._table.labels["kind"], kinds.astype(np.intp), r, [net]))
 
     def behind(self, belief: Belief) -> Positions:
         about = (belief.strategy.casefold(), belief.session, belief.regime, belief.volatility, belief.atr_band)

@@ -1,10 +1,11 @@
 """Recall: every eligible memory is scored against a context, and what was shown is recorded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -38,11 +39,12 @@ from memory.learning.scoring import Scores, best
 from memory.learning.semantic import Belief, band_beliefs, beliefs, in_words
 from memory.models import Account, Methodology, Note, RoleCase, Trade
 from memory.performance.figures import Figures
-from memory.performance.frames import Positions
+from memory.performance.frames import Floats, Positions
 
 MOST_MEMORIES = 1000
 SIMILAR_LOSSES = 3
 MOST_CASES = 3
+PLACES = 6
 EVERY_SYMBOL = "all symbols"
 
 # Of an episode's trade. Loading all of it would take a fifth of a recall.
@@ -121,7 +123,7 @@ class RecallQuery(InARun):
 
 @dataclass(frozen=True)
 class Match:
-    """An episode with its trade, or a belief."""
+    """An episode with its trade, or a belief. Its parts are rounded as they are shown."""
 
     memory_id: str
     score: float
@@ -193,20 +195,18 @@ class Recollection:
 
     @cached_property
     def memories(self) -> list[Match]:
-        first, rest = (self._episodes(positions, self._trades) for positions in self._ranked)
+        first, rest, _ = self._shown
         return (first + sorted(rest + self.knowledge, key=lambda match: -round(match.score, 12)))[: self.query.limit]
 
     @cached_property
     def similar_losses(self) -> list[Match]:
-        return self._episodes(self._similar_losses, self._trades)
+        return self._shown[2]
 
-    def nearest(self, most: int) -> tuple[list[Match], list[Match]]:
+    def nearest(self, most: int) -> list[list[Match]]:
         """Return the wins and the losses that are most alike, whatever their size or age."""
         similarity, episodes = self.scores.similarity, self.scores.episodes
         sides = [best(similarity, most, np.flatnonzero(episodes.column(side))) for side in ("won", "lost")]
-        wins, losses = (side[similarity[side] > 0] for side in sides)
-        trades = self._load(np.concatenate([wins, losses]))
-        return self._episodes(wins, trades), self._episodes(losses, trades)
+        return self._matches(*(side[similarity[side] > 0] for side in sides))
 
     @cached_property
     def knowledge(self) -> list[Match]:
@@ -226,7 +226,8 @@ class Recollection:
                 own = scores.episodes.behind(belief)
                 parts = {name: float(part.sum()) / len(own) for name, part in scores.parts(own).items()}
                 score = sum(WEIGHTS[name] * part for name, part in parts.items())
-                matches.append(Match(belief.id, score, parts, {}, [], belief=belief))
+                shown = {name: round(part, PLACES) for name, part in parts.items()}
+                matches.append(Match(belief.id, score, shown, {}, [], belief=belief))
         return sorted(matches, key=lambda match: -match.score)[: self.query.limit]
 
     @cached_property
@@ -293,31 +294,33 @@ class Recollection:
         return best(self.scores.similarity, most, self.scores.episodes.losses)
 
     @cached_property
-    def _trades(self) -> dict[str, Trade]:
-        """All that are shown, in one query."""
-        return self._load(np.concatenate([*self._ranked, self._similar_losses]))
+    def _shown(self) -> list[list[Match]]:
+        return self._matches(*self._ranked, self._similar_losses)
 
-    def _load(self, positions: Positions) -> dict[str, Trade]:
-        keys = self.scores.episodes.ids(positions)
-        rows = Rows.as_of(self.memory.account, self.memory.index)
-        return {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, only=_SHOWN, key__in=some)}
-
-    def _episodes(self, positions: Positions, trades: dict[str, Trade]) -> list[Match]:
-        if not len(positions):
-            return []
-        scores = self.scores
-        parts, likeness = scores.parts(positions), scores.likeness(positions)
-        return [
+    def _matches(self, *groups: Positions) -> list[list[Match]]:
+        """Describe the episodes of each group. One query loads the trades of them all."""
+        scores, positions = self.scores, np.concatenate(groups)
+        keys, rows = scores.episodes.ids(positions), Rows.as_of(self.memory.account, self.memory.index)
+        trades = {trade.key: trade for some in chunks(keys) for trade in rows.select(Trade, only=_SHOWN, key__in=some)}
+        parts, likeness = _by_episode(scores.parts(positions)), _by_episode(scores.likeness(positions))
+        matches = (
             Match(
                 key,
                 scores.total.item(at),
-                {name: part.item(number) for name, part in parts.items()},
-                {name: part.item(number) for name, part in likeness.items()},
+                next(parts),
+                next(likeness, {}),
                 [word for word, hit in scores.hits.items() if hit[at]],
                 trade=trades[key],
             )
-            for number, (key, at) in enumerate(zip(scores.episodes.ids(positions), positions.tolist(), strict=True))
-        ]
+            for key, at in zip(keys, positions.tolist(), strict=True)
+        )
+        return [list(islice(matches, len(group))) for group in groups]
+
+
+def _by_episode(parts: dict[str, Floats]) -> Iterator[dict[str, float]]:
+    """Round some columns and yield their rows. There are none if there is no column."""
+    for row in np.array(list(parts.values())).T.round(PLACES).tolist():
+        yield dict(zip(parts, row, strict=True))
 
 
 @dataclass(frozen=True)
@@ -386,7 +389,7 @@ def recall(
 
 def _as_asked(query: RecallQuery) -> dict[str, Any]:
     sent = query.model_fields_set
-    asked = {name: value for name, value in query if name in sent}
+    asked = {name: value for name, value in vars(query).items() if name in sent} | (query.model_extra or {})
     return asked | {name: asked[name].isoformat() for name in ("at", "as_of") if asked.get(name)}
 
 

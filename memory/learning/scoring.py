@@ -139,7 +139,7 @@ class Scores:
                 return 1
             return 2 * (wanted == (regime_parts(name)[0] if column == "regime" else name))
 
-        return self.episodes.rated(column, halves)
+        return self.episodes.kept((column, wanted), lambda: self.episodes.rated(column, halves))
 
     @cached_property
     def _atr(self) -> Floats | None:

@@ -28,6 +28,8 @@ class ExactDecimalField(models.Field[_Set, _Get]):
     _pyi_private_get_type: Decimal
     _pyi_lookup_exact_type: Decimal
 
+    from_stored = staticmethod(stored_amount)  # for plain SQL, which never gives it a null
+
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         return "text" if connection.vendor == "sqlite" else "numeric"
 

@@ -29,12 +29,14 @@ class Output(BaseModel):
     @classmethod
     def of(cls, source: Any, /, **given: Any) -> Self:
         """Read each required field that is not given from the attribute of that name in `source`."""
-        return cls(**{name: getattr(source, name) for name in _required(cls) if name not in given}, **given)
+        for name in _required(cls) - given.keys():
+            given[name] = getattr(source, name)
+        return cls(**given)
 
 
 @cache
-def _required(model: type[BaseModel]) -> list[str]:
-    return [name for name, field in model.model_fields.items() if field.is_required()]
+def _required(model: type[BaseModel]) -> set[str]:
+    return {name for name, field in model.model_fields.items() if field.is_required()}
 
 
 class Success(Output):

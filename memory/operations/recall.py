@@ -228,7 +228,7 @@ def _affect(history: Selection, assumed_balance: float | None) -> Affect | None:
 
 
 def _scored(match: recall.Match) -> dict[str, Any]:
-    parts = _rounded(match.parts)
+    parts = match.parts
     similarity = parts["similarity"]
     zone = "safe" if similarity >= _CLOSE else "transit" if similarity >= _FAR else "risk"
     warning = "Its setup differs from this one." if zone == "risk" else None
@@ -251,7 +251,7 @@ def _episode(match: recall.Match, trade: Trade) -> Episode:
         volatility=trade.volatility or None,
         trend=trade.trend or None,
         derived=trade.derived_fields,
-        similarity_parts=_rounded(match.likeness),
+        similarity_parts=match.likeness,
         matched_words=match.words,
         pnl=trade.net_pnl,
         pnl_r=trade.r,
@@ -263,12 +263,10 @@ def _episode(match: recall.Match, trade: Trade) -> Episode:
 
 def context_of(trade: Trade) -> str:
     description = orjson.loads(trade.market_context or "{}").get("description")
-    return " ".join(dict.fromkeys(text for text in (description, trade.reasoning) if text and isinstance(text, str)))
+    if not (description and isinstance(description, str)) or description == trade.reasoning:
+        return trade.reasoning
+    return f"{description} {trade.reasoning}" if trade.reasoning else description
 
 
 def _belief(match: recall.Match) -> Belief:
     return Belief(**_scored(match) | (memories.knowledge(match.belief) if match.belief else {}))
-
-
-def _rounded(parts: dict[str, float]) -> dict[str, float]:
-    return {name: round(part, 6) for name, part in parts.items()}

@@ -49,10 +49,8 @@ def until_results_change(function: Callable[Concatenate[Selection, P], T]) -> Ca
 
     @wraps(function)
     def kept(selection: Selection, /, *arguments: Any) -> Any:
-        index = table_of(selection.account).results_changed
-        if selection.index is not None:
-            index = min(index, selection.index)
-        call = _Call(function, (replace(selection, index=index), *arguments), takes_earlier)
-        return _answers.get(selection.account, call, index)
+        head = table_of(selection.account).last_change(selection, of_results=True)
+        call = _Call(function, (replace(selection, index=head.index), *arguments), takes_earlier)
+        return _answers.get(selection.account, call, head)
 
     return kept  # type: ignore[return-value]

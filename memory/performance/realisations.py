@@ -73,10 +73,8 @@ def dated_realisations(selection: Selection) -> tuple[Frame, int | None]:
     """Return them with the ledger index that they were read at. While that stays the same, so do they."""
     if Status.OPEN not in dict(selection.lookups).get("status__in", Trade.COUNTED):
         return _empty_frame(), None  # it takes neither an open position nor loose funding
-    index = table_of(selection.account).results_changed
-    if selection.index is not None:
-        index = min(index, selection.index)
-    kept = _kept.get(selection.account, selection, index)
+    head = table_of(selection.account).last_change(selection, of_results=True)
+    kept = _kept.get(selection.account, selection, head)
     return kept.frame, kept.made_at
 
 

@@ -106,10 +106,8 @@ _kept = _KeptTotals()
 
 def totals(selection: Selection, by: tuple[str, ...] = ()) -> Figures:
     """Return the figures of a selection. `by` names labels or flags of a trade, or is BY_DAY or BY_ENTRY_TIME."""
-    index = table_of(selection.account).changed
-    if selection.index is not None:
-        index = min(index, selection.index)
-    return _kept.get(selection.account, _Question(selection, by), index).whole
+    head = table_of(selection.account).last_change(selection, of_results=False)
+    return _kept.get(selection.account, _Question(selection, by), head).whole
 
 
 def by_strategy(account: Account, figures: Figures) -> dict[str, Figures]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.facts.cache import LedgerCache
+from memory.facts.head import Head
 from memory.facts.rows import Rows, versions_by_id
 from memory.facts.totals import COMPARISONS
 from memory.instruments.matching import product_of
@@ -38,6 +39,7 @@ class TradeTable:
     changed: int = 0  # the ledger index at which a trade, a cash movement or a rate last changed
     results_changed: int = 0  # the same, leaving out trades that have no result yet
     _label_types: dict[str, Any] = field(default_factory=dict)
+    _heads: dict[int, Head] = field(default_factory=dict)  # the table is dropped if the ledger no longer has them
 
     @property
     def has_claims(self) -> bool:
@@ -53,6 +55,15 @@ class TradeTable:
         """The last ledger index at which a closed trade was changed or voided, or -1."""
         ends = self.columns["valid_to"]
         return int(ends[self.in_status(Status.CLOSED) & (ends <= self.changed)].max(initial=-1))
+
+    def last_change(self, selection: Selection, *, of_results: bool) -> Head:
+        """Return the head at the last change that a selection can see. What was worked out then still holds."""
+        index = self.results_changed if of_results else self.changed
+        if selection.index is not None and selection.index < index:
+            return Head.of(selection.account, selection.index)
+        if index not in self._heads:
+            self._heads[index] = Head.of(selection.account, index)
+        return self._heads[index]
 
     def closed_since(self, index: int) -> Positions:
         """Return the rows of the closed versions that began after a ledger index. Rows are in order of beginning."""
@@ -122,7 +133,7 @@ class TradeTables(LedgerCache[None, TradeTable]):
         if Trade in begun:
             table = _with_new_versions(table, account, since, index)
         if table.results_changed < index and begun - {Trade}:
-            table = replace(table, changed=index, results_changed=index)
+            table = replace(table, changed=index, results_changed=index, _heads={})
         return table
 
 

@@ -48,6 +48,10 @@ class Selection:
     filters: Filters = field(compare=False)
     index: int | None = field(compare=False)  # the last entry that counts; None is the present
 
+    def __hash__(self) -> int:
+        # A set keeps its hash, while a model's is slow to work out.
+        return hash((self.lookups, self.refinements))
+
     @classmethod
     def of(
         cls, account: Account, filters: Filters, index: int | None = None, statuses: tuple[str, ...] = Trade.COUNTED
