@@ -90,6 +90,7 @@ def commands(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
         ("evaluate", ""),
         ("verify", ""),
         ("rebuild", ""),
+        ("export_evidence", "pack.zip"),
         ("import_prices", "USDJPY.csv"),
     ):
         (small, _), (own, peak), (released, _) = (

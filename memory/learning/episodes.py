@@ -62,7 +62,7 @@ class Episodes:
                 found[self._positions.take(rows)] = True
             return found[:-1]
 
-        return self.kept((keys, *sources), find)
+        return self.kept((keys, tuple(sources)), find)
 
     def kept(self, question: Hashable, work_out: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """Keep an array of one byte for each episode. Queries draw on a small vocabulary, and few labels."""

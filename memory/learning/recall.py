@@ -202,11 +202,12 @@ class Recollection:
     def similar_losses(self) -> list[Match]:
         return self._shown[2]
 
-    def nearest(self, most: int) -> list[list[Match]]:
+    def nearest(self, most: int) -> tuple[list[Match], list[Match]]:
         """Return the wins and the losses that are most alike, whatever their size or age."""
         similarity, episodes = self.scores.similarity, self.scores.episodes
         sides = [best(similarity, most, np.flatnonzero(episodes.column(side))) for side in ("won", "lost")]
-        return self._matches(*(side[similarity[side] > 0] for side in sides))
+        wins, losses = self._matches(*(side[similarity[side] > 0] for side in sides))
+        return wins, losses
 
     @cached_property
     def knowledge(self) -> list[Match]:

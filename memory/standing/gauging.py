@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from memory.amounts import EXACT, ZERO, counted
 from memory.currencies.sums import ConvertedSum
 from memory.facts.rows import Rows
-from memory.models import AccountSettings, Fill, Trade
+from memory.models import AccountSettings, Fill, Trade, VoidedTrade
 from memory.risk import gauges
 from memory.risk.drawdown import Trailing
 from memory.risk.gauges import DAILY, DRAWDOWN, NO_EQUITY, Amount, Gap, Gauge, Open, doubts_of, is_set
@@ -115,7 +115,7 @@ class Standing:
 
     def day_net(self, scope: Scope, moment: datetime, day_starts: str | None, anew: str | None = None) -> ConvertedSum:
         net = self._days.net(scope, moment, day_starts)
-        if self.count_voided:
+        if self.count_voided and self.rows.has_any(VoidedTrade):
             net.include(self._days.voided(scope, moment, day_starts, anew))
         return net
 

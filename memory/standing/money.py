@@ -123,9 +123,10 @@ class Money:
 
     def net_of_trades(self, **lookups: Any) -> ConvertedSum:
         """Without the funding that only an agent vouches for."""
-        net, claimed = self.nothing(), self.nothing()
+        net = self.nothing()
         self.add_total(net, Trade, "net_pnl", status__in=TRADED, **lookups)
         if self.has_cash and self.rows.count(CashMovement, kind=CashKind.FUNDING, claimed=True):
+            claimed = self.nothing()
             self.add_total(claimed, Trade, "claimed", status__in=TRADED, **lookups)
             net.include(replace(claimed, exact=claimed.exact.copy_negate()))
         return net

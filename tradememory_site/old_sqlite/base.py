@@ -1,8 +1,8 @@
 """The bug needs one connection to commit while another starts a checkpoint, so checkpoints take the write lock."""
 
-import os
 import sqlite3
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from django.db.backends.sqlite3 import base
@@ -19,14 +19,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection.execute("PRAGMA wal_autocheckpoint=0")
         # The file is cut back when SQLite starts it afresh, so its size says whether a checkpoint is due.
         connection.execute(f"PRAGMA journal_size_limit={self._most_wal_bytes}")
-        self._wal = f"{self.settings_dict['NAME']}-wal"
+        self._wal = Path(f"{self.settings_dict['NAME']}-wal")
         return connection
 
     def commit(self) -> None:
         super().commit()
         # The commit stands whatever happens here, and the next one tries again.
         with suppress(OSError, sqlite3.Error):
-            if self.connection and os.stat(self._wal).st_size > self._most_wal_bytes:
+            if self.connection and self._wal.stat().st_size > self._most_wal_bytes:
                 self.checkpoint()
 
     def checkpoint(self) -> None:
