@@ -271,6 +271,28 @@ def test_the_fast_recall_equals_a_naive_one(noon, desk, bot, seed):
             assert [one["score"] for one in found] == pytest.approx([scores[name] for name in expected], abs=1e-6)
 
 
+def test_an_earlier_question_does_not_change_a_later_answer(noon, bot, monkeypatch):
+    monkeypatch.setattr("memory.learning.episodes._MOST_KEPT", 3)
+    bot.remember(trade_id="said", market_context="zebra", session="london")
+    bot.remember(trade_id="noted", market_context="okapi", session="asian", reflection="zebra")
+
+    def alike(text, **more):
+        return {one["memory_id"]: one["components"]["similarity"] for one in bot.recall(text, **more)["memories"]}
+
+    for _ in range(2):
+        assert alike("zebra") == {"said": 1, "noted": 0}
+        assert alike("zebra", search_in=["lessons"]) == {"said": 0, "noted": 1}
+        assert alike("", session="asian") == {"said": 0, "noted": 1}
+        assert alike("", session="london") == {"said": 1, "noted": 0}
+
+
+def test_a_query_of_a_hundred_words_is_scored_like_a_short_one(noon, bot):
+    words = [f"zq{first}{second}x" for first in "bcdfghjklm" for second in "bcdfghjklm"]
+    bot.remember(market_context=" ".join(words[:75]), direction="long")
+    (memory,) = bot.recall(" ".join(words), direction="long")["memories"]
+    assert memory["components"]["similarity"] == 0.8  # (0.4 × 0.75 + 0.1) / 0.5
+
+
 def test_a_year_old_best_match_is_found_among_100_000_memories(noon, desk, bot):
     bot.remember(20, pnl_r=2, trade_id="old", market_context="violent London breakout", timestamp=ago(noon, days=365))
     bot.remember(20, pnl_r=2, trade_id="new", market_context="quiet Asian range")

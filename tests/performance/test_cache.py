@@ -32,6 +32,17 @@ def test_entries_that_were_taken_back_leave_the_cache(bot):
     assert bot.recalled() == ["kept"]
 
 
+def test_kept_figures_go_with_the_cash_that_was_taken_back(desk, bot, feed):
+    bot.remember(10)
+    everything = Selection.of(desk.account, Filters(domain="all"))
+    assert totals(everything).net == {"USD": 10}
+    for amount in (-3, -4):  # both get the same place in the ledger
+        with transaction.atomic():
+            feed.cash(movement("f", amount, 0))
+            assert totals(everything).net == {"USD": 10 + amount}
+            transaction.set_rollback(True)
+
+
 def test_two_servers_and_a_command_see_each_others_writes_at_once(installation):
     token = installation.run("token", "create", "scout")
 
