@@ -10,7 +10,8 @@ from memory.accounts.accounts import NewAccount, create_account
 from memory.facts.actor import Actor
 from memory.journal.requests import Batch
 from memory.learning.meaning.embedding import embed, waiting
-from memory.learning.recall import RecallQuery, recall
+from memory.learning.recall import recall
+from memory.learning.recall_query import RecallQuery
 from memory.models import Account
 from memory.recording.agent_records import record_batch
 

@@ -15,7 +15,8 @@ from memory.learning.affective import form
 from memory.learning.patterns.applying import Applying, applying_to
 from memory.learning.patterns.observations import BANDS, bands
 from memory.learning.plans import Checked
-from memory.learning.recall import Match, RecallQuery, Recollection
+from memory.learning.recall_query import RecallQuery
+from memory.learning.recollection import Match, Recollection
 from memory.selection.entry_time import WEEKDAYS
 
 USUAL_SIZE = 3000

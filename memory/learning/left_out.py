@@ -8,7 +8,7 @@ from memory.amounts import counted
 from memory.errors import quoted
 from memory.instruments.resolver import instrument_of
 from memory.learning.guidance import is_about
-from memory.learning.recall import Recollection
+from memory.learning.recollection import Recollection
 from memory.models import Adjustment, LimitSet, Methodology, Note, Plan, Projection, RoleCase
 from memory.performance.estimates import FEWEST_USES
 from memory.performance.totals import totals

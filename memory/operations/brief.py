@@ -10,6 +10,7 @@ from memory.learning.brief import Briefing, BriefQuery
 from memory.learning.conditions import IN_WORDS
 from memory.learning.left_out import left_out
 from memory.learning.plans import Checked
+from memory.learning.recollection import Match, Recollection
 from memory.models import Trade
 from memory.operations import brief_reply as parts
 from memory.operations.base import Call, operation
@@ -31,7 +32,7 @@ def before_trade(call: Call, request: BriefQuery) -> BriefReply:
     """
     drafts = []
 
-    def show(found: recall.Recollection) -> recall.Shown:
+    def show(found: Recollection) -> recall.Shown:
         briefing = Briefing(request, found)
         drafts.append(fitted(_whole(call, briefing), request.max_characters))
         return _shown(briefing, drafts[-1])
@@ -90,7 +91,7 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
     )
 
 
-def _record(found: recall.Recollection) -> dict[str, Any]:
+def _record(found: Recollection) -> dict[str, Any]:
     record: dict[str, Any] = {"n": 0, "wins": 0, "losses": 0} | track_record(found.base_rate)
     for name in ("win_rate", "mean_r"):
         record[name] = _rounded(record.get(name))
@@ -99,7 +100,7 @@ def _record(found: recall.Recollection) -> dict[str, Any]:
     return record
 
 
-def _near(match: recall.Match, trade: Trade, query: BriefQuery) -> parts.NearTrade:
+def _near(match: Match, trade: Trade, query: BriefQuery) -> parts.NearTrade:
     has_only_money = trade.r is None and trade.net_pnl is not None
     return parts.NearTrade(
         trade_id=trade.key,
@@ -130,7 +131,7 @@ def _step(name: str, value: Any) -> str:
     return text if name == IN_WORDS else f"{name} {text}"
 
 
-def _state(call: Call, found: recall.Recollection, stops: tuple[str, ...]) -> parts.BriefState:
+def _state(call: Call, found: Recollection, stops: tuple[str, ...]) -> parts.BriefState:
     mood = mood_of(call, found.memory, stops=stops)
     action, reasons = mood.verdict
     return parts.BriefState(

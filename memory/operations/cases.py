@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from memory.learning.cases.roles import SAFETY_RULES
-from memory.learning.recall import Recollection
+from memory.learning.recollection import Recollection
 from memory.models import RoleCase
 from memory.operations.base import Output
 from memory.risk import wording

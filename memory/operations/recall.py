@@ -17,6 +17,8 @@ from memory.learning.conditions import Reading
 from memory.learning.left_out import kept_apart, left_out
 from memory.learning.meaning.method import MethodName
 from memory.learning.plans import check_plans
+from memory.learning.recall_query import RecallQuery
+from memory.learning.recollection import Match, Recollection
 from memory.models import Trade
 from memory.operations import cases, memories, notes, plans, replies
 from memory.operations.base import Call, Output, operation
@@ -158,7 +160,7 @@ def remember_trade(call: Call, request: Remembrance) -> RememberReply:
 
 
 @operation(Right.RECALL)
-def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
+def recall_memories(call: Call, request: RecallQuery) -> RecallReply:
     """Before a trade, ask what happened in setups like this one.
 
     The person's notes come first and outrank the rest. Winners rank high, so judge by base_rate and similar_losses
@@ -205,13 +207,13 @@ def recall_memories(call: Call, request: recall.RecallQuery) -> RecallReply:
     )
 
 
-def _limits(call: Call, found: recall.Recollection) -> Limits:
+def _limits(call: Call, found: Recollection) -> Limits:
     with exposure_at(found) as exposure:
         return enforced_limits(exposure, agent=call.actor.name, symbol=found.query.symbol or "", mode=found.query.mode)
 
 
 @contextmanager
-def exposure_at(found: recall.Recollection) -> Iterator[Exposure]:
+def exposure_at(found: Recollection) -> Iterator[Exposure]:
     """Yield what the limits saw at the moment that a recall looks back from. A run meets today's limits."""
     query, moment = found.query, found.memory.now
     as_of = moment if query.at and not query.own_run else query.as_of
@@ -227,7 +229,7 @@ def _affect(history: Selection, assumed_balance: float | None) -> Affect | None:
     return Affect(drawdown_state=standing(history, assumed_balance).drawdown.value, consecutive_losses=latest.losses)
 
 
-def _scored(match: recall.Match) -> dict[str, Any]:
+def _scored(match: Match) -> dict[str, Any]:
     parts = match.parts
     similarity = parts["similarity"]
     zone = "safe" if similarity >= _CLOSE else "transit" if similarity >= _FAR else "risk"
@@ -240,7 +242,7 @@ def _scored(match: recall.Match) -> dict[str, Any]:
     }
 
 
-def _episode(match: recall.Match, trade: Trade) -> Episode:
+def _episode(match: Match, trade: Trade) -> Episode:
     return Episode.of(
         trade,
         **_scored(match),
@@ -268,5 +270,5 @@ def context_of(trade: Trade) -> str:
     return f"{description} {trade.reasoning}" if trade.reasoning else description
 
 
-def _belief(match: recall.Match) -> Belief:
+def _belief(match: Match) -> Belief:
     return Belief(**_scored(match) | (memories.knowledge(match.belief) if match.belief else {}))

@@ -5,7 +5,8 @@ from typing import Any
 from memory.journal.backtest_runs import own_run
 from memory.learning.episodes import WEIGHTS
 from memory.learning.left_out import left_out
-from memory.learning.recall import RecallQuery, Recollection
+from memory.learning.recall_query import RecallQuery
+from memory.learning.recollection import Recollection
 from memory.learning.scope import Memory
 from memory.learning.scoring import LIKENESS
 from memory.pages.base import Page

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -45,13 +46,14 @@ class _Thread(threading.Thread):
 
 def _work_for(work: Callable[[], T], result: asyncio.Future[T]) -> None:
     try:
-        ending: tuple[Any, Any] = result.set_result, work()
+        settle = partial(result.set_result, work())
     except BaseException as error:
-        ending = result.set_exception, error
-    with suppress(RuntimeError):  # the loop has closed, and nobody waits
-        result.get_loop().call_soon_threadsafe(_settle, result, *ending)
+        settle = partial(result.set_exception, error)
+    with suppress(RuntimeError):  # the loop has closed, so nobody waits
+        result.get_loop().call_soon_threadsafe(_unless_given_up, result, settle)
 
 
-def _settle(result: asyncio.Future[Any], setting: Callable[[Any], None], value: Any) -> None:
-    if not result.cancelled():  # a server that is stopping gives up on slow requests
-        setting(value)
+def _unless_given_up(result: asyncio.Future[Any], settle: Callable[[], None]) -> None:
+    """A server that is stopping gives up on slow requests."""
+    if not result.cancelled():
+        settle()
