@@ -75,8 +75,9 @@ class ActivityPage(FilteredPage):
         with suppress(Invalid):
             # The count is a figure, so it is not known yet. No list is longer than the ledger.
             if not past.get() and (trades := self._trades(self.account.last_index + 1))["rows"]:
-                # Finding the trades that may count twice is slow, and no total is shown yet.
-                return self._in_its_place("activity_warming", **trades, doubts={"old": self._doubts.old})
+                # Finding the trades that may count twice is slow, so the notice says that it is still to come.
+                caveats = {"chips": self.narrowing, "doubts": {"old": self._doubts.old}} | notices_of(self.account)
+                return self._in_its_place("activity_warming", **trades, **caveats)
         return super().while_warming()
 
     def _trades(self, count: int) -> dict[str, Any]:

@@ -97,13 +97,15 @@ class NotesPage(NotesSection):
         edits.sort(key=lambda edit: edit[0].valid_from, reverse=True)
         notes = [versions for versions in self.notes() if not versions[0].retired]
         plans = check_plans(self.account, Reading(), mode=mode, now=clock.now())
+        broken = _unless_loading(self.rule_book.cost)
         return {
             "gauges": gauges,
             "room": room_left([gauge for gauge, _ in gauges]),
             "fullest": max(gauges, key=lambda pair: pair[0].share, default=None),
             "cuts": [Change(row) for row in exposure.adaptation(mode).in_force],
             "limit_sets": limit_sets,
-            "broken": _unless_loading(self.rule_book.cost),
+            "broken": broken,
+            "is_warming": broken is None,
             "refused": trades_behind(self.verdicts.filter(refused=True)) if mode in self._modes else 0,
             "unsigned": open_breaches([self.account], mode).count() if mode in self._modes else 0,
             "tested": tested[:MOST_RULES],

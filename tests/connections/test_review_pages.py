@@ -10,6 +10,7 @@ from audit import clock
 from memory.connections import setup
 from memory.connections.venue import Holdings, VenueError
 from memory.models import Import
+from memory.performance.trade_table import trade_tables
 from memory.replay.rebuild import rebuild
 from tests.connections.shelf import Shelf
 from tests.mcp.conftest import Host
@@ -129,6 +130,15 @@ def test_activity_follows_a_first_sync_and_reloads_at_its_end(shelf, browse):
     assert "is running: fill 1 (1 new records). Until it ends, the figures are incomplete." in text_of(fetched[1])
     assert browse.get(NOTICES).headers["HX-Refresh"] == "true"
     assert browse.post(NOTICES).status_code == 405
+
+
+def test_activity_shows_a_stale_connection_while_the_server_warms(noon, agreeing, browse, monkeypatch):
+    monkeypatch.setattr(trade_tables, "_warming", {})
+    trade_tables.expect(agreeing.desk.account)
+    with clock.stopped_at(noon + timedelta(hours=2)):
+        activity = browse.get("/activity/?domain=all")
+    assert "The server has just started" in part(activity, "warming")
+    assert "Trades may be missing" in part(activity, "connection-notices")
 
 
 def test_a_first_sync_that_fails_is_stale_at_once(shelf, browse):

@@ -63,6 +63,26 @@ def test_activity_lists_trades_without_any_total_until_the_table_is_loaded(desk,
     assert "3 trades · net +42.00 USD" in text_of(whole)
 
 
+def test_a_list_names_its_filters_and_the_check_that_is_still_to_come(desk, bot, browse):
+    bot.trade(-3, trade_id="b")
+    trade_tables.expect(desk.account)
+    assert "filtered by" not in text_of(browse.get("/activity/"))
+    meanwhile = text_of(browse.get("/activity/?result=loss&q=b"))
+    assert "This list is filtered by result: loss q: b" in meanwhile
+    assert "the check for trades that may count twice" in meanwhile
+
+
+def test_notes_reload_until_they_know_what_breaches_cost(desk, bot, browse):
+    desk.limit(max_lot_size=1)
+    trade_tables.expect(desk.account)
+    meanwhile = browse.get("/notes/")
+    assert "What breaches cost is still being loaded" in text_of(meanwhile)
+    assert document(meanwhile).xpath("//meta[@http-equiv='refresh']")
+    with trade_tables.warming(desk.account):
+        pass
+    assert not document(browse.get("/notes/")).xpath("//meta[@http-equiv='refresh']")
+
+
 @pytest.mark.parametrize("query", ["q=nothing-like-it", "sort=colour", "as_of={now}"])
 def test_activity_with_nothing_to_list_yet_says_only_that_it_is_loading(desk, bot, browse, query):
     bot.trade(5)
