@@ -8,6 +8,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median
+from typing import Any
 from uuid import uuid4
 
 from benchmarks.speed.history import CONTEXTS, REGIMES, closed_trades, decision
@@ -99,6 +100,11 @@ def _recalling(programs: Sequence[Program], more: dict[str, str]) -> Callable[[P
     return lambda program: timed(partial(program.call, "/owm/recall", next(queries[program]) | more))
 
 
+def _recall_after_a_close(ours: Ours, asked: dict[str, Any]) -> float:
+    ours.close_one()
+    return timed(partial(ours.call, "/owm/recall", asked))
+
+
 def reads(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
     ours = Ours(folder / "reads", rivals.checkout, limits=False)
     release = Ours(folder / "release-reads", rivals.release, limits=False)
@@ -120,3 +126,6 @@ def reads(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
         exports = [_export(one, count) for one in programs]
         yield _times("Full export", *(took for took, _ in exports))
         yield _times("`/health` during it", *(waited for _, waited in exports))
+        rounds = [[_recall_after_a_close(one, asked) for one in (ours, release)] for asked in RECALLS]
+        own, released = (median(seconds) * 1000 for seconds in zip(*rounds, strict=True))
+        yield f"The first recall after a close | {own:,.1f} ms | {released:,.1f} ms | | {released / own:.2f} |"
