@@ -8,11 +8,13 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import TypeVar
 from uuid import uuid4
 
 from benchmarks.speed.history import CONTEXTS, REGIMES, closed_trades, decision
 from benchmarks.speed.programs import Ours, Peer, Program, Rivals
+
+P = TypeVar("P", bound=Program)
 
 ROUNDS = 21  # many short ones, so that both meet the same changes in the machine's speed
 ROUND_SECONDS = 0.4
@@ -46,7 +48,7 @@ def _rate(program: Program, clients: int) -> float:
         return sum(pool.map(client, range(clients))) / (time.perf_counter() - began)
 
 
-def _in_turn(programs: Sequence[Program], measure: Callable[[Program], float], rounds: int) -> list[float]:
+def _in_turn(programs: Sequence[P], measure: Callable[[P], float], rounds: int) -> list[float]:
     return [median(own) for own in zip(*([measure(one) for one in programs] for _ in range(rounds)), strict=True)]
 
 
@@ -100,9 +102,9 @@ def _recalling(programs: Sequence[Program], more: dict[str, str]) -> Callable[[P
     return lambda program: timed(partial(program.call, "/owm/recall", next(queries[program]) | more))
 
 
-def _recall_after_a_close(ours: Ours, asked: dict[str, Any]) -> float:
+def _after_a_close(measure: Callable[[Program], float], ours: Ours) -> float:
     ours.close_one()
-    return timed(partial(ours.call, "/owm/recall", asked))
+    return measure(ours)
 
 
 def reads(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
@@ -126,6 +128,6 @@ def reads(folder: Path, rivals: Rivals, count: int) -> Iterator[str]:
         exports = [_export(one, count) for one in programs]
         yield _times("Full export", *(took for took, _ in exports))
         yield _times("`/health` during it", *(waited for _, waited in exports))
-        rounds = [[_recall_after_a_close(one, asked) for one in (ours, release)] for asked in RECALLS]
-        own, released = (median(seconds) * 1000 for seconds in zip(*rounds, strict=True))
+        first_recall = partial(_after_a_close, _recalling((ours, release), {}))
+        own, released = (seconds * 1000 for seconds in _in_turn((ours, release), first_recall, len(RECALLS)))
         yield f"The first recall after a close | {own:,.1f} ms | {released:,.1f} ms | | {released / own:.2f} |"
