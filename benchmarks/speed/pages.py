@@ -47,7 +47,9 @@ def _while_warming(get: Callable[[str], bytes]) -> dict[str, float]:
     def is_loading(page: str) -> bool:
         asked, content = time.perf_counter(), get(page)
         if page == "/activity/":
-            while b'<table class="trades' not in content and WARMING in content:  # the wait is for its list
+            while b'<table class="trades' not in content:
+                if WARMING not in content:
+                    raise RuntimeError("Activity lists no trade, and does not say that it is loading")
                 time.sleep(PAUSE_SECONDS)
                 content = get(page)
             waits.append(time.perf_counter() - asked)
