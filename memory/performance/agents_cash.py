@@ -2,7 +2,8 @@
 
 from memory.facts.rows import Rows
 from memory.models import CashMovement
-from memory.performance.equity import AgentsCash, Curve, watched_curves
+from memory.performance.curve_points import AgentsCash
+from memory.performance.equity import Curve, watched_curves
 from memory.selection.trades import Selection
 
 LEFT_OUT = "Cash that only an agent reported does not count in its favour."

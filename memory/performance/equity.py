@@ -1,8 +1,7 @@
-"""The equity curve of a selection, and the return and drawdown that follow from it."""
+"""The equity curve of a selection."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
@@ -10,28 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.currencies.sums import caveat_about
-from memory.models import CashMovement, Trade
+from memory.models import Trade
 from memory.performance import metrics
-from memory.performance.answers import until_results_change
 from memory.performance.conversion import Converter
+from memory.performance.curve_points import (
+    AgentsCash,
+    cash_points,
+    closes_of,
+    counted_cash,
+    paid_in_by,
+    points_of,
+    sum_until,
+)
 from memory.performance.figures import R
-from memory.performance.frames import Floats, Frame, Mask, Positions, frame_time, local_hours, local_times, moment_of
+from memory.performance.frames import Floats, Frame, Mask, Positions, local_hours, local_times, moment_of
 from memory.performance.metrics import Figure
-from memory.performance.realisations import NO_TRADE, realisations
+from memory.performance.realisations import NO_TRADE
 from memory.performance.totals import totals
-from memory.performance.trade_table import closed_trades, table_of, unclaimed_trades
+from memory.performance.trade_table import table_of
 from memory.selection.trades import Selection
 
 UNKNOWN = "equity was unknown or not positive before a trade; set the account's starting balance"
-
-
-class AgentsCash(Enum):
-    """How much a curve counts of the cash that only a bot or an assistant reported."""
-
-    ALL = auto()
-    NONE = auto()
-    OPENING = auto()  # its first deposit, if no equity is known without it
-    OPENING_AND_OUT = auto()  # and all that it took out
 
 
 @dataclass(frozen=True)
@@ -128,13 +126,13 @@ def equity_curve(
         selection = selection.having(currency=currency)
     domain = selection.keeping_run("mode", "domain", "currency").having(status__in=Trade.COUNTED)
     settings, converter = selection.settings, Converter(selection)
-    points, unit = _points(domain, counts), currency or settings.currency
+    points, unit = points_of(domain, counts), currency or settings.currency
     balance = settings.starting_balance if unit == settings.currency else None
-    cash = _cash(_counted(domain.cash(), counts, points, has_balance=balance is not None))
+    cash = cash_points(counted_cash(domain.cash(), counts, points, has_balance=balance is not None))
     if currency is None:
         points = converter.results(points)
         cash = cash if cash is None else converter.results(cash)
-    paid_in = _paid_in(cash, points["at"].to_numpy())
+    paid_in = paid_in_by(cash, points["at"].to_numpy())
 
     opening = None
     if balance is not None:
@@ -149,9 +147,9 @@ def equity_curve(
 
     closing, end = None, selection.period.get("at__lte")
     if opening is not None:
-        closing = opening + _sum_until(points, end) + _sum_until(cash, end)
+        closing = opening + sum_until(points, end) + sum_until(cash, end)
     if selection != domain:
-        points = points[points.index.isin(_points(selection).index)]
+        points = points[points.index.isin(points_of(selection).index)]
     ids, caveat = table_of(selection.account).columns["key"], caveat_about(unit, converter.missing, converter.stale)
     return Curve(points, ids, unit, settings.zone, closing, is_assumed, currency is None, caveat)
 
@@ -182,132 +180,4 @@ def watched_curves(
 
 
 def r_curve(selection: Selection) -> Curve:
-    return Curve(_closes(selection, "r"), table_of(selection.account).columns["key"], R, selection.settings.zone)
-
-
-def _points(selection: Selection, counts: AgentsCash = AgentsCash.ALL) -> Frame:
-    points = _closes(selection, "net_pnl", unclaimed=counts != AgentsCash.ALL)
-    realised = realisations(selection)
-    nets = realised["net_pnl"].to_numpy()
-    is_counted = nets != 0
-    if counts != AgentsCash.ALL:
-        is_counted &= ~realised["by_agent"].to_numpy() | ((nets < 0) & (counts == AgentsCash.OPENING_AND_OUT))
-    return _with_steps(points, realised, is_counted) if is_counted.any() else points
-
-
-def _with_steps(closes: Frame, realised: Frame, chosen: Mask) -> Frame:
-    """Both are oldest first, so they are merged and not sorted. At one moment a close comes before a step."""
-    import pandas as pd
-
-    steps = {name: realised[name].to_numpy()[chosen] for name in ("at", "net_pnl", "trade", "currency")}
-    places = closes["at"].to_numpy().searchsorted(steps["at"], "right")
-    places += np.arange(len(places))  # each step moves the later ones along
-    is_close = np.ones(len(closes) + len(places), bool)
-    is_close[places] = False
-
-    def merged(of_closes: Any, of_steps: Any) -> NDArray[Any]:
-        column = np.empty(len(is_close), of_closes.dtype)
-        column[is_close], column[places] = np.asarray(of_closes), of_steps
-        return column
-
-    of_closes: Any = closes["currency"].array
-    currencies = pd.Index(list(dict.fromkeys([*of_closes.categories, *steps["currency"]])), dtype=object)
-    codes = merged(of_closes.codes.astype(np.int32), currencies.get_indexer(steps["currency"]))
-    points = {
-        "at": merged(closes["at"], steps["at"]),
-        "result": merged(closes["result"], steps["net_pnl"]),
-        "trade": merged(closes["trade"], steps["trade"]),
-        "closed": is_close,
-        "currency": pd.Categorical.from_codes(codes, currencies, validate=False),
-    }
-    return pd.DataFrame(points, pd.Index(merged(closes.index, realised.index[chosen]), copy=False), copy=False)
-
-
-def _closes(selection: Selection, column: str, *, unclaimed: bool = False) -> Frame:
-    import pandas as pd
-
-    trades = (unclaimed_trades if unclaimed else closed_trades)(selection, "at", "currency", column)
-    results = trades[column].to_numpy()
-    points = {"at": trades["at"].array, "result": results, "trade": trades.index.to_numpy()}
-    points |= {"closed": np.ones(len(trades), bool), "currency": trades["currency"].array}
-    return pd.DataFrame(points, trades.index, copy=False)[~np.isnan(results)]
-
-
-def _counted(cash: list[CashMovement], counts: AgentsCash, points: Frame, *, has_balance: bool) -> list[CashMovement]:
-    if counts == AgentsCash.ALL:
-        return cash
-    first_result = moment_of(points["at"].iloc[0]) if len(points) else None
-    paid_in = [one for one in cash if one.amount > 0 and not one.claimed]
-    has_equity = has_balance or any(first_result is None or one.at <= first_result for one in paid_in)
-    opening = None
-    if counts != AgentsCash.NONE and not has_equity:
-        # The ledger's order decides, since an agent chooses its own dates.
-        opening = min((one.index for one in cash if one.claimed), default=None)
-    counts_out = counts == AgentsCash.OPENING_AND_OUT
-    return [one for one in cash if not one.by_agent or one.index == opening or (counts_out and one.amount < 0)]
-
-
-def _cash(movements: list[CashMovement]) -> "Frame | None":
-    """Return them in the shape of points. Most accounts have none, and a frame takes time to make."""
-    import pandas as pd
-
-    if not movements:
-        return None
-    times, amounts = [frame_time(one.at) for one in movements], [float(one.amount) for one in movements]
-    return pd.DataFrame({"at": np.array(times), "result": amounts, "currency": [one.currency for one in movements]})
-
-
-def _sum_until(points: "Frame | None", end: datetime | None) -> float:
-    if points is None:
-        return 0
-    results = points["result"].to_numpy()
-    return float((results[points["at"] <= frame_time(end)] if end else results).sum())
-
-
-def _paid_in(cash: "Frame | None", moments: NDArray[np.datetime64]) -> Floats:
-    """Return the cash moved by each moment. At one time, a deposit comes before a result and a withdrawal after it."""
-    if cash is None:
-        return np.zeros(len(moments))
-    times, amounts = cash["at"].to_numpy(), cash["result"].to_numpy()
-    deposits, withdrawals = (np.cumsum([0, *part(amounts, 0)]) for part in (np.maximum, np.minimum))
-    return deposits[times.searchsorted(moments, "right")] + withdrawals[times.searchsorted(moments, "left")]
-
-
-@dataclass(frozen=True)
-class Returns:
-    return_pct: Figure
-    max_drawdown: Figure  # in money
-    max_drawdown_pct: Figure
-    sharpe: Figure
-    sortino: Figure
-    drawdown_now: Figure  # in percent, or in money while equity is unknown
-    currency: str  # of the money
-    caveat: str = ""  # about rates that were missing or stale
-    days: int = 0
-
-    @classmethod
-    def of(cls, curve: Curve) -> "Returns":
-        if curve.points.empty:
-            nothing = Figure(None, "no closed trades")
-            return cls(nothing, nothing, nothing, nothing, nothing, nothing, curve.unit)
-        depths, caveat = curve.underwater[0], curve.caveat
-        of_money = depths if curve.growth is None else metrics.drawdown_money(curve.results)
-        in_money = Figure(float(of_money.max()), caveat)
-        now = Figure(float(depths[-1]), caveat)
-        if curve.growth is None:
-            unknown = Figure(None, ", and ".join(filter(None, [UNKNOWN, caveat])))
-            return cls(unknown, in_money, unknown, unknown, unknown, now, curve.unit, caveat)
-        earned, daily = Figure(float(curve.growth[-1] - 1) * 100, caveat), curve.daily_returns()
-        deepest = Figure(float(depths.max()), caveat)
-        sharpe, sortino = (_noting(ratio(daily), caveat) for ratio in (metrics.sharpe, metrics.sortino))
-        return cls(earned, in_money, deepest, sharpe, sortino, now, curve.unit, caveat, len(daily))
-
-
-def _noting(figure: Figure, caveat: str) -> Figure:
-    return Figure(figure.value, ", and ".join(filter(None, [figure.reason, caveat])))
-
-
-@until_results_change
-def returns(selection: Selection, currency: str | None = None) -> Returns:
-    """Return those of one currency, or else of the main curve."""
-    return Returns.of(equity_curve(selection, currency) if currency else main_curve(selection))
+    return Curve(closes_of(selection, "r"), table_of(selection.account).columns["key"], R, selection.settings.zone)

@@ -6,9 +6,9 @@ from functools import cached_property
 from memory.currencies.par import at_par
 from memory.currencies.sums import ConvertedSum
 from memory.performance.conversion import converted_total
-from memory.performance.equity import Returns, returns
 from memory.performance.figures import Costs, Figures
 from memory.performance.metrics import Figure
+from memory.performance.returns import Returns, returns
 from memory.performance.totals import Subtotal, subtotal, totals
 from memory.selection.trades import Selection
 

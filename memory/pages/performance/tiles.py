@@ -7,9 +7,10 @@ import numpy as np
 from memory.pages.performance.receipts import Receipts
 from memory.pages.performance.results import Results
 from memory.performance import metrics
-from memory.performance.equity import Curve, Returns
+from memory.performance.equity import Curve
 from memory.performance.figures import UNKNOWN, R
 from memory.performance.metrics import Figure
+from memory.performance.returns import Returns
 from memory.words import Status
 
 DEFINITIONS = {
