@@ -1,6 +1,6 @@
 """Reading rows by the hundred thousand, where Django's conversion of each value would take most of the time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
@@ -13,7 +13,27 @@ def raw_chunks(rows: models.QuerySet[Any, Any], size: int) -> Iterator[list[tupl
         statement, values = rows.query.get_compiler(rows.db).as_sql()
     except EmptyResultSet:
         return
-    with connections[rows.db].chunked_cursor() as cursor:
+    yield from _chunks(rows.db, statement, values, size)
+
+
+class SpanQuery:
+    """As `raw_chunks`, for an account's rows whose `column` is in a span of the ledger.
+
+    It is compiled once, since that takes the ORM longer than reading a few rows.
+    """
+
+    def __init__(self, rows: models.QuerySet[Any, Any], column: str) -> None:
+        rows = rows.filter(account=0).filter((f"{column}__range", (0, 0)))
+        self._database = rows.db
+        self._statement, values = rows.query.get_compiler(rows.db).as_sql()
+        self._fixed = values[:-3]  # the three zeros come last
+
+    def chunks(self, account: models.Model, span: tuple[int, int], size: int) -> Iterator[list[tuple[Any, ...]]]:
+        return _chunks(self._database, self._statement, [*self._fixed, account.pk, *span], size)
+
+
+def _chunks(database: str, statement: str, values: Sequence[Any], size: int) -> Iterator[list[tuple[Any, ...]]]:
+    with connections[database].chunked_cursor() as cursor:
         cursor.execute(statement, values)
         while chunk := cursor.fetchmany(size):
             yield chunk

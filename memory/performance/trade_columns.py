@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any, cast
 
 import numpy as np
-from django.db.models import FloatField, QuerySet
+from django.db.models import FloatField
 from django.db.models.functions import Cast, Coalesce
 
 from memory.amounts import ZERO, total
@@ -14,7 +14,7 @@ from memory.facts.rows import chunks
 from memory.journal.r_multiple import score
 from memory.models import Account, Trade
 from memory.models.exact import stored_amount
-from memory.models.raw import Micros, raw_chunks
+from memory.models.raw import Micros, SpanQuery
 from memory.performance.figures import AMOUNTS, GAIN, LOSS, UNKNOWN, Kind, micros
 from memory.words import Result, Status
 
@@ -62,14 +62,23 @@ _ASKED: dict[str, Any] = {
 
 
 @cache
-def _every_version() -> QuerySet[Trade, Any]:
-    """Built once, since naming so many columns takes the ORM longer than reading a few rows."""
-    return Trade.objects.order_by("valid_from", "id").values_list(*_ASKED.values())
+def _begun() -> SpanQuery:
+    return SpanQuery(Trade.objects.order_by("valid_from", "id").values_list(*_ASKED.values()), "valid_from")
+
+
+@cache
+def _ended() -> SpanQuery:
+    return SpanQuery(Trade.objects.filter(valid_to__isnull=False).values_list("id", "valid_to"), "valid_to")
+
+
+def read_ends(account: Account, span: tuple[int, int]) -> dict[int, int]:
+    """Return the `valid_to` of the versions that ended in a span of the ledger, by primary key."""
+    return {pk: end for rows in _ended().chunks(account, span, _CHUNK) for pk, end in rows}
 
 
 def read_columns(account: Account, span: tuple[int, int]) -> Iterator[Chunk]:
     """Yield the versions that began in a span of the ledger, in that order, some thousands at a time."""
-    for rows in raw_chunks(_every_version().filter(account=account, valid_from__range=span), _CHUNK):
+    for rows in _begun().chunks(account, span, _CHUNK):
         chunk: Chunk = dict(zip(_ASKED, zip(*rows, strict=True), strict=True))
         telling = (chunk[name] for name in ("currency", "status", "result", "net_pnl", "r", *AMOUNTS[1:], "book"))
         chunk["kind"] = list(map(_kind, *telling))

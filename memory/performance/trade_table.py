@@ -19,7 +19,7 @@ from memory.performance.column_store import ColumnStore
 from memory.performance.figures import kind_column
 from memory.performance.frames import Frame, Mask, Positions, frame_time
 from memory.performance.postings import Postings
-from memory.performance.trade_columns import FLAGS, LABELS, TYPES, UNCLAIMED, read_columns, read_unclaimed
+from memory.performance.trade_columns import FLAGS, LABELS, TYPES, UNCLAIMED, read_columns, read_ends, read_unclaimed
 from memory.selection.trades import Selection
 from memory.words import Status
 
@@ -145,10 +145,10 @@ def _snapshot(
 
 
 def _with_new_versions(table: TradeTable, account: Account, since: int, index: int) -> TradeTable:
-    store, versions, span = table.store, Trade.objects.filter(account=account), (since + 1, index)
+    store, span = table.store, (since + 1, index)
     touched = np.empty(0, np.intp)
     if store.size:
-        ends = dict(versions.filter(valid_to__range=span, valid_to__isnull=False).values_list("id", "valid_to"))
+        ends = read_ends(account, span)
         touched = np.flatnonzero(np.isin(store["id"], list(ends)))
         store["valid_to"][touched] = [ends[pk] for pk in store["id"][touched].tolist()]
     first = store.size
