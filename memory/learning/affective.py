@@ -15,9 +15,8 @@ from memory.learning.scope import Memory, with_results
 from memory.models import Trade
 from memory.performance.agents_cash import LEFT_OUT, has_agents_cash, limiting_curves
 from memory.performance.answers import until_results_change
-from memory.performance.equity import watched_curves
+from memory.performance.equity_now import Standing, standing
 from memory.performance.frames import Frame
-from memory.performance.metrics import Figure
 from memory.performance.trade_table import closed_trades, unclaimed_trades
 from memory.selection.filters import RESULTS
 from memory.selection.trades import Selection
@@ -77,30 +76,6 @@ def _form_of(trades: Frame) -> Form:
         return Form(len(trades), 0, level, False)
     length = int(np.argmax(newest_first != newest_first[0])) or len(newest_first)
     return Form(len(trades), length if newest_first[0] else -length, level, bool(lost[-1]))
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Where equity stands, in the account's currency unless only another's can be judged."""
-
-    currency: str
-    drawdown: Figure  # from 0 to 1: how far the time-weighted index is under its peak now
-    equity: float | None
-    is_assumed: bool  # the account has no opening balance, so one was assumed
-
-    @property
-    def peak_equity(self) -> float | None:
-        """What today's equity would be at the peak, so a withdrawal does not look like a loss."""
-        if self.equity is None or self.drawdown.value is None or self.drawdown.value >= 1:
-            return None
-        return self.equity / (1 - self.drawdown.value)
-
-
-@until_results_change
-def standing(selection: Selection, assumed_balance: float | None) -> Standing:
-    curves = watched_curves(selection, assumed_balance)
-    worst = max(curves, key=lambda curve: (curve.drawdown_now.value or 0, curve.is_closed.any()))
-    return Standing(worst.unit, worst.drawdown_now, worst.closing, worst.is_assumed)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from memory.facts.actor import Right
 from memory.journal.requests import Remembrance
 from memory.journal.setups import setup_of
 from memory.learning import recall
-from memory.learning.affective import form, standing
+from memory.learning.affective import form
 from memory.learning.conditions import Reading
 from memory.learning.left_out import kept_apart, left_out
 from memory.learning.meaning.method import MethodName
@@ -27,6 +27,7 @@ from memory.operations.notes import NoteRecord
 from memory.operations.plans import Plans
 from memory.operations.risk import enforced_limits
 from memory.performance.answers import until_results_change
+from memory.performance.equity_now import standing
 from memory.recording import agent_records
 from memory.recording.exposure import Exposure
 from memory.risk.limits import Limits

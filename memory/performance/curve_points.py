@@ -23,11 +23,15 @@ class AgentsCash(Enum):
     OPENING_AND_OUT = auto()  # and all that it took out
 
 
-def points_of(selection: Selection, counts: AgentsCash = AgentsCash.ALL) -> Frame:
-    points = closes_of(selection, "net_pnl", unclaimed=counts != AgentsCash.ALL)
+def points_of(selection: Selection, counts: AgentsCash = AgentsCash.ALL, since: datetime | None = None) -> Frame:
+    # Steps are cut to `since` here, because those of another selection would be read from the database.
+    closed = selection.having(at__gte=since) if since else selection
+    points = closes_of(closed, "net_pnl", unclaimed=counts != AgentsCash.ALL)
     realised = realisations(selection)
     nets = realised["net_pnl"].to_numpy()
     is_counted = nets != 0
+    if since:
+        is_counted &= realised["at"].to_numpy() >= frame_time(since)
     if counts != AgentsCash.ALL:
         is_counted &= ~realised["by_agent"].to_numpy() | ((nets < 0) & (counts == AgentsCash.OPENING_AND_OUT))
     return _with_steps(points, realised, is_counted) if is_counted.any() else points

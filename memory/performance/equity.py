@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,25 @@ from memory.selection.trades import Selection
 UNKNOWN = "equity was unknown or not positive before a trade; set the account's starting balance"
 
 
+class Opening(NamedTuple):
+    balance: float
+    is_assumed: bool = False  # the account has no opening balance, so one was assumed
+
+
+class BroughtForward(NamedTuple):
+    """What a curve that begins at `since` needs of the points before it. By default there are none."""
+
+    since: datetime | None = None
+    opening: Opening | None = None
+    net: float = 0
+    running_net: float = 0  # `net` as the curve adds it up, one point at a time, which rounds differently
+    growth: float = 1
+    peak: float = 1
+
+
+NOTHING_BROUGHT = BroughtForward()
+
+
 @dataclass(frozen=True)
 class Curve:
     """A point is a closed trade, a step of an open position or a loose payment of funding, oldest first.
@@ -44,9 +64,14 @@ class Curve:
     unit: str
     zone: tzinfo
     closing: float | None = None  # the whole domain's equity at the end of the period, if equity is known
-    is_assumed: bool = False  # the account has no opening balance, so one was assumed
+    opening: Opening | None = None
     is_converted: bool = False  # it takes in every currency, and not only `unit`
     caveat: str = ""  # about rates that were missing or stale
+    brought: BroughtForward = NOTHING_BROUGHT  # `closing` and `drawdowns` count it, and the other figures do not
+
+    @property
+    def is_assumed(self) -> bool:
+        return self.opening is not None and self.opening.is_assumed
 
     @cached_property
     def _columns(self) -> dict[Any, NDArray[Any]]:
@@ -80,10 +105,38 @@ class Curve:
         """From 0 to 1 after each point. It is 1 until nothing is owed any more, and then starts afresh."""
         if self.closing is None:
             return None
+        growth, peak = self._since_ruin
+        return np.concatenate([np.ones(len(self.results) - len(growth)), metrics.drawdown_pct(growth, peak) / 100])
+
+    @cached_property
+    def _since_ruin(self) -> tuple[Floats, float]:
+        """The time-weighted index at the points since equity was last gone, and the peak that it began under."""
         net, before = self.results, self._columns["equity"]
         start = np.flatnonzero((before <= metrics.DUST) | (before + net <= metrics.DUST)).max(initial=-1) + 1
-        growth = np.cumprod(1 + net[start:] / before[start:], dtype=np.float64)
-        return np.concatenate([np.ones(start), metrics.drawdown_pct(growth) / 100])
+        brought = NOTHING_BROUGHT if start else self.brought
+        factors = 1 + net[start:] / before[start:]
+        factors[:1] *= brought.growth
+        return factors.cumprod(), brought.peak
+
+    def brought_forward_to(self, position: int) -> BroughtForward:
+        """Sum up the points before a point's moment, or return what this curve began with if they cannot be.
+
+        Equity must be known, and the curve must be that of a whole domain.
+        """
+        times, (growth, peak) = self._columns["at"], self._since_ruin
+        count = int(times.searchsorted(times[position]))
+        growth = growth[: max(count - (len(times) - len(growth)), 0)]
+        if not len(growth):
+            return self.brought
+        results = self.results[:count]
+        return BroughtForward(
+            since=self.time(position),
+            opening=self.opening,
+            net=self.brought.net + float(results.sum()),
+            running_net=float(_running_net(results, self.brought)[-1]),
+            growth=float(growth[-1]),
+            peak=float(growth.max(initial=peak)),
+        )
 
     @property
     def drawdown_now(self) -> Figure:
@@ -117,6 +170,7 @@ def equity_curve(
     currency: str | None,
     assumed_balance: float | None = None,
     counts: AgentsCash = AgentsCash.ALL,
+    brought: BroughtForward = NOTHING_BROUGHT,
 ) -> Curve:
     """Return the exact curve of one currency, or with None that of them all in the account's own.
 
@@ -124,9 +178,9 @@ def equity_curve(
     """
     if currency:
         selection = selection.having(currency=currency)
-    domain = selection.keeping_run("mode", "domain", "currency").having(status__in=Trade.COUNTED)
+    domain = whole_domain(selection)
     settings, converter = selection.settings, Converter(selection)
-    points, unit = points_of(domain, counts), currency or settings.currency
+    points, unit = points_of(domain, counts, brought.since), currency or settings.currency
     balance = settings.starting_balance if unit == settings.currency else None
     cash = cash_points(counted_cash(domain.cash(), counts, points, has_balance=balance is not None))
     if currency is None:
@@ -134,24 +188,39 @@ def equity_curve(
         cash = cash if cash is None else converter.results(cash)
     paid_in = paid_in_by(cash, points["at"].to_numpy())
 
-    opening = None
-    if balance is not None:
-        opening = float(balance)
-    elif cash is not None and len(cash) and (points.empty or paid_in[0]):
-        opening = 0
-    is_assumed = opening is None and assumed_balance is not None
-    if is_assumed:
-        opening = assumed_balance
-    results = points["result"].to_numpy()
-    points["equity"] = np.nan if opening is None else opening + results.cumsum() - results + paid_in
-
-    closing, end = None, selection.period.get("at__lte")
-    if opening is not None:
-        closing = opening + sum_until(points, end) + sum_until(cash, end)
+    is_funded = cash is not None and len(cash) > 0 and (points.empty or bool(paid_in[0]))
+    opening = brought.opening or _opening(balance, assumed_balance, is_funded=is_funded)
+    closing = None
+    if opening is None:
+        points["equity"] = np.nan
+    else:
+        results, end = points["result"].to_numpy(), selection.period.get("at__lte")
+        points["equity"] = opening.balance + _running_net(results, brought) - results + paid_in
+        closing = opening.balance + brought.net + sum_until(points, end) + sum_until(cash, end)
     if selection != domain:
         points = points[points.index.isin(points_of(selection).index)]
     ids, caveat = table_of(selection.account).columns["key"], caveat_about(unit, converter.missing, converter.stale)
-    return Curve(points, ids, unit, settings.zone, closing, is_assumed, currency is None, caveat)
+    return Curve(points, ids, unit, settings.zone, closing, opening, currency is None, caveat, brought)
+
+
+def whole_domain(selection: Selection) -> Selection:
+    """Widen a selection to all that shares its equity."""
+    return selection.keeping_run("mode", "domain", "currency").having(status__in=Trade.COUNTED)
+
+
+def _opening(balance: Decimal | None, assumed_balance: float | None, *, is_funded: bool) -> Opening | None:
+    """An account that was funded before its first result opens with nothing, since its deposits count."""
+    if balance is not None:
+        return Opening(float(balance))
+    if is_funded:
+        return Opening(0)
+    return None if assumed_balance is None else Opening(assumed_balance, is_assumed=True)
+
+
+def _running_net(results: Floats, brought: BroughtForward) -> Floats:
+    running = results.copy()
+    running[:1] += brought.running_net
+    return running.cumsum(out=running)
 
 
 def main_curve(selection: Selection) -> Curve:

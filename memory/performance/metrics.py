@@ -32,9 +32,9 @@ def time_weighted_index(net: Floats, equity: Floats) -> Floats | None:
     return np.cumprod(np.maximum(1 + net / equity, 0), dtype=np.float64)
 
 
-def drawdown_pct(index: Floats) -> Floats:
-    """How far under its peak the index is, from 0 to 100. The opening 1 counts as a peak."""
-    return (1 - index / np.maximum.accumulate(np.maximum(index, 1))) * 100
+def drawdown_pct(index: Floats, peak: float = 1) -> Floats:
+    """How far under its peak the index is, from 0 to 100. `peak` is the highest that it stood before."""
+    return (1 - index / np.maximum.accumulate(np.maximum(index, peak))) * 100
 
 
 def drawdown_money(net: Floats) -> Floats:
