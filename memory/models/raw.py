@@ -26,7 +26,9 @@ class SpanQuery:
         rows = rows.filter(account=0).filter((f"{column}__range", (0, 0)))
         self._database = rows.db
         self._statement, values = rows.query.get_compiler(rows.db).as_sql()
-        self._fixed = values[:-3]  # the three zeros come last
+        self._fixed, varying = values[:-3], values[-3:]
+        if list(varying) != [0, 0, 0]:
+            raise ValueError("The account and the span must be the query's last parameters.")
 
     def chunks(self, account: models.Model, span: tuple[int, int], size: int) -> Iterator[list[tuple[Any, ...]]]:
         return _chunks(self._database, self._statement, [*self._fixed, account.pk, *span], size)

@@ -101,11 +101,17 @@ def cash_points(movements: list[CashMovement]) -> "Frame | None":
     return pd.DataFrame({"at": np.array(times), "result": amounts, "currency": [one.currency for one in movements]})
 
 
-def sum_until(points: "Frame | None", end: datetime | None) -> float:
-    if points is None:
+def count_until(points: Frame, end: datetime | None) -> int:
+    """Return how many of the points come by the end of a period."""
+    if end is None:
+        return len(points)
+    return int(points["at"].to_numpy().searchsorted(frame_time(end), "right"))
+
+
+def cash_until(cash: "Frame | None", end: datetime | None) -> float:
+    if cash is None:
         return 0
-    results = points["result"].to_numpy()
-    return float((results[points["at"] <= frame_time(end)] if end else results).sum())
+    return float(cash["result"].to_numpy()[: count_until(cash, end)].sum())
 
 
 def paid_in_by(cash: "Frame | None", moments: NDArray[np.datetime64]) -> Floats:

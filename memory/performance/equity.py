@@ -16,11 +16,12 @@ from memory.performance.conversion import Converter
 from memory.performance.curve_points import (
     AgentsCash,
     cash_points,
+    cash_until,
     closes_of,
+    count_until,
     counted_cash,
     paid_in_by,
     points_of,
-    sum_until,
 )
 from memory.performance.figures import R
 from memory.performance.frames import Floats, Frame, Mask, Positions, local_hours, local_times, moment_of
@@ -43,8 +44,7 @@ class BroughtForward(NamedTuple):
 
     since: datetime | None = None
     opening: Opening | None = None
-    net: float = 0
-    running_net: float = 0  # `net` as the curve adds it up, one point at a time, which rounds differently
+    net: float | np.longdouble = 0
     growth: float = 1
     peak: float = 1
 
@@ -125,15 +125,14 @@ class Curve:
         """
         times, (growth, peak) = self._columns["at"], self._since_ruin
         count = int(times.searchsorted(times[position]))
-        growth = growth[: max(count - (len(times) - len(growth)), 0)]
-        if not len(growth):
+        up_to_ruin = len(times) - len(growth)
+        if count <= up_to_ruin:
             return self.brought
-        results = self.results[:count]
+        growth = growth[: count - up_to_ruin]
         return BroughtForward(
             since=self.time(position),
             opening=self.opening,
-            net=self.brought.net + float(results.sum()),
-            running_net=float(_running_net(results, self.brought)[-1]),
+            net=_running_net(self.results[:count], self.brought)[-1],
             growth=float(growth[-1]),
             peak=float(growth.max(initial=peak)),
         )
@@ -194,9 +193,9 @@ def equity_curve(
     if opening is None:
         points["equity"] = np.nan
     else:
-        results, end = points["result"].to_numpy(), selection.period.get("at__lte")
-        points["equity"] = opening.balance + _running_net(results, brought) - results + paid_in
-        closing = opening.balance + brought.net + sum_until(points, end) + sum_until(cash, end)
+        net, end = _running_net(points["result"].to_numpy(), brought), selection.period.get("at__lte")
+        points["equity"] = opening.balance + net[:-1].astype(float) + paid_in
+        closing = opening.balance + float(net[count_until(points, end)]) + cash_until(cash, end)
     if selection != domain:
         points = points[points.index.isin(points_of(selection).index)]
     ids, caveat = table_of(selection.account).columns["key"], caveat_about(unit, converter.missing, converter.stale)
@@ -217,10 +216,9 @@ def _opening(balance: Decimal | None, assumed_balance: float | None, *, is_funde
     return None if assumed_balance is None else Opening(assumed_balance, is_assumed=True)
 
 
-def _running_net(results: Floats, brought: BroughtForward) -> Floats:
-    running = results.copy()
-    running[:1] += brought.running_net
-    return running.cumsum(out=running)
+def _running_net(results: Floats, brought: BroughtForward) -> NDArray[np.longdouble]:
+    """Return the net before each result, and after the last. In plain floats a long history's rounding would show."""
+    return np.append(np.longdouble(brought.net), results).cumsum()
 
 
 def main_curve(selection: Selection) -> Curve:

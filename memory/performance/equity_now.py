@@ -1,7 +1,7 @@
 """Where equity stands now. After a change, only the end of the curve is worked out again."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from memory.facts.rows import Rows
 from memory.models import CashMovement, Rate
@@ -36,6 +36,17 @@ class Standing:
     is_assumed: bool  # the account has no opening balance, so one was assumed
     settled: _Settled | None = field(default=None, compare=False, repr=False)
 
+    @classmethod
+    def of(cls, curve: Curve, settled: _Settled | None) -> Self:
+        return cls(curve.unit, curve.drawdown_now, curve.closing, curve.is_assumed, settled)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Whoever shows these figures, or advice that rests on them, shows this too."""
+        if self.drawdown.value is None or not self.drawdown.reason:
+            return []
+        return [f"Equity and drawdown may be wrong: {self.drawdown.reason}."]
+
     @property
     def peak_equity(self) -> float | None:
         """What today's equity would be at the peak, so a withdrawal does not look like a loss."""
@@ -51,21 +62,21 @@ def standing(selection: Selection, assumed_balance: float | None, earlier: Stand
         curve = equity_curve(selection, None, assumed_balance, brought=settled.brought)
         # With no close on the converted curve, another currency's may be the one that counts.
         if curve.is_closed.any():
-            return _at_end_of(curve, selection, settled.steps)
+            return Standing.of(curve, _settled_part(curve, selection, settled))
     curves = watched_curves(selection, assumed_balance)
     worst = max(curves, key=lambda one: (one.drawdown_now.value or 0, one.is_closed.any()))
-    return _at_end_of(worst, selection, [])
+    return Standing.of(worst, _settled_part(worst, selection, None))
 
 
-def _at_end_of(curve: Curve, selection: Selection, steps: list[list[Any]]) -> Standing:
-    """`steps` are those in what the curve brought forward."""
-    brought, settled = curve.brought, None
+def _settled_part(curve: Curve, selection: Selection, before: _Settled | None) -> _Settled | None:
+    """It moves on only once the rest of the curve has grown long."""
+    if selection.index is None:
+        return None
     if len(curve.results) > 2 * UNSETTLED and _can_settle(curve, selection):
         brought = curve.brought_forward_to(-UNSETTLED)
-        steps = _steps_in(brought, selection)
-    if brought.since and selection.index is not None:
-        settled = _Settled(brought, steps, selection.index)
-    return Standing(curve.unit, curve.drawdown_now, curve.closing, curve.is_assumed, settled)
+        if brought.since:
+            return _Settled(brought, _steps_in(brought, selection), selection.index)
+    return before and replace(before, index=selection.index)
 
 
 def _can_settle(curve: Curve, selection: Selection) -> bool:
@@ -75,12 +86,11 @@ def _can_settle(curve: Curve, selection: Selection) -> bool:
 
 
 def _still_holds(settled: _Settled, selection: Selection) -> bool:
-    table = table_of(selection.account)
-    if table.last_restated > settled.index:
-        return False
-    if table.passing(selection.having(at__lt=settled.brought.since), table.closed_since(settled.index)).any():
-        return False
-    if Rows.as_of(selection.account, None).begun(settled.index, CashMovement, Rate):
+    table, old_part = table_of(selection.account), selection.having(at__lt=settled.brought.since)
+    is_restated = table.last_restated > settled.index
+    has_late_close = table.passing(old_part, table.closed_since(settled.index)).any()
+    has_new_cash_or_rates = Rows.as_of(selection.account, None).begun(settled.index, CashMovement, Rate)
+    if is_restated or has_late_close or has_new_cash_or_rates:
         return False
     return _steps_in(settled.brought, selection) == settled.steps
 

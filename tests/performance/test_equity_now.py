@@ -94,7 +94,7 @@ def test_it_equals_a_plain_reckoning_after_each_change(noon, desk, bot, feed, wh
         found = standing(everything(desk), None)
         went_on += len(whole_curves) == before
         assert (found.equity, found.drawdown.value) == pytest.approx(reckoned(10_000, moves.values()), abs=1e-9)
-        assert found.drawdown == standing.__wrapped__(everything(desk), None).drawdown  # to the last bit
+        assert found == standing.__wrapped__(everything(desk), None)  # to the last bit
     assert went_on > 15
 
 
@@ -141,6 +141,14 @@ def test_after_ruin_the_old_peak_is_forgotten(noon, desk, bot, feed, whole_curve
     close(bot, *results[before:], first=10 * (before + 1))
     assert standing(everything(desk), None).drawdown.value == pytest.approx(0.4)
     assert not whole_curves
+
+
+def test_a_large_balance_has_the_same_last_digits_either_way(noon, desk, bot):
+    desk.configure(starting_balance=25_000_000_000)
+    dice = random.Random(7)
+    for minute in range(30):
+        close(bot, dice.randint(-(10**10), 10**10) / 100, first=minute)
+        assert standing(everything(desk), None) == standing.__wrapped__(everything(desk), None)
 
 
 def test_closes_at_one_moment_are_counted_once(noon, desk, bot):
