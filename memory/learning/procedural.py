@@ -48,14 +48,14 @@ class Habits:
 @until_results_change
 def habits(selection: Selection) -> list[Habits]:
     """Return them for each strategy in each symbol, since sizes in two symbols cannot be compared."""
-    closed, found = with_results(selection), []
-    means = _means(closed_trades(closed, *_COLUMNS, in_order=False), _stakes(main_curve(selection).points))
+    closed, curve, found = with_results(selection), main_curve(selection), []
+    means = _means(closed_trades(closed, *_COLUMNS, in_order=False), _stakes(curve.points))
     for strategy, of_strategy in by_strategy(selection.account, totals(closed, ("strategy", "symbol"))).items():
         for symbol, record in of_strategy.by("symbol").items():
             own = {name: known(by_group[strategy.casefold(), symbol]) for name, by_group in means.items()}
             habit = {name: Figure(own[name], why if own[name] is None else "") for name, why in _MEANS.items()}
             habit["disposition_ratio"] = _disposition(habit["avg_hold_winners"], habit["avg_hold_losers"])
-            habit |= _sizes(own["size"], own["size_variance"]) | _kelly(record, own["staked"])
+            habit |= _sizes(own["size"], own["size_variance"]) | _kelly(record, own["staked"], curve.caveat)
             found.append(Habits(strategy, symbol, record.with_result, habit))
     return found
 
@@ -109,7 +109,7 @@ def _sizes(mean: float | None, variance: float | None) -> dict[str, Figure]:
     return {"lot_sizing_variance": Figure(variance), "size_variation": Figure(variance**0.5 / mean)}
 
 
-def _kelly(record: Figures, staked: float | None) -> dict[str, Figure]:
+def _kelly(record: Figures, staked: float | None, caveat: str) -> dict[str, Figure]:
     names = ("kelly_fraction_suggested", "kelly_fraction_low", "lot_vs_kelly_ratio")
     in_r = record.measured(R).trades == record.with_result
     if not in_r and len(record.net) > 1:
@@ -124,5 +124,5 @@ def _kelly(record: Figures, staked: float | None) -> dict[str, Figure]:
     if staked is None:
         ratio = Figure(None, UNKNOWN)
     else:
-        ratio = Figure(staked / kelly) if kelly else Figure(None, "the Kelly fraction is 0")
+        ratio = Figure(staked / kelly, caveat) if kelly else Figure(None, "the Kelly fraction is 0")
     return dict(zip(names, (Figure(kelly), Figure(low), ratio), strict=True))

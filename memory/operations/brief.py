@@ -6,6 +6,7 @@ from typing import Any
 from memory.amounts import counted
 from memory.facts.actor import Right
 from memory.learning import recall
+from memory.learning.affective import Mood
 from memory.learning.brief import Briefing, BriefQuery
 from memory.learning.conditions import IN_WORDS
 from memory.learning.left_out import left_out
@@ -63,9 +64,10 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
         stops = exposure.reasons_to_stop(**about)
         if not query.symbol and exposure.has_limits_on_a_symbol(call.actor.name):
             doubts.insert(0, "room and status leave out the limits that are set on one symbol. Send symbol.")
+    mood = mood_of(call, found.memory, stops=stops)
     wins, losses = ([_near(match, match.trade, query) for match in side if match.trade] for side in briefing.nearest)
     return BriefReply(
-        warnings=[*doubts, *query.cautions, *found.method_warnings],
+        warnings=[*doubts, *mood.standing.warnings, *query.cautions, *found.method_warnings],
         recall_id="",
         duplicate=False,
         notes=[parts.BriefNote(note_id=one.key, statement=one.statement, hard=one.is_hard) for one in found.notes],
@@ -83,7 +85,7 @@ def _whole(call: Call, briefing: Briefing) -> BriefReply:
             parts.BriefMethodology(name=one.name, description=one.description) for one, _ in found.methodologies
         ],
         plans=[_plan(one) for one in briefing.plans],
-        state=_state(call, found, stops),
+        state=_state(mood),
         method=found.method,
         without_vector=found.matching.without_vector or None,
         scored=len(found.scores.episodes),
@@ -131,8 +133,7 @@ def _step(name: str, value: Any) -> str:
     return text if name == IN_WORDS else f"{name} {text}"
 
 
-def _state(call: Call, found: Recollection, stops: tuple[str, ...]) -> parts.BriefState:
-    mood = mood_of(call, found.memory, stops=stops)
+def _state(mood: Mood) -> parts.BriefState:
     action, reasons = mood.verdict
     return parts.BriefState(
         recommended_action=action,

@@ -117,7 +117,7 @@ def behaviors(memory: Memory) -> list[Behavior]:
             one,
             **{name: figure.value for name, figure in one.figures.items()},
             sample_size=one.n,
-            reasons={name: figure.reason for name, figure in one.figures.items() if figure.value is None},
+            reasons={name: figure.reason for name, figure in one.figures.items() if figure.reason},
         )
         for one in habits(memory.selection)
     ]
@@ -185,6 +185,7 @@ def get_agent_state(call: Call, request: AgentQuery) -> AgentState:
     if request.own_run and not request.at:
         warnings.append(WITHOUT_A_CLOCK)
     standing = mood.standing
+    warnings += standing.warnings
     if standing.drawdown.value is None:
         warnings.append(f"There is no drawdown: {standing.drawdown.reason}.")
     elif standing.is_assumed:

@@ -65,7 +65,7 @@ class Behavior(Output):
     kelly_fraction_suggested: float | None = Field(description="Kelly's fraction for this record. It is no advice.")
     kelly_fraction_low: float | None = Field(description="The same at the low end of the win rate's interval.")
     lot_vs_kelly_ratio: float | None = Field(description="The share of equity that a loss took, over Kelly's.")
-    reasons: dict[str, str] = Field(description="Why a figure is null.")
+    reasons: dict[str, str] = Field(description="Why a figure is null, or may be wrong.")
 
 
 class Correlation(Output):

@@ -174,8 +174,9 @@ def recall_memories(call: Call, request: RecallQuery) -> RecallReply:
     active = "prospective" in wanted and plans.described(found.plans())
     warnings = entry.body.get("warnings", []) + ([] if len(found.scores.episodes) else kept_apart(found))
     limits = _limits(call, found) if request.role else None
+    affect, of_equity = _affect(memory.history, memories.mood_of(call, memory).assumed_balance)
     return RecallReply(
-        **replies.written(entry, duplicate, warnings + found.method_warnings),
+        **replies.written(entry, duplicate, warnings + found.method_warnings + of_equity),
         notes=notes.described(found.notes),
         precedence=cases.precedence(found, limits) if limits else None,
         role_cases=[cases.described(case) for case in found.cases],
@@ -191,7 +192,7 @@ def recall_memories(call: Call, request: RecallQuery) -> RecallReply:
         model=found.matching.model,
         without_vector=found.matching.without_vector,
         matches_found=len(shown),
-        affective_state=_affect(memory.history, memories.mood_of(call, memory).assumed_balance),
+        affective_state=affect,
         base_rate=BaseRate(**memories.track_record(found.base_rate), summary=found.base_rate_in_words),
         memories=shown,
         similar_losses=[_episode(match, match.trade) for match in found.similar_losses if match.trade],
@@ -223,11 +224,13 @@ def exposure_at(found: Recollection) -> Iterator[Exposure]:
 
 
 @until_results_change
-def _affect(history: Selection, assumed_balance: float | None) -> Affect | None:
+def _affect(history: Selection, assumed_balance: float | None) -> tuple[Affect | None, list[str]]:
+    """Return it with the warnings about its drawdown."""
     latest = form(history)
     if not latest.trades:
-        return None
-    return Affect(drawdown_state=standing(history, assumed_balance).drawdown.value, consecutive_losses=latest.losses)
+        return None, []
+    equity = standing(history, assumed_balance)
+    return Affect(drawdown_state=equity.drawdown.value, consecutive_losses=latest.losses), equity.warnings
 
 
 def _scored(match: Match) -> dict[str, Any]:

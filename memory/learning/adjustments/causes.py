@@ -90,6 +90,7 @@ def of_drawdown(curve: Curve) -> Iterator[Cause]:
     if curve.drawdowns is None:
         return
     drawdowns = curve.drawdowns.round(12)
+    caveat = f" That figure may be wrong: {curve.caveat}." if curve.caveat else ""
     for (deep, shallow), factor in DRAWDOWNS.items():
         start = np.flatnonzero(drawdowns < shallow).max(initial=-1) + 1
         if (is_deep := drawdowns[start:] >= deep).any():
@@ -101,7 +102,7 @@ def of_drawdown(curve: Curve) -> Iterator[Cause]:
                 f"drawdown:{deep}:{curve.trade_id(int(at)) or moment.isoformat()}",
                 "drawdown_reduce",
                 factor,
-                f"Equity fell {drawdowns[at]:.1%} under its peak.",
+                f"Equity fell {drawdowns[at]:.1%} under its peak.{caveat}",
                 f"It ends when the drawdown is under {shallow:.0%}.",
                 moment,
                 _trades(since_peak),
