@@ -11,6 +11,7 @@ from memory.performance import equity_now
 from memory.performance.equity_now import standing
 from memory.selection.filters import ALL, Filters
 from memory.selection.trades import Selection
+from tests.currencies.conftest import post_closes, round_trip
 from tests.support import START, fill
 
 
@@ -42,17 +43,11 @@ def close(bot, *results, first=10, **changes):
 
 def close_in_pesos(feed, result, minute):
     """No rate for these comes with the program."""
-    bought = fill(minute - 1, "buy", 1, 500, currency="ARS")
-    feed.fills(bought, fill(minute, "sell", 1, 500 + result, currency="ARS"))
+    feed.fills(*round_trip(result, "ARS", START + timedelta(minutes=minute)))
 
 
 def deposit(feed, amount, minute):
     feed.cash({"id": f"d{minute}", "kind": "deposit", "amount": amount, "currency": "USD", "time": at(minute)})
-
-
-def pesos_to_the_dollar(feed, rate, day):
-    candle = [f"{day}T00:00:00Z", *[rate] * 4]
-    feed.post("/prices/record", {"symbol": "USDARS", "interval": "1d", "candles": [candle]})
 
 
 def reckoned(balance, moves):
@@ -196,7 +191,7 @@ def test_an_old_result_with_no_rate_is_still_named(noon, desk, bot, feed):
 
 def test_a_new_close_in_another_currency_is_converted(noon, desk, bot, feed):
     desk.configure(starting_balance=1000)
-    pesos_to_the_dollar(feed, 4, "2026-02-01")
+    post_closes(feed, "USDARS", {START - timedelta(hours=1): 4})
     close_in_pesos(feed, 200, 5)
     close(bot, 10, 10, 10, 10, 10)
     assert standing(everything(desk), None).equity == 1100
@@ -207,11 +202,11 @@ def test_a_new_close_in_another_currency_is_converted(noon, desk, bot, feed):
 
 def test_a_late_rate_changes_the_old_part(noon, desk, bot, feed):
     desk.configure(starting_balance=1000)
-    pesos_to_the_dollar(feed, 4, "2026-01-31")
+    post_closes(feed, "USDARS", {START - timedelta(hours=2): 4})
     close_in_pesos(feed, 200, 5)
     close(bot, 10, 10, 10, 10, 10)
     assert standing(everything(desk), None).equity == 1100
-    pesos_to_the_dollar(feed, 2, "2026-02-01")
+    post_closes(feed, "USDARS", {START - timedelta(hours=1): 2})
     record_rates(desk.account, "test")
     assert standing(everything(desk), None).equity == 1150
 
